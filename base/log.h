@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string_view>
+
+namespace ptyd {
+
+// One line on standard error, for the operator. Never terminal bytes, input or environment values.
+void LogInfo(std::string_view message);
+void LogWarning(std::string_view message);
+void LogError(std::string_view message);
+
+}  // namespace ptyd

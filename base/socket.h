@@ -1,0 +1,37 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/status.h"
+#include "base/unique_fd.h"
+
+namespace ptyd {
+
+// Who is at the other end of a Unix socket, as the kernel recorded it at connect(2).
+struct Credentials {
+  pid_t pid = 0;
+  uid_t uid = 0;
+  gid_t gid = 0;
+  std::vector<gid_t> groups;
+};
+absl::StatusOr<Credentials> PeerCredentials(int socket);
+
+// Both give non-blocking stream sockets. A listener whose backlog is full gives EAGAIN.
+absl::StatusOr<UniqueFd> ConnectUnix(const std::string& path);
+absl::StatusOr<UniqueFd> ListenUnix(const std::string& path, mode_t mode);
+
+struct SocketPair {
+  UniqueFd ours;
+  UniqueFd theirs;
+};
+absl::StatusOr<SocketPair> MakeSocketPair(int type);
+
+// Sends one message with copies of `fds`, without blocking.
+absl::Status SendWithFds(int socket, std::string_view data, std::span<const int> fds);
+
+}  // namespace ptyd

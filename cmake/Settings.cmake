@@ -1,0 +1,36 @@
+# Compiler settings and dependencies that every layer shares.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+option(PTYD_WERROR "Treat warnings as errors" OFF)
+set(PTYD_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
+
+add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wnon-virtual-dtor -Wimplicit-fallthrough
+  # Designated initializers leave members at their defaults on purpose.
+  -Wno-missing-field-initializers
+  -fstack-protector-strong -fstack-clash-protection
+  $<$<BOOL:${PTYD_WERROR}>:-Werror>)
+add_compile_definitions(_GLIBCXX_ASSERTIONS $<$<CONFIG:Release,RelWithDebInfo>:_FORTIFY_SOURCE=2>)
+add_link_options(LINKER:-z,relro,-z,now,--as-needed)
+if(PTYD_SANITIZE)
+  add_compile_options(-fsanitize=${PTYD_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${PTYD_SANITIZE})
+endif()
+
+include_directories(${PROJECT_SOURCE_DIR})
+
+# Programs that only ptyd's own programs start.
+set(PTYD_LIBEXECDIR ${CMAKE_INSTALL_LIBEXECDIR}/ptyd)
+
+find_package(absl REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(Protobuf REQUIRED)
+find_package(Threads REQUIRED)
