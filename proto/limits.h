@@ -1,0 +1,48 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+
+// The protocol's fixed limits. Those that an administrator can change are in the policy file.
+namespace ptyd {
+
+inline constexpr size_t kKiB = 1024;
+inline constexpr size_t kMiB = 1024 * kKiB;
+
+inline constexpr uint32_t kProtocolVersion = 1;
+inline constexpr size_t kMaxFrameBytes = 4 * kMiB;
+
+// Arguments and environment together, each string with its NUL: what exec takes by default.
+inline constexpr size_t kMaxCommandBytes = 2 * kMiB;
+inline constexpr size_t kMaxPathBytes = 4096;
+inline constexpr size_t kMaxNameBytes = 128;
+inline constexpr size_t kMaxOwnerBytes = 256;
+inline constexpr size_t kMaxTitleBytes = 2048;
+inline constexpr size_t kMaxTokenBytes = 64;
+inline constexpr size_t kMaxAnnotations = 8;
+inline constexpr size_t kMaxAnnotationBytes = 1024;
+inline constexpr std::chrono::hours kMaxTimeout{24 * 365 * 10};
+inline constexpr std::chrono::hours kMaxLeaseGrace{1};
+
+inline constexpr uint32_t kDefaultCols = 120;
+inline constexpr uint32_t kDefaultRows = 40;
+inline constexpr uint32_t kMaxCols = 1000;
+inline constexpr uint32_t kMaxRows = 1000;
+
+inline constexpr size_t kDefaultRingBytes = 2 * kMiB;
+inline constexpr size_t kMaxChunkBytes = 1 * kMiB;
+inline constexpr size_t kMaxWriteBytes = 1 * kMiB;
+inline constexpr size_t kMaxQueuedInputBytes = 4 * kMiB;
+// The kernel's, without the newline.
+inline constexpr size_t kMaxCanonicalLineBytes = 4095;
+
+// Requests and streams that one connection may have open.
+inline constexpr size_t kMaxOpenRequests = 1024;
+
+// From TERM to KILL.
+inline constexpr std::chrono::seconds kStopGrace{2};
+// The least grace that a lease gets after a restart of the daemon, and what clients ask over ssh.
+inline constexpr std::chrono::seconds kReconnectGrace{60};
+
+}  // namespace ptyd
