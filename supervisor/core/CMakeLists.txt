@@ -1,0 +1,3 @@
+add_library(ptyd_core STATIC
+  worker.cc)
+target_link_libraries(ptyd_core PUBLIC ptyd_proto Threads::Threads)

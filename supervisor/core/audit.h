@@ -1,0 +1,36 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "base/status.h"
+#include "proto/ptyd.pb.h"
+
+namespace ptyd {
+
+// The lasting record of each spawn, denial, stop and end.
+class Audit {
+ public:
+  struct Query {
+    // Unset: every user's.
+    std::optional<uid_t> uid;
+    // Empty: every owner's.
+    std::string owner;
+    size_t limit = 0;
+  };
+
+  virtual ~Audit() = default;
+
+  // Never blocks. The record's command line is already cut to a few KiB.
+  virtual void Write(const wire::Record& record) = 0;
+
+  // Sees every record written before the call. `done` is called once, on the loop's thread.
+  virtual void Read(const Query& query,
+                    std::function<void(absl::StatusOr<wire::Records>)> done) = 0;
+};
+
+}  // namespace ptyd

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <string>
+
+#include "base/socket.h"
+#include "base/status.h"
+#include "proto/ptyd.pb.h"
+#include "supervisor/core/grant.h"
+
+namespace ptyd {
+
+// What one user may be allowed to do to another's sessions.
+enum class ForeignAction { kList, kRead, kManage, kType };
+
+// The policy's settings that apply before any profile is chosen.
+struct HostRules {
+  size_t connections_per_uid = 512;
+  // A token bucket for each uid.
+  double spawns_per_second = 200;
+  size_t spawn_burst = 256;
+  Retention retention;
+};
+
+// Decides who may do what. Each callback is called exactly once, on the loop's thread, perhaps
+// before the method returns.
+class Gatekeeper {
+ public:
+  virtual ~Gatekeeper() = default;
+
+  // `spawn` is well-formed, and is not used after the call.
+  virtual void Admit(const Credentials& caller, const wire::Spawn& spawn,
+                     std::function<void(absl::StatusOr<Grant>)> done) = 0;
+  virtual void Explain(const Credentials& caller, const wire::Spawn& spawn,
+                       std::function<void(wire::Explanation)> done) = 0;
+
+  virtual void Authorize(const Credentials& caller, ForeignAction action,
+                         std::function<void(absl::Status)> done) = 0;
+
+  // Reads the policy again. On an error the old one stays.
+  virtual absl::Status Reload() = 0;
+  // BROKEN_POLICY while there is no usable policy. `host_rules` then gives the defaults.
+  virtual absl::Status health() const = 0;
+  virtual const HostRules& host_rules() const = 0;
+  virtual const std::string& policy_path() const = 0;
+};
+
+// Asks whether `caller` may do a named action: polkit, in system mode.
+class Authority {
+ public:
+  virtual ~Authority() = default;
+  virtual void Check(const Credentials& caller, const std::string& action_id,
+                     std::function<void(absl::Status)> done) = 0;
+};
+
+}  // namespace ptyd

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+
+#include "base/clock.h"
+#include "base/status.h"
+
+namespace ptyd {
+
+// Calls back while it lives. It may be destroyed from inside its own callback.
+class Subscription {
+ public:
+  virtual ~Subscription() = default;
+};
+
+class FdWatch : public Subscription {
+ public:
+  // EPOLLIN, EPOLLOUT or EPOLLPRI. With 0 nothing is reported, not even a hang-up.
+  virtual void SetEvents(uint32_t events) = 0;
+};
+
+// The daemon's one thread. No callback may block it.
+class Loop {
+ public:
+  virtual ~Loop() = default;
+
+  virtual TimePoint Now() const = 0;
+
+  // Calls `callback` once, after `delay`, and never from inside this call.
+  [[nodiscard]] virtual std::unique_ptr<Subscription> After(Duration delay,
+                                                            std::function<void()> callback) = 0;
+
+  // Level-triggered. `fd` must stay open while the watch lives.
+  virtual absl::StatusOr<std::unique_ptr<FdWatch>> Watch(
+      int fd, uint32_t events, std::function<void(uint32_t events)> callback) = 0;
+};
+
+}  // namespace ptyd
