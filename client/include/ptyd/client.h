@@ -1,0 +1,134 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "ptyd/errors.h"
+#include "ptyd/requests.h"
+#include "ptyd/session.h"
+#include "ptyd/stream.h"
+#include "ptyd/waiting.h"
+
+namespace ptyd {
+
+// Names exactly one supervisor: `socket_path`, else the user's own daemon if `user`, else
+// $PTYD_SOCKET, else the system's. No other is ever tried.
+struct Endpoint {
+  std::string socket_path;
+  bool user = false;
+  // Who must be listening. Unset: root, or for any socket but the system's also the caller.
+  std::optional<uid_t> peer_uid;
+  // "[USER@]HOST": reach it through ssh. The other fields then apply on that host.
+  std::string host;
+};
+
+struct ConnectOptions {
+  Endpoint endpoint;
+  // If set, only this owner's sessions exist, and spawns belong to it.
+  std::string owner;
+  // Also look among other users' sessions. Needs root or polkit's consent.
+  bool all_users = false;
+  // How long to keep trying after the connection breaks. Zero fails at once.
+  std::chrono::milliseconds reconnect_timeout = std::chrono::seconds(60);
+};
+
+// One connection to a supervisor, with blocking calls and no thread of its own.
+//
+// One thread at a time may use a Client and its Streams; Clone gives another thread its own. When
+// the connection breaks, open calls and streams make it again and carry on, and nothing happens
+// twice. `session` is always an id, a name or a unit name.
+class Client {
+ public:
+  // Succeeds only if the supervisor is who it should be, answers in time, and can start commands.
+  static absl::StatusOr<Client> Connect(const ConnectOptions& options = {});
+
+  Client(Client&& other) noexcept;
+  Client& operator=(Client&& other) noexcept;
+  ~Client();
+
+  // Another Client of the same supervisor, for `owner`, which connects when first used (over ssh,
+  // by a process of its own). Safe while another thread uses this one.
+  absl::StatusOr<Client> Clone(std::string owner) const;
+
+  // As Connect found it. Safe while another thread uses this Client.
+  const ServerInfo& server() const;
+  const Endpoint& endpoint() const;
+  Surroundings surroundings() const;
+
+  // For later calls. Open streams keep the owner that they had.
+  const std::string& owner() const;
+  void set_owner(std::string owner);
+
+  // A call that is cancelled or times out may still take effect.
+  void set_canceller(std::optional<Canceller> canceller);
+  // For each answer but Write's. The default leaves a person time to answer polkit: 2 minutes.
+  void set_call_timeout(std::chrono::milliseconds timeout);
+
+  // Whether the supervisor can still start commands.
+  absl::Status Check();
+
+  // Returns once the exec has succeeded.
+  absl::StatusOr<SessionInfo> Spawn(const SpawnOptions& options);
+  // What Spawn would decide, and why. Starts nothing.
+  absl::StatusOr<Explanation> Explain(const SpawnOptions& options);
+
+  // Oldest first.
+  absl::StatusOr<std::vector<SessionInfo>> List();
+  absl::StatusOr<SessionInfo> Status(std::string_view session);
+  absl::StatusOr<SessionInfo> Update(std::string_view session, const UpdateOptions& options);
+
+  // Exact bytes, at most 1 MiB. Never waits for output.
+  absl::StatusOr<Chunk> Read(std::string_view session, uint64_t since = 0, uint32_t max_bytes = 0);
+  absl::StatusOr<Snapshot> QueryScreen(std::string_view session, std::string_view query);
+  absl::StatusOr<Stream> Watch(std::string_view session, const WatchOptions& options = {});
+  absl::StatusOr<Stream> WatchList(const WatchListOptions& options = {});
+
+  // Returns once the terminal has taken all of `data`, which can be of any size.
+  absl::StatusOr<Written> Write(std::string_view session, std::string_view data,
+                                const WriteOptions& options = {});
+  absl::Status Resize(std::string_view session, TerminalSize size);
+  absl::Status Signal(std::string_view session, int number,
+                      SignalTarget target = SignalTarget::kMain);
+
+  // The session once it has exited, or kTimedOut.
+  absl::StatusOr<SessionInfo> Wait(std::string_view session, Deadline deadline = kNoDeadline);
+  // Returns when no process is left. The output is kept.
+  absl::StatusOr<SessionInfo> Stop(std::string_view session);
+  // Stops the session and forgets it.
+  absl::Status Remove(std::string_view session, const RemoveOptions& options = {});
+
+  // A random token, with the grace that suits this endpoint.
+  Lease NewLease() const;
+  // This Client holds `lease` until it is destroyed, and again after each reconnect.
+  absl::Status HoldLease(const Lease& lease);
+  // The session lives on without its lease.
+  absl::Status DropLease(std::string_view session, const Lease& lease);
+  // Only a Client that is in use notices a broken connection. A lease holder with nothing else to
+  // do waits here: until the deadline (OK), a cancel, or a reconnect that failed.
+  absl::Status KeepConnected(Deadline deadline = kNoDeadline);
+  // For poll loops: call KeepConnected(kNoWait) when it is readable. Its Streams' fd is the same.
+  int fd() const;
+
+  // The newest `limit` records, oldest first. Zero takes the daemon's default.
+  absl::StatusOr<std::vector<HistoryRecord>> History(uint32_t limit = 0);
+  // `offset` is the `next_offset` of the page before.
+  absl::StatusOr<RecordingPage> Export(std::string_view session, uint64_t offset = 0);
+
+ private:
+  class Impl;
+
+  explicit Client(std::unique_ptr<Impl> impl);
+
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace ptyd

@@ -1,0 +1,199 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "ptyd/session.h"
+
+// The arguments and results of Client's calls.
+namespace ptyd {
+
+enum class Mode { kUnknown, kSystem, kUser, kDirect };
+
+// "system", "user" or "direct".
+std::string_view ModeName(Mode mode);
+
+struct ServerInfo {
+  Mode mode = Mode::kUnknown;
+  std::string version;
+  // What this daemon gives and what it does not, such as "survival" or "memory-limit".
+  std::vector<std::string> features;
+  std::vector<std::string> missing;
+  // The caller, as the daemon sees it.
+  uid_t uid = 0;
+  // The service manager's name and version.
+  std::string manager;
+  std::string policy_path;
+
+  bool Has(std::string_view feature) const;
+};
+
+// What a command inherits unless its spawn says otherwise: this process's, or over ssh the remote
+// login's.
+struct Surroundings {
+  // Empty if the directory has been deleted.
+  std::string cwd;
+  // "NAME=value".
+  std::vector<std::string> env;
+  mode_t umask = 0;
+};
+
+// A session with a lease is stopped and removed once no connection has held the token for the
+// grace time. One token can cover many sessions. Client::NewLease makes one.
+struct Lease {
+  std::string token;
+  std::chrono::milliseconds grace{0};
+  // Pause the command rather than overwrite output that the holder's stream has not acknowledged.
+  bool lossless = false;
+};
+
+struct DirectoryIdentity {
+  uint64_t device = 0;
+  uint64_t inode = 0;
+};
+
+struct SpawnOptions {
+  // argv[0] is looked up on the command's own PATH.
+  std::vector<std::string> argv;
+  // "NAME=value", set on top of the inherited environment; with `clean_env`, all that there is.
+  std::vector<std::string> env;
+  bool clean_env = false;
+  // Relative to the inherited directory.
+  std::string cwd;
+  // If set, `cwd` must still be this directory when the command enters it.
+  std::optional<DirectoryIdentity> cwd_identity;
+  std::optional<mode_t> umask;
+  // Zero gives 120x40.
+  TerminalSize size;
+  // Unique among one owner's live sessions.
+  std::string name;
+  std::string title;
+  std::string profile;
+  Limits limits;
+  // A repeat with the same token gets the same session. Empty gives a random one.
+  std::string token;
+  // The Client holds it from this call on.
+  std::optional<Lease> lease;
+  // Input is data: no echo, signals, erasing, flow control or CR mapping. The terminal stays
+  // canonical, so ^D ends a line or the input, and ^V quotes the next byte.
+  bool piped_input = false;
+  // Newlines are not turned into CRLF.
+  bool piped_output = false;
+  Annotations annotations;
+};
+
+struct Explanation {
+  struct Finding {
+    // The rule that decides, such as "profiles.sandbox.directories", and what it says here.
+    std::string rule;
+    std::string text;
+  };
+
+  // OK if the spawn would be admitted.
+  absl::Status refusal;
+  std::string profile;
+  std::vector<Finding> findings;
+};
+
+struct UpdateOptions {
+  std::optional<std::string> title;
+  // An empty value deletes its key.
+  Annotations annotations;
+};
+
+enum class SignalTarget {
+  kMain,
+  kAll,
+  // The terminal's foreground job. Only INT, QUIT and TSTP.
+  kForeground,
+};
+
+struct RemoveOptions {
+  // Return as soon as the session is forgotten, without waiting for its unit to be unloaded.
+  bool background = false;
+};
+
+// Output from `from` up to `to` is gone.
+struct Gap {
+  uint64_t from = 0;
+  uint64_t to = 0;
+  // The daemon was killed during a read: bytes that never got a cursor may be missing at `to`.
+  bool unknown_size = false;
+};
+
+// Consecutive output. Read again from `next_cursor()` until that is `end_cursor`.
+struct Chunk {
+  // Set if something is missing just before `data`.
+  std::optional<Gap> gap;
+  uint64_t cursor = 0;
+  std::string data;
+  // LF bytes before `cursor`, so that line numbers hold as old output is dropped.
+  uint64_t newlines_before = 0;
+  uint64_t end_cursor = 0;
+  // `end_cursor` is final.
+  bool exited = false;
+
+  uint64_t next_cursor() const { return cursor + data.size(); }
+};
+
+struct WriteOptions {
+  // Give up once the terminal has taken nothing for this long. Zero waits for ever.
+  std::chrono::milliseconds stall_timeout{0};
+  // Refuse unless the terminal's echo is off, so that the text cannot reach the output.
+  bool secret = false;
+};
+
+struct Written {
+  // The output cursor when the terminal took the first byte, and when it took the last.
+  uint64_t start_cursor = 0;
+  uint64_t cursor = 0;
+  // The terminal was in canonical mode, where the kernel drops what a line has beyond 4,095 bytes.
+  bool canonical = false;
+  // So it was, and this write had such a line.
+  bool line_cut = false;
+};
+
+// The screen process's answer to a query, both in that process's own encoding.
+struct Snapshot {
+  std::string payload;
+  // The screen shows the output up to here.
+  uint64_t cursor = 0;
+};
+
+struct HistoryRecord {
+  enum class Kind { kSpawn, kDenial, kStop, kEnd };
+
+  Kind kind = Kind::kSpawn;
+  WallTime time;
+  // The fields that the journal holds.
+  SessionInfo session;
+  // Why a denial was given.
+  std::string reason;
+};
+
+struct RecordingPage {
+  // The size cap was reached; nothing follows.
+  struct Cut {};
+  struct Entry {
+    // Since the session's start.
+    std::chrono::microseconds time{0};
+    // Output, a resize, a gap or the cut.
+    std::variant<std::string, TerminalSize, Gap, Cut> what;
+  };
+
+  // As it was at the start. Only in the first page.
+  std::optional<SessionInfo> session;
+  std::vector<Entry> entries;
+  // 0 at the end.
+  uint64_t next_offset = 0;
+};
+
+}  // namespace ptyd

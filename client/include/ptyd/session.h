@@ -1,0 +1,135 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// What the supervisor knows about a session. Strings hold any bytes, and come from its user.
+namespace ptyd {
+
+using WallTime = std::chrono::time_point<std::chrono::system_clock, std::chrono::microseconds>;
+
+// A few small values for clients' own use.
+using Annotations = std::map<std::string, std::string>;
+
+struct TerminalSize {
+  uint32_t cols = 0;
+  uint32_t rows = 0;
+
+  bool operator==(const TerminalSize&) const = default;
+};
+
+// Zero leaves a limit to the profile.
+struct Limits {
+  std::chrono::milliseconds timeout{0};
+  uint64_t memory_bytes = 0;
+  uint64_t tasks = 0;
+  // 100 is one core.
+  uint32_t cpu_percent = 0;
+};
+
+enum class SessionState { kStarting, kRunning, kStopping, kExited };
+
+struct Outcome {
+  enum class Result { kLost, kSuccess, kExitCode, kSignal, kTimeout, kStopped, kOomKill };
+
+  Result result = Result::kLost;
+  // As in waitid(2): 1 exited, 2 killed, 3 dumped core; then the exit code or the signal.
+  int exec_main_code = 0;
+  int exec_main_status = 0;
+
+  // At most one of the two is set. Only `result` says whether the command succeeded.
+  std::optional<int> exit_code() const;
+  std::optional<int> exit_signal() const;
+};
+
+struct Stopper {
+  enum class Kind {
+    // systemctl, a shutdown, or the daemon's own stop.
+    kManager,
+    kUser,
+    kLease,
+    // The profile requires a recording, and it could not be written.
+    kRecording,
+  };
+
+  Kind kind = Kind::kManager;
+  uid_t uid = 0;
+};
+
+struct Usage {
+  std::optional<std::chrono::microseconds> cpu;
+  std::optional<uint64_t> peak_memory_bytes;
+};
+
+// What the kernel says that a live session is doing.
+struct Activity {
+  enum class Waiting { kUnknown, kYes, kNo };
+
+  pid_t foreground_pid = 0;
+  std::string foreground_program;
+  // The foreground job is not the session's own command.
+  bool busy = false;
+  // Canonical mode with echo off.
+  bool password_prompt = false;
+  Waiting waiting_for_input = Waiting::kUnknown;
+};
+
+struct SessionInfo {
+  std::string id;
+  std::string unit_name;
+  std::string name;
+  std::string title;
+  uid_t uid = 0;
+  // The account that runs the command. A profile can make it differ from `uid`.
+  uid_t run_as_uid = 0;
+  std::string owner;
+  std::string profile;
+  // Events carry only the start of a long command line, and then set `argv_cut`.
+  std::vector<std::string> argv;
+  bool argv_cut = false;
+  std::string cwd;
+  pid_t pid = 0;
+  TerminalSize size;
+  // Output bytes since the start, and the first of them that is still kept.
+  uint64_t cursor = 0;
+  uint64_t first_cursor = 0;
+  // LF bytes since the start.
+  uint64_t newlines = 0;
+  SessionState state = SessionState::kStarting;
+  bool frozen = false;
+  // Set once exited.
+  std::optional<Outcome> outcome;
+  // Set if someone asked for a stop before the command ended.
+  std::optional<Stopper> stopper;
+  std::optional<WallTime> started_at;
+  std::optional<WallTime> ended_at;
+  // For a live session, only from Client::Status.
+  Usage usage;
+  // As granted.
+  Limits limits;
+  // From Client::Status and Client::List, and on streams that asked for it.
+  std::optional<Activity> activity;
+  Annotations annotations;
+  // Open streams that show it on a terminal.
+  uint32_t viewers = 0;
+  bool leased = false;
+  bool recorded = false;
+};
+
+// "running", "exit-code", "SIGTERM": the words of `ptyctl --json`.
+std::string_view StateName(SessionState state);
+std::string_view ResultName(Outcome::Result result);
+std::string SignalName(int number);
+
+// As a shell would report it: the exit code, 128 + a signal, or 124 for a deadline. It is 0 only
+// for a success.
+int ExitStatus(const Outcome& outcome);
+
+}  // namespace ptyd

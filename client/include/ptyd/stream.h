@@ -1,0 +1,143 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "absl/status/statusor.h"
+#include "ptyd/requests.h"
+#include "ptyd/session.h"
+#include "ptyd/waiting.h"
+
+namespace ptyd {
+
+namespace event {
+
+struct Output {
+  uint64_t cursor = 0;
+  std::string data;
+
+  uint64_t next_cursor() const { return cursor + data.size(); }
+};
+
+struct Resized {
+  TerminalSize size;
+};
+
+// The session after a change. An `exited` one comes after the last byte of output.
+struct Changed {
+  SessionInfo session;
+};
+
+// Whether this viewer's terminal is to answer the queries in the output that follows. A viewer
+// starts with false, and is false again after Disconnected.
+struct Answerer {
+  bool enabled = false;
+};
+
+// What became of one Stream::Type.
+struct Typed {
+  absl::StatusOr<Written> written;
+};
+
+// The connection broke, and is being made again. Nothing is lost or repeated on that account.
+struct Disconnected {
+  absl::Status cause;
+};
+struct Reconnected {};
+
+// On a list stream: a session is gone.
+struct Removed {
+  std::string id;
+};
+
+// On a list stream: every session has been sent once. After Reconnected they are all sent again,
+// then Removed for those that went meanwhile, then this.
+struct Synced {};
+
+// The session has exited and all its output was returned. Every later Next returns this again.
+struct Ended {};
+
+}  // namespace event
+
+using Event = std::variant<event::Output, Gap, event::Resized, event::Changed, Activity,
+                           event::Answerer, event::Typed, event::Disconnected, event::Reconnected,
+                           event::Removed, event::Synced, event::Ended>;
+
+struct WatchOptions {
+  // Unset: from the present end.
+  std::optional<uint64_t> since;
+  // Only state, resize and activity events.
+  bool no_output = false;
+  // An Activity event at the start, after each write, and whenever it changes.
+  bool activity = false;
+  // The output is shown on a terminal. Unless read-only, the stream can be named answerer.
+  bool viewer = false;
+  // From now on this Client may not type into, resize, signal or stop the session.
+  bool read_only = false;
+  // Holds the session's lease. A lossless lease waits for this stream's acknowledgements.
+  std::string lease_token;
+  // Output counts as consumed only by Stream::Ack, rather than when Next returns it.
+  bool manual_ack = false;
+  // The most output that is sent beyond what has been consumed.
+  uint32_t window_bytes = 512 * 1024;
+};
+
+struct WatchListOptions {
+  // Send a session again when its activity changes.
+  bool activity = false;
+};
+
+// Events of one session or of the session list, which carry on by cursor after a reconnect.
+//
+// A Stream shares its Client's connection, so the two belong to the same thread. It may outlive
+// the Client. Only Next can block.
+class Stream {
+ public:
+  Stream(Stream&& other) noexcept;
+  Stream& operator=(Stream&& other) noexcept;
+  ~Stream();
+
+  // The next event, or nullopt at the deadline. kSessionNotFound if the session is removed before
+  // its end; kUnavailable if the connection could not be made again.
+  absl::StatusOr<std::optional<Event>> Next(Deadline deadline = kNoDeadline);
+
+  // For poll loops: wait for POLLIN on it once Next(kNoWait) has returned nullopt and the Client
+  // has not been used since. It stays the same across reconnects.
+  int fd() const;
+
+  // The rest is for the stream of one session.
+
+  // The session as last reported.
+  const SessionInfo& session() const;
+
+  // The end of the output that Next has returned.
+  uint64_t cursor() const;
+
+  // With `manual_ack`: all output before `cursor` is consumed.
+  void Ack(uint64_t cursor);
+
+  // Queues input, to be delivered in order and at most once; a Typed event follows. Fails with
+  // kLimitReached, and queues nothing, if more than 1 MiB would be waiting.
+  absl::Status Type(std::string_view data);
+
+  // Typed bytes that the terminal has not taken yet.
+  size_t queued_input() const;
+
+  // Resizes the session now, and again with each Type: whoever typed last sets the size.
+  void SetSize(TerminalSize size);
+
+ private:
+  friend class Client;
+  class Impl;
+
+  explicit Stream(std::unique_ptr<Impl> impl);
+
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace ptyd
