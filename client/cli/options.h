@@ -1,0 +1,90 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/status.h"
+
+namespace ptyd::cli {
+
+// What one command accepts, bound to the variables that receive it. It gives both the parser and
+// the help. `names` is "--tail" or "-i,--ignore-case"; all texts must be literals.
+class Options {
+ public:
+  using Setter = std::function<absl::Status(const std::string& value)>;
+
+  void Flag(std::string_view names, bool& target, std::string_view help);
+
+  // An option with a value, such as Value("--tail", "N", tail_, "Only the last N lines").
+  void Value(std::string_view names, std::string_view value, Setter set, std::string_view help);
+  void Value(std::string_view names, std::string_view value, std::string& target,
+             std::string_view help);
+  void Value(std::string_view names, std::string_view value, std::optional<std::string>& target,
+             std::string_view help);
+  // Can be given many times.
+  void Value(std::string_view names, std::string_view value, std::vector<std::string>& target,
+             std::string_view help);
+  void Value(std::string_view names, std::string_view value, std::optional<uint64_t>& target,
+             std::string_view help);
+  void Value(std::string_view names, std::string_view value,
+             std::optional<std::chrono::milliseconds>& target, std::string_view help);
+
+  // Arguments, in order: a required one, an optional one, or all the rest (at least one).
+  void Argument(std::string_view name, std::string& target);
+  void Argument(std::string_view name, std::optional<std::string>& target);
+  void Argument(std::string_view name, std::vector<std::string>& target);
+  // The same, but options end where it starts: they belong to the command that it names.
+  void CommandLine(std::vector<std::string>& target);
+
+  // Text for --help, below the usage line; and a command line with what it does.
+  void Details(std::string_view text) { details_ = text; }
+  void Example(std::string_view command, std::string_view effect);
+
+  // `arguments` starts with the command's own name. With --help among them, nothing is required.
+  absl::Status Parse(std::span<char*> arguments);
+  bool help_wanted() const { return help_wanted_; }
+
+  // " ID [TEXT]", the table of options, and the examples.
+  std::string Synopsis() const;
+  std::string_view details() const { return details_; }
+  std::string DescribeOptions() const;
+  std::string DescribeExamples() const;
+
+  // Also accepts `other`'s options, without describing them.
+  void Inherit(const Options& other);
+
+ private:
+  struct Option {
+    char letter = 0;
+    std::string name;
+    // Empty for a flag.
+    std::string_view value;
+    std::string_view help;
+    Setter set;
+    bool inherited = false;
+  };
+  struct Positional {
+    std::string_view name;
+    bool required = false;
+    bool repeats = false;
+    Setter set;
+  };
+  class Scanner;
+
+  absl::Status TakeArguments(std::span<char*> arguments) const;
+
+  std::vector<Option> options_;
+  std::vector<Positional> positionals_;
+  std::string_view details_;
+  std::vector<std::pair<std::string_view, std::string_view>> examples_;
+  bool has_command_line_ = false;
+  bool help_wanted_ = false;
+};
+
+}  // namespace ptyd::cli

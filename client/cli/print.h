@@ -1,0 +1,48 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/status.h"
+#include "ptyd/requests.h"
+
+// Output for people. Text from a session, a daemon or a host is untrusted, and goes through
+// Printable before it reaches a terminal.
+namespace ptyd::cli {
+
+// One line of valid UTF-8: control characters and stray bytes become escapes such as \n and \x1b.
+std::string Printable(std::string_view text);
+
+// `argv` as it could be typed into a shell, and printable.
+std::string PrintableCommand(std::span<const std::string> argv);
+
+// To standard output, unchanged and unbuffered.
+absl::Status Print(std::string_view text);
+
+// "ptyctl: <message>" on standard error. Each line of it is made printable.
+void Warn(std::string_view message);
+void WarnOfGap(const Gap& gap);
+
+enum class Color { kNone, kBold, kDim, kRed, kGreen, kYellow };
+
+// Aligned columns for standard output, coloured only on a terminal, where a last column that is
+// too wide is also cut. Cells are made printable.
+class Table {
+ public:
+  struct Cell {
+    std::string text;
+    Color color = Color::kNone;
+  };
+
+  void AddHeader(const std::vector<std::string>& titles);
+  void AddRow(std::vector<Cell> cells);
+  std::string Render() const;
+
+ private:
+  std::vector<std::vector<Cell>> rows_;
+  bool has_header_ = false;
+};
+
+}  // namespace ptyd::cli
