@@ -1,0 +1,36 @@
+# shellcheck shell=bash disable=SC2034
+# The Debian packages that ptyd needs, by purpose. Sourced by scripts/deps and by the guests.
+
+host_suite=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
+
+# To build the programs.
+build_packages=(g++ cmake ninja-build pkgconf protobuf-compiler libprotobuf-dev libabsl-dev
+  libsdbus-c++-dev libsystemd-dev libcli11-dev nlohmann-json3-dev libtomlplusplus-dev libre2-dev
+  libvterm-dev libseccomp-dev libboost-dev)
+
+# To build the tests and the benchmarks.
+test_build_packages=(libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev)
+
+# To build the Debian packages.
+packaging_packages=(build-essential debhelper)
+
+# To make and boot a testbed.
+testbed_packages=(mmdebstrap uidmap debian-archive-keyring)
+
+# What else scripts/test and scripts/bench run on the host.
+test_host_packages=(git ccache clang clang-format clang-tidy libclang-rt-dev shellcheck lintian
+  man-db python3 tmux dtach qemu-system-x86 e2fsprogs chromium)
+
+# In every guest.
+guest_system_packages=(systemd systemd-sysv dbus dbus-user-session libpam-systemd polkitd procps
+  iproute2 passwd mount python3)
+
+# The programs that tests drive inside a guest.
+guest_tool_packages=(vim less gdb tmux dtach git make gcc openssh-server openssh-client zsh fish
+  bash-completion curl jq bsdutils ncurses-term)
+
+# The shared libraries that the programs need, whose names differ between releases.
+bookworm_libraries=(libsdbus-c++1 libprotobuf-lite32 libabsl20220623 libre2-9 libtomlplusplus3
+  libvterm0 libseccomp2)
+trixie_libraries=(libsdbus-c++2 libprotobuf-lite32t64 libabsl20240722 libre2-11
+  libtomlplusplus3t64 libvterm0 libseccomp2)
