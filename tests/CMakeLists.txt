@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED)
 
+add_subdirectory(support)
 add_subdirectory(unit)
 add_subdirectory(system)
