@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+
+#include "supervisor/core/backend.h"
+#include "supervisor/core/loop.h"
+
+namespace ptyd {
+
+// Runs each command below a ptyd-reaper of its own, with no service manager. The commands end with
+// the daemon, however it ends. `loop` must outlive the back end.
+std::unique_ptr<Backend> CreateDirectBackend(Loop& loop);
+
+}  // namespace ptyd

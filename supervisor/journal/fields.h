@@ -1,0 +1,33 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "proto/ptyd.pb.h"
+
+// A record as journal fields, and back. Old entries stay in the journal and operators match on
+// these names, so fields and message ids are only ever added.
+namespace ptyd {
+
+// By wire::Record::Kind. ptyd.catalog explains each.
+inline constexpr std::array<const char*, 4> kMessageIds = {
+    "3a948dcbb6894b6f94d187805bc7da59", "d4a7e4c0c81c4a1880b9ae00842454f3",
+    "817865a8c760466fab99d6aa0a4df0df", "af1a63e2ba9a490dbc4298732e738aeb"};
+
+inline constexpr char kUidField[] = "PTYD_UID";
+inline constexpr char kOwnerField[] = "PTYD_OWNER";
+inline constexpr char kRecordIdField[] = "PTYD_RECORD_ID";
+
+// Each is "NAME=value". Titles and annotations are left out.
+std::vector<std::string> JournalFields(const wire::Record& record, wire::Mode mode,
+                                       const std::string& record_id);
+
+// Gives a field's value, or "" if the entry lacks it.
+using FieldSource = std::function<std::string(const char* name)>;
+// Nothing if the message id is not one of ours.
+std::optional<wire::Record> RecordFromFields(const FieldSource& field);
+
+}  // namespace ptyd

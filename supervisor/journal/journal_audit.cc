@@ -1,0 +1,95 @@
+#include "supervisor/journal/journal_audit.h"
+
+#include <sys/uio.h>
+#include <systemd/sd-journal.h>
+
+#include <atomic>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "base/log.h"
+#include "base/random.h"
+#include "proto/errors.h"
+#include "supervisor/core/worker.h"
+#include "supervisor/journal/fields.h"
+#include "supervisor/journal/reader.h"
+
+namespace ptyd {
+namespace {
+
+// Records wait here only while journald is not taking them.
+constexpr size_t kMaxQueuedRecords = 8192;
+constexpr size_t kMaxQueuedReads = 32;
+
+int SendToJournal(std::vector<std::string>& fields) {
+  std::vector<iovec> pieces;
+  pieces.reserve(fields.size());
+  for (std::string& field : fields) pieces.push_back({field.data(), field.size()});
+  return sd_journal_sendv(pieces.data(), static_cast<int>(pieces.size()));
+}
+
+class JournalAudit : public Audit {
+ public:
+  JournalAudit(wire::Mode mode, std::unique_ptr<Worker> writing, std::unique_ptr<Worker> reading)
+      : mode_(mode), reader_(mode), writing_(std::move(writing)), reading_(std::move(reading)) {}
+
+  // Sending blocks while journald is behind, so it is done on a worker.
+  void Write(const wire::Record& record) override {
+    if (queued_records_ >= kMaxQueuedRecords) {
+      ++dropped_records_;
+      return;
+    }
+    ++queued_records_;
+    last_record_id_ = RandomHex(16);
+    std::vector<std::string> fields = JournalFields(record, mode_, last_record_id_);
+    writing_->Post([this, fields = std::move(fields)]() mutable {
+      Send(fields);
+      return Worker::Completion();
+    });
+  }
+
+  void Read(const Query& query, std::function<void(absl::StatusOr<wire::Records>)> done) override {
+    if (queued_reads_ >= kMaxQueuedReads) {
+      done(MakeError(wire::Error::LIMIT_REACHED, "too many requests for history are waiting"));
+      return;
+    }
+    ++queued_reads_;
+    reading_->Post([this, query, done = std::move(done), last = last_record_id_]() mutable {
+      return [this, done = std::move(done), records = reader_.Read(query, last)]() mutable {
+        --queued_reads_;
+        done(std::move(records));
+      };
+    });
+  }
+
+ private:
+  void Send(std::vector<std::string>& fields) {
+    const int result = SendToJournal(fields);
+    --queued_records_;
+    if (result < 0) LogError(ToStd(ErrnoError(-result, "cannot write to the journal").message()));
+    if (const size_t dropped = dropped_records_.exchange(0)) {
+      LogError(absl::StrCat("the journal fell behind, and ", dropped, " records are lost"));
+    }
+  }
+
+  const wire::Mode mode_;
+  std::string last_record_id_;
+  size_t queued_reads_ = 0;
+  std::atomic<size_t> queued_records_ = 0;
+  std::atomic<size_t> dropped_records_ = 0;
+  // Used only by `reading_`.
+  JournalReader reader_;
+  // Last, so that their jobs finish while the other members live.
+  std::unique_ptr<Worker> writing_;
+  std::unique_ptr<Worker> reading_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Audit>> CreateJournalAudit(Loop& loop, wire::Mode mode) {
+  PTYD_ASSIGN_OR_RETURN(std::unique_ptr<Worker> writing, Worker::Create(loop));
+  PTYD_ASSIGN_OR_RETURN(std::unique_ptr<Worker> reading, Worker::Create(loop));
+  return std::make_unique<JournalAudit>(mode, std::move(writing), std::move(reading));
+}
+
+}  // namespace ptyd
