@@ -12,6 +12,7 @@ endif()
 
 option(PTYD_WERROR "Treat warnings as errors" OFF)
 set(PTYD_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
+option(PTYD_FUZZ "Instrument for libFuzzer and build the fuzzers; needs clang" OFF)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wnon-virtual-dtor -Wimplicit-fallthrough
   # Designated initializers leave members at their defaults on purpose.
@@ -23,6 +24,10 @@ add_link_options(LINKER:-z,relro,-z,now,--as-needed)
 if(PTYD_SANITIZE)
   add_compile_options(-fsanitize=${PTYD_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${PTYD_SANITIZE})
+endif()
+
+if(PTYD_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
 include_directories(${PROJECT_SOURCE_DIR})

@@ -18,7 +18,7 @@ packaging_packages=(build-essential debhelper)
 testbed_packages=(mmdebstrap uidmap debian-archive-keyring)
 
 # What else scripts/test and scripts/bench run on the host.
-test_host_packages=(git ccache clang clang-format clang-tidy libclang-rt-dev shellcheck lintian
+test_host_packages=(git jq ccache clang clang-format clang-tidy libclang-rt-dev shellcheck lintian
   man-db python3 tmux dtach qemu-system-x86 e2fsprogs chromium)
 
 # In every guest.

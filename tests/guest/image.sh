@@ -1,20 +1,15 @@
 # shellcheck shell=bash
-# Builds and caches the root file systems of guests. Sourced by tests/testbed and tests/vm, as root.
-# Their files belong to the subordinate ids of an unprivileged account.
+# Builds and caches the root file systems of guests. Their files belong to the subordinate ids of
+# an unprivileged account. Sourced as root, after scripts/common.sh.
 
-source_dir=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
-. "$source_dir/scripts/packages.sh"
+# shellcheck source=scripts/packages.sh
+. "${source_dir:?}/scripts/packages.sh"
 
 account=ptyd-testbed
 home=/var/tmp/$account
 suite=${SUITE:-$host_suite}
 clean_env=(env -i PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin LANG=C.UTF-8)
 as_account=(setpriv --reuid="$account" --regid="$account" --clear-groups "${clean_env[@]}")
-
-die() {
-  echo "${0##*/}: $*" >&2
-  exit 1
-}
 
 first_id() { awk -F: -v name=$account '$1 == name { print $2; exit }' "/etc/sub$1"; }
 
@@ -42,7 +37,7 @@ image_packages() {
     minimal) ;;
     full) echo "${guest_tool_packages[@]}" "${build_packages[@]}" "${test_build_packages[@]}" \
       "${packaging_packages[@]}" ;;
-    vm) echo udev linux-image-cloud-amd64 tiny-initramfs ;;
+    vm) echo udev linux-image-cloud-amd64 initramfs-tools zstd ;;
     *) die "there is no image called $1" ;;
   esac
 }

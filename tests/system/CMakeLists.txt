@@ -2,15 +2,20 @@
 # them; the target `system_tests` builds them. Each directory here is one program.
 add_custom_target(system_tests)
 
-# ptyd_system_test(NAME SOURCES a_test.cc ... [LIBRARIES target ...]) builds bin/NAME.
+# ptyd_system_test(NAME [VM] SOURCES a_test.cc ... [LIBRARIES target ...]) builds bin/NAME. With VM
+# it runs in an emulated machine instead, under the label vm.
 function(ptyd_system_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "VM" "" "SOURCES;LIBRARIES")
+  set(kind system)
+  if(arg_VM)
+    set(kind vm)
+  endif()
   add_executable(${name} ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE ptyd_test_support ${arg_LIBRARIES} GTest::gtest_main)
   add_dependencies(system_tests ${name})
   add_test(NAME ${name}
-    COMMAND ${PROJECT_SOURCE_DIR}/scripts/system-test ${PROJECT_BINARY_DIR} ${name} --gtest_brief=1)
-  set_tests_properties(${name} PROPERTIES LABELS system TIMEOUT 900 ENVIRONMENT NAME=${name})
+    COMMAND ${PROJECT_SOURCE_DIR}/scripts/${kind}-test ${PROJECT_BINARY_DIR} ${name} --gtest_brief=1)
+  set_tests_properties(${name} PROPERTIES LABELS ${kind} TIMEOUT 900 ENVIRONMENT NAME=${name})
 endfunction()
 
 file(GLOB areas CONFIGURE_DEPENDS */CMakeLists.txt)

@@ -1,0 +1,51 @@
+# shellcheck shell=bash
+# What the scripts share.
+
+script=$(realpath "$0")
+source_dir=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
+
+# Guests read the source and build trees as other users.
+umask 022
+
+# Prints the comment at the top of the calling script, and fails.
+usage() {
+  sed -n '2,/^set /s/^# \?//p' "$script" >&2
+  exit 2
+}
+
+die() {
+  echo "${script##*/}: $*" >&2
+  exit 1
+}
+
+# configure DIR [CMAKE_OPTION...] sets up a build that compiles each target as one file, which
+# reads the libraries' headers once per target and so takes a fraction of the time.
+configure() {
+  local options=(-G Ninja -DCMAKE_INSTALL_PREFIX=/usr -DCMAKE_UNITY_BUILD=ON
+    -DCMAKE_UNITY_BUILD_BATCH_SIZE=0)
+  if command -v ccache >/dev/null; then options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache); fi
+  cmake -S "$source_dir" -B "$1" "${options[@]}" "${@:2}" >/dev/null
+}
+
+# build DIR [TARGET...]
+build() {
+  ninja --quiet -j "$(nproc)" -C "$@"
+}
+
+# with_staged_files BUILD_DIR CMD... runs CMD while BUILD_DIR/stage holds what the build installs.
+with_staged_files() (
+  exec 9<"$1"
+  flock 9
+  # A build that was made inside a guest was staged there, and has no script for the host.
+  if [[ -e $1/cmake_install.cmake ]]; then
+    rm -rf "$1/stage"
+    DESTDIR=$1/stage cmake --install "$1" >/dev/null || exit
+  fi
+  "${@:2}" 9<&-
+)
+
+install_npm_packages() {
+  local dir=$source_dir/tests/node
+  [[ $dir/node_modules/.package-lock.json -nt $dir/package-lock.json ]] ||
+    npm --prefix "$dir" ci --no-audit --no-fund --loglevel=error
+}

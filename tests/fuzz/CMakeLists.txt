@@ -1,0 +1,22 @@
+# libFuzzer programs. With PTYD_FUZZ, the target `fuzzers` builds them and `ctest -L fuzz` runs each
+# for a few seconds from a fixed seed. Any other build only compiles them.
+add_custom_target(fuzzers)
+
+# ptyd_fuzzer(NAME SOURCES a_fuzz.cc ... LIBRARIES target ...) builds bin/NAME. It uses the
+# dictionary NAME.dict, if there is one.
+function(ptyd_fuzzer name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  if(PTYD_FUZZ)
+    add_executable(${name} ${arg_SOURCES})
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+    file(GLOB dictionary ${name}.dict)
+    list(TRANSFORM dictionary PREPEND -dict=)
+    add_test(NAME ${name}
+      COMMAND ${name} -seed=1 -max_total_time=10 -timeout=60 -verbosity=0 ${dictionary})
+    set_tests_properties(${name} PROPERTIES LABELS fuzz)
+  else()
+    add_library(${name} OBJECT ${arg_SOURCES})
+  endif()
+  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES})
+  add_dependencies(fuzzers ${name})
+endfunction()
