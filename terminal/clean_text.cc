@@ -1,0 +1,59 @@
+#include "terminal/clean_text.h"
+
+#include "terminal/unicode.h"
+
+namespace ptyd::terminal {
+
+void CleanText::Feed(std::string_view bytes) {
+  while (cut_bytes_ > 0 && !bytes.empty()) {
+    const bool cut = IsContinuationByte(bytes.front());
+    if (cut) bytes.remove_prefix(1);
+    cut_bytes_ = cut ? cut_bytes_ - 1 : 0;
+  }
+  for (size_t end = 0; (end = bytes.find('\n')) != std::string_view::npos;) {
+    FeedWithinLine(bytes.substr(0, end));
+    bytes.remove_prefix(end + 1);
+    ShowCutCharacter();
+    EndLine(/*even_if_empty=*/true);
+    ++newlines_;
+  }
+  FeedWithinLine(bytes);
+}
+
+void CleanText::Finish() {
+  ShowCutCharacter();
+  EndLine(/*even_if_empty=*/false);
+}
+
+void CleanText::Jump(uint64_t newlines_before) {
+  EndLine(/*even_if_empty=*/false);
+  newlines_ = newlines_before;
+  cut_bytes_ = 3;
+}
+
+std::string CleanText::Unfinished() const {
+  std::string text;
+  line_.Render(text);
+  return text;
+}
+
+void CleanText::FeedWithinLine(std::string_view bytes) {
+  while (const Token* token = scanner_.Next(bytes)) {
+    line_.Apply(*token);
+    if (line_.settled_bytes() >= kMaxCleanLineBytes) sink_(newlines_ + 1, line_.TakeSettled());
+  }
+}
+
+void CleanText::EndLine(bool even_if_empty) {
+  line_.Render(rendered_);
+  line_.Clear();
+  scanner_.Reset();
+  if (even_if_empty || !rendered_.empty()) sink_(newlines_ + 1, rendered_);
+}
+
+void CleanText::ShowCutCharacter() {
+  // NUL shows as nothing, but tells the scanner that the character will not be completed.
+  if (scanner_.in_character()) FeedWithinLine(std::string_view("\0", 1));
+}
+
+}  // namespace ptyd::terminal

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "terminal/line_editor.h"
+#include "terminal/scanner.h"
+
+namespace ptyd::terminal {
+
+// A longer line is handed over in parts, all with its number.
+inline constexpr size_t kMaxCleanLineBytes = size_t{4} << 20;
+
+// Turns terminal output into lines of valid UTF-8 with no control character but tab.
+//
+// Every LF ends a line, even inside an escape sequence. So a line's number is one more than the
+// LFs before it, and its text depends on no other line: both hold when old output is dropped.
+class CleanText {
+ public:
+  using LineSink = std::function<void(uint64_t number, std::string_view text)>;
+
+  explicit CleanText(LineSink sink) : sink_(std::move(sink)) {}
+
+  void set_columns(size_t columns) { line_.set_columns(columns); }
+
+  // Hands the finished lines to the sink.
+  void Feed(std::string_view bytes);
+
+  // Nothing more will come: hands over the unfinished line, unless it is empty.
+  void Finish();
+
+  // Goes on somewhere else in the output, perhaps inside a character. Hands over the unfinished
+  // line first.
+  void Jump(uint64_t newlines_before);
+
+  // The line after the last LF, as it stands.
+  std::string Unfinished() const;
+  uint64_t unfinished_number() const { return newlines_ + 1; }
+
+  // How many of the last bytes fed are the start of a character or sequence, and not shown yet.
+  size_t pending() const { return scanner_.pending(); }
+
+ private:
+  void FeedWithinLine(std::string_view bytes);
+  void EndLine(bool even_if_empty);
+  void ShowCutCharacter();
+
+  LineSink sink_;
+  Scanner scanner_;
+  LineEditor line_;
+  std::string rendered_;
+  uint64_t newlines_ = 0;
+  // Continuation bytes that may still be the rest of a character which a jump cut.
+  int cut_bytes_ = 0;
+};
+
+}  // namespace ptyd::terminal

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "terminal/scanner.h"
+#include "terminal/unicode.h"
+
+namespace ptyd::terminal {
+
+// One line of output as it ends up once carriage returns, backspaces, erases and moves along the
+// line are applied. What a program draws on another row is added after a space, so that it can
+// still be found.
+class LineEditor {
+ public:
+  // The terminal's width, by which a line editor's step onto the next row is told from a return.
+  void set_columns(size_t columns) { columns_ = columns; }
+
+  void Apply(const Token& token);
+  void Clear();
+
+  // Replaces `text` with the line.
+  void Render(std::string& text) const;
+
+  // The size of the part that nothing can change any more.
+  size_t settled_bytes() const { return settled_.size(); }
+  std::string TakeSettled();
+
+ private:
+  void ApplyControl(char control);
+  void ApplyCsi(const Token& token);
+  void PutAscii(std::string_view text);
+  void PutCharacter(const Token& token);
+  void Put(const Glyph& glyph);
+  void Return();
+  void MoveTo(size_t column);
+  void MoveToRow(int row);
+  void Erase(size_t from, size_t to);
+  void EraseInLine(int part);
+  void SplitWideAt(size_t column);
+  void Settle(size_t count);
+  void AppendCells(size_t count, std::string& text) const;
+  size_t UsedCells() const;
+
+  size_t columns_ = 0;
+  std::string settled_;
+  std::vector<Glyph> cells_;
+  size_t column_ = 0;
+  // The row that the program last named, or 0.
+  int row_ = 0;
+  // `cells_` is another row than the end of `settled_`.
+  bool new_row_ = false;
+  bool after_space_ = false;
+};
+
+}  // namespace ptyd::terminal

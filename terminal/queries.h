@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+
+#include "terminal/modes.h"
+#include "terminal/scanner.h"
+
+namespace ptyd::terminal {
+
+// Whether some terminal would answer `token` by typing at the program.
+bool IsQuery(const Token& token);
+
+// What answers are made from. The cursor's place counts from 1.
+struct TerminalFacts {
+  const Modes& modes;
+  int cols = 0;
+  int rows = 0;
+  int cursor_row = 0;
+  int cursor_col = 0;
+};
+
+// Our own answer to a query; empty where many terminals give none. It never holds text that the
+// program chose, so printing a hostile file cannot type a command.
+std::string Answer(const Token& query, const TerminalFacts& facts);
+
+}  // namespace ptyd::terminal

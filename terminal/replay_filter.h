@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "terminal/modes.h"
+#include "terminal/scanner.h"
+
+namespace ptyd::terminal {
+
+inline constexpr size_t kMaxHeldBytes = 128;
+
+// Stands between a session's output and one viewer's terminal. It takes out the queries that this
+// terminal must not answer, however they are split, and leaves every other byte as it is.
+//
+// An unfinished sequence is held back, up to kMaxHeldBytes. If a sequence that was let through
+// turns out to be a query after all, it is ended with CAN, which makes the terminal drop it.
+class ReplayFilter {
+ public:
+  // While this is true nothing is taken out or held back. It starts as false.
+  void set_answering(bool answering) { answering_ = answering; }
+
+  // Appends to `out` what the terminal is to get.
+  void Feed(std::string_view bytes, std::string& out);
+
+  // The output has ended, or goes on after a gap: drops or cancels an unfinished sequence.
+  void Interrupt(std::string& out);
+
+  // How many of the last bytes fed are held back.
+  size_t held() const { return held_.size(); }
+
+  // What the output so far has done to the terminal.
+  const Modes& modes() const { return modes_; }
+
+ private:
+  void Hold(std::string_view bytes, std::string& out);
+  void EndSequence(const Token& token, std::string_view last_bytes, std::string& out);
+  void DropQuery(const Token& token, std::string_view last_bytes, std::string& out);
+
+  Scanner scanner_;
+  Modes modes_;
+  std::string held_;
+  // Set while only the next ESC ends the last sequence. If that ESC is taken out, this stands in.
+  std::string_view closer_;
+  bool answering_ = false;
+  // The terminal has the start of the unfinished sequence.
+  bool released_ = false;
+  // The last sequence was a query whose terminator is still to come.
+  bool drop_terminator_ = false;
+};
+
+}  // namespace ptyd::terminal
