@@ -12,3 +12,5 @@ function(ptyd_unit_test name)
 endfunction()
 
 add_subdirectory(proto)
+add_subdirectory(terminal)
+add_subdirectory(activity)
