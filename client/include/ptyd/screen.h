@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "ptyd/client.h"
+
+// A session's screen, as a person would see it now. It shows all output from before the call.
+namespace ptyd {
+
+struct Screen {
+  TerminalSize size;
+  // One for each row, without trailing blanks.
+  std::vector<std::string> lines;
+  // Counted from 0.
+  uint32_t cursor_row = 0;
+  uint32_t cursor_col = 0;
+  bool cursor_visible = true;
+  // As the program set it, without control characters.
+  std::string title;
+  bool alternate = false;
+  // Output was dropped before the screen could take it in, so parts may be stale or blank.
+  bool approximate = false;
+  // The screen shows the output up to here.
+  uint64_t cursor = 0;
+};
+
+struct ScreenOptions {
+  // Lines carry colours and attributes, as SGR sequences. Each line stands alone.
+  bool ansi = false;
+};
+
+absl::StatusOr<Screen> ReadScreen(Client& client, std::string_view session,
+                                  const ScreenOptions& options = {});
+
+// What a viewer shows first. Then it watches from `cursor`.
+struct Redraw {
+  // Takes a terminal of the session's size to its screen, modes and recent scrollback. It holds no
+  // query. What the terminal showed before moves into its scrollback.
+  std::string bytes;
+  uint64_t cursor = 0;
+};
+
+absl::StatusOr<Redraw> ReadRedraw(Client& client, std::string_view session);
+
+}  // namespace ptyd
