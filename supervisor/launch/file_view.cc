@@ -1,0 +1,194 @@
+#include "supervisor/launch/file_view.h"
+
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <utility>
+
+#include "base/unique_fd.h"
+#include "supervisor/launch/report.h"
+#include "supervisor/launch/rules.h"
+
+namespace ptyd {
+namespace {
+
+// A mount that is attached nowhere yet, and its place in the view.
+struct Graft {
+  std::string path;
+  UniqueFd tree;
+  // Made read-only once everything inside it is attached.
+  bool seal = false;
+};
+
+using MountOption = std::pair<const char*, const char*>;
+
+void AddExisting(const std::string& path, std::vector<std::string>& paths) {
+  const std::optional<std::string> real = RealPath(path);
+  if (real && *real != "/" && std::ranges::count(paths, *real) == 0) paths.push_back(*real);
+}
+
+std::vector<std::string> SharedPaths(const std::vector<std::string>& entries,
+                                     const std::string& home) {
+  std::vector<std::string> paths;
+  for (const std::string& entry : entries) {
+    std::string path = ResolveRulePath(entry, home);
+    if (OpensSandbox(path)) {
+      FailLaunch(LaunchReport::kCannotConfine, 0, "sharing " + path + " would open the sandbox");
+    }
+    if (access(path.c_str(), F_OK) == 0) paths.push_back(std::move(path));
+  }
+  return paths;
+}
+
+UniqueFd OpenWithoutLinks(const std::string& path) {
+  open_how how{.flags = O_PATH | O_CLOEXEC, .mode = 0, .resolve = RESOLVE_NO_SYMLINKS};
+  const long fd = syscall(SYS_openat2, AT_FDCWD, path.c_str(), &how, sizeof how);
+  const bool is_link = fd < 0 && errno == ELOOP;
+  return UniqueFd(RequireForSandbox(fd, is_link ? "follow a user's link in" : "open", path));
+}
+
+struct stat StatusOf(int fd) {
+  struct stat status {};
+  RequireForSandbox(fstat(fd, &status), "examine a file");
+  return status;
+}
+
+// A private mount gets none of the host's later mounts, which would be writable.
+void Restrict(int tree, uint64_t attributes, unsigned flags, std::string_view path) {
+  mount_attr change{.attr_set = attributes | MOUNT_ATTR_NOSUID, .propagation = MS_PRIVATE};
+  RequireForSandbox(mount_setattr(tree, "", AT_EMPTY_PATH | flags, &change, sizeof change),
+                    "restrict", path);
+}
+
+Graft CloneTree(int source, const std::string& path, uint64_t attributes) {
+  constexpr unsigned kFlags = OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH | AT_RECURSIVE;
+  UniqueFd tree(RequireForSandbox(open_tree(source, "", kFlags), "share", path));
+  Restrict(tree.get(), attributes, AT_RECURSIVE, path);
+  return {.path = path, .tree = std::move(tree)};
+}
+
+Graft ShareTree(const std::string& path, uint64_t attributes) {
+  return CloneTree(OpenWithoutLinks(path).get(), path, attributes);
+}
+
+Graft NewFileSystem(const char* type, const std::string& path, MountOption option) {
+  const UniqueFd context(RequireForSandbox(fsopen(type, FSOPEN_CLOEXEC), "mount", path));
+  RequireForSandbox(fsconfig(context.get(), FSCONFIG_SET_STRING, option.first, option.second, 0),
+                    "mount", path);
+  RequireForSandbox(fsconfig(context.get(), FSCONFIG_CMD_CREATE, nullptr, nullptr, 0), "mount",
+                    path);
+  const int tree = fsmount(context.get(), FSMOUNT_CLOEXEC, MOUNT_ATTR_NOSUID);
+  return {.path = path, .tree = UniqueFd(RequireForSandbox(tree, "mount", path))};
+}
+
+Graft EmptyDirectory(const std::string& path) {
+  Graft graft = NewFileSystem("tmpfs", path, {"mode", "755"});
+  graft.seal = true;
+  return graft;
+}
+
+Graft ScratchDirectory(const std::string& path) {
+  return NewFileSystem("tmpfs", path, {"mode", "1777"});
+}
+
+// A hidden file becomes a device that cannot be opened.
+Graft HidePath(const std::string& path) {
+  if (S_ISDIR(StatusOf(OpenWithoutLinks(path).get()).st_mode)) return EmptyDirectory(path);
+  return CloneTree(OpenWithoutLinks("/dev/null").get(), path, MOUNT_ATTR_RDONLY | MOUNT_ATTR_NODEV);
+}
+
+// The new /dev/pts does not hold our own terminal, so it gets a name where ttyname(3) looks.
+// Standard input itself cannot be cloned: it was opened in another mount namespace.
+Graft OwnTerminal() {
+  const UniqueFd node = OpenWithoutLinks(RealPath("/proc/self/fd/0").value_or("/dev/stdin"));
+  const struct stat found = StatusOf(node.get());
+  const struct stat ours = StatusOf(STDIN_FILENO);
+  if (found.st_dev != ours.st_dev || found.st_ino != ours.st_ino) {
+    FailLaunch(LaunchReport::kCannotConfine, 0, "the sandbox cannot find its terminal in /dev/pts");
+  }
+  return CloneTree(node.get(), "/dev/console", 0);
+}
+
+void AddDevices(std::vector<Graft>& grafts) {
+  grafts.push_back(EmptyDirectory("/dev"));
+  for (const char* name : {"null", "zero", "full", "random", "urandom", "tty"}) {
+    grafts.push_back(ShareTree(std::string("/dev/") + name, MOUNT_ATTR_RDONLY));
+  }
+  grafts.push_back(OwnTerminal());
+  grafts.push_back(NewFileSystem("devpts", "/dev/pts", {"ptmxmode", "666"}));
+  grafts.push_back(ScratchDirectory("/dev/shm"));
+}
+
+// Parents come first. At one path, the later graft prevails.
+std::vector<Graft> PrepareGrafts(const FileView& view) {
+  std::vector<Graft> grafts;
+  for (const std::string& path : view.covered) grafts.push_back(EmptyDirectory(path));
+  grafts.push_back(ScratchDirectory("/tmp"));
+  AddDevices(grafts);
+  for (const std::string& path : view.writable) grafts.push_back(ShareTree(path, 0));
+  grafts.push_back(CloneTree(AT_FDCWD, view.working_directory, MOUNT_ATTR_NODEV));
+  for (const std::string& path : view.readable) {
+    if (path != view.working_directory) grafts.push_back(ShareTree(path, MOUNT_ATTR_RDONLY));
+  }
+  for (const std::string& path : view.hidden) grafts.push_back(HidePath(path));
+  std::ranges::stable_sort(grafts, {}, &Graft::path);
+  return grafts;
+}
+
+// Something is missing only inside an empty directory of ours. Opening it afterwards is the check.
+void MakeMountPoint(const std::string& path, bool directory) {
+  if (access(path.c_str(), F_OK) == 0) return;
+  MakeMountPoint(path.substr(0, std::max<size_t>(path.rfind('/'), 1)), true);
+  std::ignore = directory ? mkdir(path.c_str(), 0755) : mknod(path.c_str(), S_IFREG | 0644, 0);
+}
+
+void AttachGraft(const Graft& graft) {
+  MakeMountPoint(graft.path, S_ISDIR(StatusOf(graft.tree.get()).st_mode));
+  const UniqueFd place = OpenWithoutLinks(graft.path);
+  constexpr unsigned kFlags = MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH;
+  RequireForSandbox(move_mount(graft.tree.get(), "", place.get(), "", kFlags), "mount", graft.path);
+}
+
+void AddDeviceLinks() {
+  constexpr std::pair<const char*, const char*> kLinks[] = {{"/dev/ptmx", "pts/ptmx"},
+                                                            {"/dev/fd", "/proc/self/fd"},
+                                                            {"/dev/stdin", "/proc/self/fd/0"},
+                                                            {"/dev/stdout", "/proc/self/fd/1"},
+                                                            {"/dev/stderr", "/proc/self/fd/2"}};
+  for (const auto& [path, target] : kLinks) RequireForSandbox(symlink(target, path), "make", path);
+}
+
+}  // namespace
+
+FileView PlanFileView(const SandboxRules& rules, const std::string& home,
+                      const std::string& working_directory) {
+  FileView view{.working_directory = working_directory,
+                .readable = SharedPaths(rules.readable, home),
+                .writable = SharedPaths(rules.writable, home)};
+  for (const char* path : {"/home", "/root", "/run", "/var/tmp"}) AddExisting(path, view.covered);
+  AddExisting(home, view.covered);
+  for (const std::string& path : rules.hidden) AddExisting(ExpandHome(path, home), view.hidden);
+  // It is often a link into /run.
+  if (rules.network) AddExisting("/etc/resolv.conf", view.readable);
+  return view;
+}
+
+void EnterFileView(const FileView& view) {
+  const std::vector<Graft> grafts = PrepareGrafts(view);
+  Restrict(OpenWithoutLinks("/").get(), MOUNT_ATTR_RDONLY | MOUNT_ATTR_NODEV, AT_RECURSIVE, "/");
+  for (const Graft& graft : grafts) AttachGraft(graft);
+  AddDeviceLinks();
+  for (const Graft& graft : grafts) {
+    if (graft.seal) Restrict(graft.tree.get(), MOUNT_ATTR_RDONLY, 0, graft.path);
+  }
+  // Until now we stand in the covered directory, from which ".." leads to what is hidden.
+  RequireForSandbox(fchdir(OpenWithoutLinks(view.working_directory).get()), "enter",
+                    view.working_directory);
+}
+
+}  // namespace ptyd

@@ -1,0 +1,80 @@
+#include "supervisor/launch/program.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "supervisor/launch/report.h"
+#include "supervisor/launch/rules.h"
+
+namespace ptyd {
+namespace {
+
+[[noreturn]] void FailToRun(const std::string& name, int error) {
+  FailLaunch(error == ENOENT ? LaunchReport::kCommandNotFound : LaunchReport::kCannotExecute, error,
+             "cannot run " + name);
+}
+
+std::string_view SearchPath(const std::vector<std::string>& env) {
+  constexpr std::string_view kPrefix = "PATH=";
+  for (const std::string_view variable : env) {
+    if (variable.starts_with(kPrefix)) return variable.substr(kPrefix.size());
+  }
+  return "/bin:/usr/bin";  // As execvp.
+}
+
+// As execvp, except that a directory which cannot be searched does not turn "not found" into
+// "permission denied".
+std::string FindProgram(const std::string& name, std::string_view path) {
+  if (name.find('/') != std::string::npos) return name;
+  int error = ENOENT;
+  for (size_t start = 0, end = 0; end != std::string_view::npos; start = end + 1) {
+    end = path.find(':', start);
+    std::string candidate(path.substr(start, end - start));
+    candidate.append(candidate.empty() ? "./" : "/").append(name);
+    struct stat status {};
+    if (stat(candidate.c_str(), &status) < 0 || S_ISDIR(status.st_mode)) continue;
+    if (access(candidate.c_str(), X_OK) == 0) return candidate;
+    error = EACCES;
+  }
+  FailToRun(name, error);
+}
+
+// Gives the profile's own path to the program. Running that one leaves no time to swap a link.
+std::string AdmitProgram(LaunchRecord& record, const std::string& found) {
+  std::string& name = record.argv.front();
+  const std::optional<std::string> real = RealPath(found);
+  if (!real) FailToRun(name, errno);
+  std::optional<std::string> listed = ListedProgram(record.rules, *real, BaseName(name));
+  if (!listed) DenyLaunch(record, "programs", *real + " is not an allowed program");
+  // Programs such as busybox and git choose what to do by the name that they are given.
+  if (BaseName(name) != BaseName(*listed)) name = *listed;
+  return *std::move(listed);
+}
+
+std::vector<char*> NullTerminated(std::vector<std::string>& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (std::string& string : strings) pointers.push_back(string.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+}  // namespace
+
+void ExecuteProgram(LaunchRecord& record) {
+  std::string program = FindProgram(record.argv.front(), SearchPath(record.env));
+  if (!record.rules.programs.empty()) program = AdmitProgram(record, program);
+  const std::vector<char*> argv = NullTerminated(record.argv);
+  const std::vector<char*> env = NullTerminated(record.env);
+  ReportExecuting();
+  // The path has a slash, so nothing is searched. Unlike execve, this hands a script without a
+  // "#!" line to sh.
+  execvpe(program.c_str(), argv.data(), env.data());
+  const int error = errno;
+  const bool lacks_interpreter = error == ENOENT && access(program.c_str(), F_OK) == 0;
+  FailToRun(lacks_interpreter ? "the interpreter of " + program : record.argv.front(), error);
+}
+
+}  // namespace ptyd

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "supervisor/launch/handshake.h"
+#include "supervisor/launch/record.h"
+
+// How ptyd-launch ends. It undoes nothing, so a step that fails reports and exits on the spot.
+namespace ptyd {
+
+// `socket` stays open until the exec.
+void ReportTo(int socket);
+void ReportExecuting();
+
+[[noreturn]] void FailLaunch(LaunchReport::Kind kind, int error, std::string_view what);
+[[noreturn]] void DenyLaunch(const LaunchRecord& record, std::string_view key, std::string reason);
+
+// `result`, unless it is a system call's failure.
+int Require(long result, std::string_view what);
+int RequireForSandbox(long result, std::string_view what, std::string_view path = {});
+
+}  // namespace ptyd
