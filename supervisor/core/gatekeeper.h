@@ -1,6 +1,8 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <string>
 
@@ -14,6 +16,12 @@ namespace ptyd {
 // What one user may be allowed to do to another's sessions.
 enum class ForeignAction { kList, kRead, kManage, kType };
 
+// Bounds on all recordings together. The oldest finished ones make way.
+struct RecordingRules {
+  uint64_t total_bytes = 1024 * kMiB;
+  std::chrono::milliseconds time = std::chrono::days(30);
+};
+
 // The policy's settings that apply before any profile is chosen.
 struct HostRules {
   size_t connections_per_uid = 512;
@@ -21,6 +29,7 @@ struct HostRules {
   double spawns_per_second = 200;
   size_t spawn_burst = 256;
   Retention retention;
+  RecordingRules recordings;
 };
 
 // Decides who may do what. Each callback is called exactly once, on the loop's thread, perhaps

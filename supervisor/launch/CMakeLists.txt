@@ -8,4 +8,4 @@ add_executable(ptyd-launch
 target_link_libraries(ptyd-launch PRIVATE ptyd_launch_record PkgConfig::seccomp)
 # It runs before every command, and loading libstdc++ would take longer than all else that it does.
 target_link_options(ptyd-launch PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections)
-install(TARGETS ptyd-launch DESTINATION ${PTYD_LIBEXECDIR})
+install(TARGETS ptyd-launch DESTINATION ${PTYD_LIBEXECDIR} OPTIONAL)

@@ -1,0 +1,12 @@
+find_package(tomlplusplus REQUIRED)
+
+set(shipped_policy_file ${PROJECT_SOURCE_DIR}/policy/policy.toml)
+file(READ ${shipped_policy_file} shipped_policy)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${shipped_policy_file})
+configure_file(shipped_policy.cc.in shipped_policy.cc @ONLY)
+
+add_library(ptyd_access STATIC
+  access.cc accounts.cc decision.cc environment.cc policy_file.cc policy_parser.cc
+  profile_choice.cc section.cc ${CMAKE_CURRENT_BINARY_DIR}/shipped_policy.cc)
+target_link_libraries(ptyd_access
+  PUBLIC ptyd_core ptyd_launch_record PRIVATE tomlplusplus::tomlplusplus)

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <toml++/toml.h>
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/status.h"
+
+namespace ptyd {
+
+// Reads one table of a TOML file into typed values. A getter gives nothing for a key that is absent
+// or wrong. The file's first fault is kept, so that callers need not check each step.
+class Section {
+ public:
+  // What is wrong with a string, if anything.
+  using Validator = std::optional<std::string> (*)(std::string_view text);
+  using Reader = std::function<void(Section&)>;
+
+  // Calls `reader` on the file's root. Any key that no reader asks for is an error.
+  static absl::Status ReadDocument(std::string_view text, const std::string& file_name,
+                                   const Reader& reader);
+
+  void Table(std::string_view key, const Reader& reader);
+  std::optional<bool> Flag(std::string_view key);
+  std::optional<uint64_t> Number(std::string_view key, uint64_t min, uint64_t max);
+  std::optional<uint64_t> Bytes(std::string_view key, uint64_t min, uint64_t max);
+  std::optional<std::chrono::milliseconds> Time(std::string_view key,
+                                                std::chrono::milliseconds max);
+  std::optional<std::string> Text(std::string_view key, Validator validator);
+  std::optional<std::vector<std::string>> List(std::string_view key, Validator validator);
+
+  // For a table whose keys are the user's own.
+  std::vector<std::string> Keys(Validator validator);
+
+  // Blames `key`'s line, or the table's if it is absent.
+  void Reject(std::string_view key, std::string_view cause);
+
+ private:
+  Section(const toml::table& table, std::string prefix, std::string& fault)
+      : table_(table), prefix_(std::move(prefix)), fault_(fault) {}
+
+  void Read(const Reader& reader);
+  const toml::node* Find(std::string_view key);
+  std::optional<std::string> Quantity(std::string_view key, std::string_view example);
+  std::optional<std::string> TextOf(const toml::node& node, std::string_view key,
+                                    Validator validator);
+  void RejectAt(const toml::node& node, std::string_view key, std::string_view cause);
+
+  const toml::table& table_;
+  std::string prefix_;
+  std::string& fault_;
+  std::vector<std::string> known_keys_;
+};
+
+}  // namespace ptyd
