@@ -32,6 +32,11 @@ build() {
   ninja --quiet -j "$(nproc)" -C "$@"
 }
 
+# list_tests DIR LABEL prints the names of CTest's tests with that label.
+list_tests() {
+  ctest --test-dir "$1" --show-only -L "^$2\$" | sed -n 's/^ *Test *#[0-9]*: //p'
+}
+
 # with_staged_files BUILD_DIR CMD... runs CMD while BUILD_DIR/stage holds what the build installs.
 with_staged_files() (
   exec 9<"$1"

@@ -27,7 +27,7 @@ guest_system_packages=(systemd systemd-sysv dbus dbus-user-session libpam-system
 
 # The programs that tests drive inside a guest.
 guest_tool_packages=(vim less gdb tmux dtach git make gcc openssh-server openssh-client zsh fish
-  bash-completion curl jq bsdutils ncurses-term)
+  bash-completion curl jq sudo bsdutils ncurses-term)
 
 # The shared libraries that the programs need, whose names differ between releases.
 bookworm_libraries=(libsdbus-c++1 libprotobuf-lite32 libabsl20220623 libre2-9 libtomlplusplus3

@@ -20,3 +20,7 @@ function(ptyd_fuzzer name)
   target_link_libraries(${name} PRIVATE ${arg_LIBRARIES})
   add_dependencies(fuzzers ${name})
 endfunction()
+
+ptyd_fuzzer(frame_fuzz SOURCES frame_fuzz.cc LIBRARIES ptyd_proto)
+ptyd_fuzzer(policy_fuzz SOURCES policy_fuzz.cc LIBRARIES ptyd_access)
+ptyd_fuzzer(terminal_fuzz SOURCES terminal_fuzz.cc LIBRARIES ptyd_terminal)

@@ -1,0 +1,67 @@
+# shellcheck shell=bash
+# Runs the checks of scripts/test side by side, and counts the tests in their output.
+
+# start_checks LOG_DIR
+start_checks() {
+  log_dir=$1
+  rm -rf "$log_dir"
+  mkdir -p "$log_dir"
+  : >"$log_dir/counts"
+}
+
+# Prints "PASSED FAILED" from the summaries of GoogleTest, node:test and tests/shell_test.sh, as
+# they are or with CTest's prefix. A test that was skipped has failed.
+count_tests() {
+  sed 's/^[0-9]\+: //' "$1" | awk '
+    /^\[  PASSED  \] [0-9]+ test/                     { passed += $4 }
+    /^\[  SKIPPED \] [0-9]+ test/                     { failed += $4 }
+    /^ *[0-9]+ FAILED TESTS?$/                        { failed += $1 }
+    /^ *YOU HAVE [0-9]+ DISABLED TEST/                { failed += $3 }
+    /^(#|ℹ) pass [0-9]+$/                             { passed += $3 }
+    /^(#|ℹ) (fail|cancelled|skipped|todo) [0-9]+$/    { failed += $3 }
+    /^\[  PASSED  \] [0-9]+ test|^(#|ℹ) pass [0-9]+$/ { counted = 1 }
+    END { print passed + 0, (counted && !passed && !failed) ? 1 : failed + 0 }'
+}
+
+# run_check NAME CMD... A command that prints no summary counts as one test.
+run_check() {
+  local log=$log_dir/${1//\//-}.log start=$SECONDS status=0 passed failed verdict=ok
+  ("${@:2}") </dev/null &>"$log" || status=$?
+  read -r passed failed < <(count_tests "$log")
+  ((status == 0 || failed > 0)) || failed=1
+  ((passed + failed > 0)) || passed=1
+  echo "$passed $failed" >>"$log_dir/counts"
+  ((failed == 0)) || { verdict=FAILED && tail -n 300 "$log"; }
+  printf '  %-6s %-40s %4d s %5d tests\n' $verdict "$1" $((SECONDS - start)) $((passed + failed))
+}
+
+# check NAME CMD... starts a check as soon as a core is free.
+check() {
+  while (($(jobs -rp | wc -l) >= $(nproc))); do wait -n || true; done
+  run_check "$@" &
+}
+
+# require NAME CMD... runs a step that is no test, but without which no more can run.
+require() {
+  local log=$log_dir/${1//\//-}.log
+  ("${@:2}") </dev/null &>"$log" && return
+  tail -n 300 "$log"
+  echo "  FAILED $1"
+  echo "0 1" >>"$log_dir/counts"
+  finish_checks || exit
+}
+
+# run_stage NAME CMD...
+run_stage() {
+  local start=$SECONDS
+  echo "== $1"
+  "${@:2}"
+  wait
+  echo "   $1 took $((SECONDS - start)) s"
+}
+
+finish_checks() {
+  echo "== all took $((SECONDS / 60)) min $((SECONDS % 60)) s"
+  awk '{ passed += $1; failed += $2 }
+       END { print passed + 0 " passed, " failed + 0 " failed"; exit failed > 0 }' "$log_dir/counts"
+}
