@@ -24,7 +24,6 @@ struct UnitSpec {
   uid_t run_as_uid = 0;
   wire::Limits limits;
   wire::Limits shared_limits;
-  bool private_network = false;
   bool no_new_privileges = false;
 };
 

@@ -1,0 +1,133 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/status.h"
+#include "proto/ptyd.pb.h"
+#include "supervisor/core/audit.h"
+#include "supervisor/core/backend.h"
+#include "supervisor/core/fd_store.h"
+#include "supervisor/core/grant.h"
+#include "supervisor/core/hangup.h"
+#include "supervisor/core/launch.h"
+#include "supervisor/core/observer_list.h"
+#include "supervisor/core/session_file.h"
+#include "supervisor/core/terminal_io.h"
+
+namespace ptyd {
+
+class Session;
+
+// A session is never destroyed from inside one of these, so they may call anything on it.
+class SessionObserver {
+ public:
+  virtual ~SessionObserver() = default;
+
+  // The ring has grown. Observers read it by a cursor of their own.
+  virtual void OnOutput(Session& /*session*/) {}
+  // The terminal has taken input.
+  virtual void OnInput(Session& /*session*/) {}
+  virtual void OnResize(Session& /*session*/) {}
+  // Anything else that Describe shows. At `exited`, the ring is final.
+  virtual void OnChange(Session& /*session*/) {}
+  // The last call: the session is destroyed right after it.
+  virtual void OnRemoved(Session& /*session*/) {}
+};
+
+// What sessions use. All of it outlives them.
+struct SessionContext {
+  Loop& loop;
+  Backend& backend;
+  FdStore& fd_store;
+  Audit& audit;
+};
+
+// One command, from its launch until it is forgotten. Owned by the Registry. Destroying it, as the
+// daemon does when it restarts, leaves the command and its stored state alone.
+class Session : private UnitListener {
+ public:
+  // `pty` is unset if the session has ended, or its terminal was not kept.
+  Session(const SessionContext& context, std::unique_ptr<SessionFile> file, std::optional<Pty> pty);
+
+  // Exactly one of these comes first. After an error from Start, nothing is left to undo.
+  absl::Status Start(const Grant& grant);
+  void Resume();
+
+  const std::string& id() const { return spec().id(); }
+  const stored::Spec& spec() const { return file_->spec(); }
+  const stored::Status& status() const { return file_->status(); }
+  bool exited() const { return status().state() == wire::STATE_EXITED; }
+  Ring ring() const { return file_->ring(); }
+
+  // Set if the command never ran. Such a session removes itself.
+  const absl::Status& launch_failure() const { return launch_failure_; }
+  // Exited, and its unit is unloaded.
+  bool released() const { return exited() && !unit_; }
+
+  wire::Usage Usage() const;
+  // Unset unless the command is running.
+  std::optional<wire::Activity> ProbeActivity();
+
+  [[nodiscard]] std::unique_ptr<Subscription> Observe(SessionObserver& observer) {
+    return observers_.Add(observer);
+  }
+
+  InputQueue& input() { return io_.input(); }
+  absl::Status Resize(const wire::Size& size);
+  void Signal(const wire::Signal& signal, std::function<void(absl::Status)> done);
+  absl::Status Update(const wire::Update& update);
+  void Stop(const wire::Stopper& stopper);
+  // Stops it, and has the Registry forget it once it has exited.
+  void Remove(const wire::Stopper& stopper);
+
+  void Acknowledge(uint64_t cursor);
+  void DropLease();
+
+  // ptyd-screen's opaque state, up to kMaxCheckpointBytes, kept across restarts.
+  std::string_view checkpoint() const { return file_->header().checkpoint.Load(); }
+  bool StoreCheckpoint(std::string_view bytes) { return file_->header().checkpoint.Store(bytes); }
+
+  bool frozen() const { return frozen_; }
+  uint32_t viewers() const { return viewers_; }
+  void CountViewer(bool joined);
+
+  // For the Registry: takes it out of the fd store, and tells the observers.
+  void Discard();
+
+ private:
+  void OnUnitMissing(const absl::Status& cause) override;
+  void OnUnitFound(pid_t main_pid) override;
+  void OnUnitStopping() override;
+  void OnUnitFrozen(bool frozen) override;
+  void OnUnitEnded(const UnitEnd& end) override;
+
+  void OnLaunched(const absl::StatusOr<pid_t>& pid);
+  void MarkRunning(pid_t pid);
+  void MarkStopping();
+  void Finish(const UnitEnd& end);
+  void ReleaseUnit();
+  UnitSpec MakeUnitSpec() const;
+  void Record(wire::Record::Kind kind);
+  void NotifyChange() { observers_.Notify(&SessionObserver::OnChange, *this); }
+
+  SessionContext context_;
+  std::unique_ptr<SessionFile> file_;
+  ObserverList<SessionObserver> observers_;
+  TerminalIo io_;
+  std::unique_ptr<Unit> unit_;
+  std::unique_ptr<Launch> launch_;
+  std::unique_ptr<Hangup> hangup_;
+  absl::Status launch_failure_;
+  bool unit_stopping_ = false;
+  bool frozen_ = false;
+  uint32_t viewers_ = 0;
+  // Expires with the session, for callbacks that can outlive it.
+  std::shared_ptr<Session*> self_ = std::make_shared<Session*>(this);
+};
+
+}  // namespace ptyd

@@ -1,0 +1,146 @@
+#include "supervisor/core/spawner.h"
+
+#include <cerrno>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "base/random.h"
+#include "proto/errors.h"
+#include "supervisor/core/describe.h"
+#include "supervisor/core/quotas.h"
+#include "supervisor/core/stored_names.h"
+#include "supervisor/core/validate.h"
+
+namespace ptyd {
+namespace {
+
+stored::Status FirstStatus(const wire::Spawn& spawn) {
+  stored::Status status;
+  status.mutable_size()->set_cols(spawn.has_size() ? spawn.size().cols() : kDefaultCols);
+  status.mutable_size()->set_rows(spawn.has_size() ? spawn.size().rows() : kDefaultRows);
+  status.set_title(spawn.title());
+  *status.mutable_annotations() = MergeAnnotations({}, spawn.annotations()).value_or(Annotations());
+  if (spawn.has_lease()) *status.mutable_lease() = spawn.lease();
+  return status;
+}
+
+// Running out of descriptors or memory is a limit like any other, and passes.
+absl::Status AsLimitIfExhausted(const absl::Status& status) {
+  const int error = ErrnoOf(status);
+  const bool exhausted =
+      error == EMFILE || error == ENFILE || error == ENOMEM || error == ETOOMANYREFS;
+  return exhausted ? WithReason(wire::Error::LIMIT_REACHED,
+                                Annotate(status, "the daemon is at a system limit"))
+                   : status;
+}
+
+}  // namespace
+
+Spawner::Spawner(const SessionContext& context, Registry& registry, Gatekeeper& gatekeeper)
+    : context_(context),
+      registry_(registry),
+      gatekeeper_(gatekeeper),
+      subscription_(registry.Observe(*this)) {}
+
+void Spawner::Spawn(const Request& request, std::function<void(absl::StatusOr<Session*>)> done) {
+  if (absl::Status valid = ValidateSpawn(request.spawn); !valid.ok()) return done(valid);
+  if (Session* earlier = FindRepeat(request)) return done(earlier);
+  // Not recorded as a denial: a spawn loop could crowd others' records out of the journal.
+  if (absl::Status rate = CheckRate(request.caller.uid); !rate.ok()) return done(rate);
+
+  gatekeeper_.Admit(request.caller, request.spawn,
+                    [this, request, done = std::move(done)](const absl::StatusOr<Grant>& grant) {
+                      if (Session* earlier = FindRepeat(request)) return done(earlier);
+                      // The check and the session that takes the slot are one step of the loop.
+                      const absl::Status admitted = grant.ok()
+                                                        ? CheckQuotas(registry_, request.caller.uid,
+                                                                      request.owner, grant->quotas)
+                                                        : grant.status();
+                      if (!admitted.ok()) {
+                        RecordDenial(request, admitted);
+                        return done(admitted);
+                      }
+                      const absl::StatusOr<Session*> session = Create(request, *grant);
+                      done(session.ok() ? session : AsLimitIfExhausted(session.status()));
+                    });
+}
+
+absl::Status Spawner::CheckRate(uid_t uid) {
+  const HostRules& rules = gatekeeper_.host_rules();
+  const TokenBucket::Rate rate{rules.spawns_per_second, static_cast<double>(rules.spawn_burst)};
+  if (rates_[uid].TryTake(context_.loop.Now(), rate)) return absl::OkStatus();
+  return MakeError(wire::Error::LIMIT_REACHED,
+                   absl::StrCat("spawn rate limit reached: ", rate.per_second,
+                                " a second, in bursts of ", rate.burst));
+}
+
+Session* Spawner::FindRepeat(const Request& request) const {
+  if (request.spawn.token().empty()) return nullptr;
+  for (Session* session : registry_.Select({request.caller.uid, request.owner})) {
+    if (session->spec().token() == request.spawn.token()) return session;
+  }
+  return nullptr;
+}
+
+absl::StatusOr<Session*> Spawner::Create(const Request& request, const Grant& grant) {
+  const std::string& name = request.spawn.name();
+  for (const Session* other : registry_.Select({request.caller.uid})) {
+    if (!name.empty() && other->spec().name() == name && other->spec().owner() == request.owner &&
+        !other->exited()) {
+      return MakeError(wire::Error::NAME_TAKEN,
+                       absl::StrCat("the name ", name, " is taken by ", other->id()));
+    }
+  }
+  PTYD_ASSIGN_OR_RETURN(
+      auto file,
+      SessionFile::Create(MakeSpec(request, grant), FirstStatus(request.spawn), grant.ring_bytes));
+  PTYD_ASSIGN_OR_RETURN(Pty pty, Pty::Open(request.spawn, grant.run_as_uid));
+  PTYD_RETURN_IF_ERROR(pty.Resize(file->status().size()));
+  auto session = std::make_unique<Session>(context_, std::move(file), std::move(pty));
+  PTYD_RETURN_IF_ERROR(session->Start(grant));
+  starting_[session.get()] = grant.quotas;
+  return &registry_.Add(std::move(session), /*recovered=*/false);
+}
+
+stored::Spec Spawner::MakeSpec(const Request& request, const Grant& grant) const {
+  stored::Spec spec;
+  do {
+    spec.set_hex(RandomHex(32));
+    spec.set_id(SessionIdFor(spec.hex()));
+  } while (registry_.HasId(spec.id()));
+  spec.set_unit_name(absl::StrCat(grant.unit_prefix, "-", spec.hex(), ".service"));
+  spec.set_sequence(registry_.NextSequence());
+  spec.set_uid(request.caller.uid);
+  spec.set_run_as_uid(grant.run_as_uid);
+  spec.set_owner(request.owner);
+  spec.set_name(request.spawn.name());
+  spec.set_profile(grant.profile);
+  *spec.mutable_argv() = request.spawn.argv();
+  spec.set_cwd(request.spawn.cwd());
+  spec.set_token(request.spawn.token());
+  *spec.mutable_limits() = grant.limits;
+  *spec.mutable_shared_limits() = grant.shared_limits;
+  spec.set_started_at_us(UnixMicrosNow());
+  spec.set_recording_bytes(grant.recording_bytes);
+  spec.set_recording_required(grant.recording_required);
+  return spec;
+}
+
+void Spawner::RecordDenial(const Request& request, const absl::Status& cause) const {
+  wire::Record record = DenialRecord(request.caller.uid, request.owner, cause);
+  wire::Session& asked = *record.mutable_session();
+  asked.set_name(request.spawn.name());
+  asked.set_profile(request.spawn.profile());
+  asked.set_cwd(request.spawn.cwd());
+  CopyArgv(request.spawn.argv(), Detail::kBrief, asked);
+  context_.audit.Write(record);
+}
+
+void Spawner::OnChange(Session& session) {
+  if (session.status().state() == wire::STATE_STARTING) return;
+  const auto started = starting_.extract(&session);
+  if (!started.empty() && session.launch_failure().ok())
+    EvictForQuotas(registry_, session, started.mapped());
+}
+
+}  // namespace ptyd

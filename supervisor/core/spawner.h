@@ -1,0 +1,54 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "base/socket.h"
+#include "base/status.h"
+#include "supervisor/core/gatekeeper.h"
+#include "supervisor/core/registry.h"
+#include "supervisor/core/token_bucket.h"
+
+namespace ptyd {
+
+// Turns a spawn request into a starting session, or refuses it and leaves nothing behind.
+class Spawner : private RegistryObserver {
+ public:
+  // The references stay valid until the callback has been called.
+  struct Request {
+    const Credentials& caller;
+    const std::string& owner;
+    const wire::Spawn& spawn;
+  };
+
+  Spawner(const SessionContext& context, Registry& registry, Gatekeeper& gatekeeper);
+
+  // `done` is called exactly once, perhaps before this returns. For a repeated token it gets the
+  // earlier session, in whatever state that is.
+  void Spawn(const Request& request, std::function<void(absl::StatusOr<Session*>)> done);
+
+  // Whether `uid` may make another spawn, or another request that costs as much.
+  absl::Status CheckRate(uid_t uid);
+
+ private:
+  Session* FindRepeat(const Request& request) const;
+  absl::StatusOr<Session*> Create(const Request& request, const Grant& grant);
+  stored::Spec MakeSpec(const Request& request, const Grant& grant) const;
+  void RecordDenial(const Request& request, const absl::Status& cause) const;
+
+  void OnChange(Session& session) override;
+
+  SessionContext context_;
+  Registry& registry_;
+  Gatekeeper& gatekeeper_;
+  std::map<uid_t, TokenBucket> rates_;
+  // Nothing is evicted for a session until its exec has worked.
+  std::map<const Session*, Quotas> starting_;
+  std::unique_ptr<Subscription> subscription_;
+};
+
+}  // namespace ptyd

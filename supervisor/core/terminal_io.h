@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "base/status.h"
+#include "supervisor/core/input_queue.h"
+#include "supervisor/core/loop.h"
+#include "supervisor/core/pty.h"
+#include "supervisor/core/session_file.h"
+
+namespace ptyd {
+
+// Moves one session's bytes: from its terminal into the ring, and from the input queue to it.
+class TerminalIo {
+ public:
+  struct Callbacks {
+    std::function<void()> on_output;
+    std::function<void()> on_input;
+  };
+
+  // `pty` is unset for a session that has ended.
+  TerminalIo(Loop& loop, SessionFile& file, std::optional<Pty> pty, Callbacks callbacks);
+
+  absl::Status Start();
+
+  // Null once closed.
+  const Pty* pty() const { return pty_ ? &*pty_ : nullptr; }
+  InputQueue& input() { return input_; }
+
+  // Reads what the terminal has now, as far as a lossless lease allows.
+  void ReadOutput();
+  // To be called when the lease or its acknowledged cursor has changed.
+  void UpdateWatch();
+  // Reads the last bytes and closes the terminal. No process may be left to write more.
+  void DrainAndClose();
+
+ private:
+  void OnReady(uint32_t events);
+  // How much more may be read before the lease's holder has to catch up.
+  size_t Room() const;
+  size_t DrainReserve() const;
+  // Reads up to `limit` bytes, stopping early after a read of less than `worth_repeating`.
+  void ReadUpTo(size_t limit, size_t worth_repeating);
+  void PauseWhileHungUp();
+
+  Loop& loop_;
+  SessionFile& file_;
+  std::optional<Pty> pty_;
+  Callbacks callbacks_;
+  InputQueue input_;
+  std::unique_ptr<FdWatch> watch_;
+  std::unique_ptr<Subscription> hung_up_pause_;
+};
+
+}  // namespace ptyd
