@@ -1,0 +1,11 @@
+# Writes the bundled page in PAGE_DIR as the C++ file OUTPUT, so that ptyd-web is one file.
+set(source "#include \"client/web/page_files.h\"\n\nnamespace ptyd::web {\n")
+set(names kPageHtml kPageScript kPageStyle)
+set(files index.html main.js page.css)
+foreach(name file IN ZIP_LISTS names files)
+  file(SIZE ${PAGE_DIR}/${file} size)
+  file(READ ${PAGE_DIR}/${file} bytes HEX)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
+  string(APPEND source "const std::string_view ${name}{\"${bytes}\", ${size}};\n")
+endforeach()
+file(WRITE ${OUTPUT} "${source}}  // namespace ptyd::web\n")

@@ -1,0 +1,17 @@
+/** The page's element with this id, which must be of this type. */
+export function element<T extends HTMLElement>(id: string, type: new () => T): T {
+  const found = document.getElementById(id);
+  if (!(found instanceof type)) throw new Error(`The page has no #${id}`);
+  return found;
+}
+
+/** Shows `text` in the element, or hides the element if there is none. */
+export function showText(id: string, text: string): void {
+  const target = element(id, HTMLElement);
+  target.textContent = text;
+  target.hidden = text === "";
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
