@@ -1,9 +1,11 @@
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>
+#include <span>
+#include <vector>
 
 #include "base/status.h"
-#include "ptyd/session.h"
+#include "ptyd/client.h"
 
 namespace ptyd::cli {
 
@@ -15,5 +17,14 @@ Json SessionJson(const SessionInfo& session);
 // One line on standard output. Bytes that are not UTF-8 become U+FFFD.
 absl::Status PrintJson(const Json& value);
 absl::Status PrintSessionJson(const SessionInfo& session);
+absl::Status PrintServerJson(const ServerInfo& server, const Endpoint& endpoint);
+absl::Status PrintWrittenJson(const Written& written);
+
+// One array. Sessions from over ssh also have "host".
+struct HostSessions {
+  Endpoint endpoint;
+  std::vector<SessionInfo> sessions;
+};
+absl::Status PrintListJson(std::span<const HostSessions> hosts);
 
 }  // namespace ptyd::cli

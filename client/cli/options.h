@@ -87,4 +87,14 @@ class Options {
   bool help_wanted_ = false;
 };
 
+// A Setter that stores what `parse`, such as ParseBytes, makes of the value.
+template <typename Parse, typename Target>
+Options::Setter Parsing(Parse parse, Target& target) {
+  return [parse, &target](const std::string& value) {
+    auto parsed = parse(value);
+    if (parsed.ok()) target = *parsed;
+    return parsed.status();
+  };
+}
+
 }  // namespace ptyd::cli

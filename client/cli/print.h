@@ -25,7 +25,13 @@ absl::Status Print(std::string_view text);
 void Warn(std::string_view message);
 void WarnOfGap(const Gap& gap);
 
+// The exit status for a session that has exited. If the command did not end by itself, which the
+// status alone would not show, says so on standard error.
+int ReportEnd(const SessionInfo& session);
+
 enum class Color { kNone, kBold, kDim, kRed, kGreen, kYellow };
+
+Color ColorOf(const SessionInfo& session);
 
 // Aligned columns for standard output, coloured only on a terminal, where a last column that is
 // too wide is also cut. Cells are made printable.
@@ -40,9 +46,12 @@ class Table {
   void AddRow(std::vector<Cell> cells);
   std::string Render() const;
 
+  // Lets the last column run past the terminal's edge.
+  void KeepWhole() { cut_ = false; }
+
  private:
   std::vector<std::vector<Cell>> rows_;
-  bool has_header_ = false;
+  bool cut_ = true;
 };
 
 }  // namespace ptyd::cli

@@ -5,8 +5,7 @@
 
 namespace ptyd::cli {
 
-// Binds --name, --cwd, --env and the rest, and the command line. The size starts as that of the
-// caller's terminal.
+// Binds --name, --cwd, --env and the rest, and the command line. Without --size, the size stays zero.
 void DeclareSpawnOptions(Options& options, SpawnOptions& spawn);
 
 }  // namespace ptyd::cli

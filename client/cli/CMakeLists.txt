@@ -1,0 +1,22 @@
+find_package(nlohmann_json REQUIRED)
+
+# What commands are made of.
+add_library(ptyd_cli STATIC
+  json.cc options.cc piped_input.cc print.cc signals.cc spawn_options.cc tty.cc values.cc)
+target_link_libraries(ptyd_cli PUBLIC ptyd_client nlohmann_json::nlohmann_json)
+
+add_executable(ptyctl
+  attached.cc
+  check.cc
+  commands.cc
+  control.cc
+  list.cc
+  main.cc
+  read.cc
+  run.cc
+  status.cc
+  wait.cc
+  write.cc
+)
+target_link_libraries(ptyctl PRIVATE ptyd_cli)
+install(TARGETS ptyctl OPTIONAL)

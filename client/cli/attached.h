@@ -1,0 +1,31 @@
+#pragma once
+
+#include "base/status.h"
+#include "ptyd/client.h"
+
+namespace ptyd::cli {
+
+struct AttachOptions {
+  // Standard input is data, for a session that was spawned with `piped_input`. Otherwise it is a
+  // terminal, which is made raw and can detach.
+  bool piped_input = false;
+  // The session takes our terminal's size whenever that changes.
+  bool follow_size = false;
+  // SIGINT and SIGQUIT go to the session's foreground job, instead of ending the attachment.
+  bool forward_interrupts = false;
+};
+
+struct AttachEnd {
+  enum class Cause { kExited, kDetached, kSignal };
+
+  Cause cause = Cause::kExited;
+  // With kSignal, the one to die by: SIGPIPE if nobody reads our output. With kExited, the last
+  // that was forwarded, or 0.
+  int signal = 0;
+};
+
+// Joins standard input and output to `stream`, which must have `manual_ack`: output is acknowledged
+// only once it is written. The terminal is restored on every way out.
+absl::StatusOr<AttachEnd> RunAttached(Client& client, Stream& stream, const AttachOptions& options);
+
+}  // namespace ptyd::cli

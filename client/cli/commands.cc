@@ -1,0 +1,27 @@
+#include "client/cli/commands.h"
+
+namespace ptyd::cli {
+namespace {
+
+// In the order of --help.
+constexpr CommandEntry kCommands[] = {
+    {"check", "Check that the supervisor works, or say how to fix it", MakeCheckCommand},
+    {"run", "Run a command attached, and exit as it did", MakeRunCommand},
+    {"spawn", "Start a command in the background, and print its id", MakeSpawnCommand},
+    {"list", "List sessions", MakeListCommand, /*takes_many_hosts=*/true},
+    {"status", "Show one session in full", MakeStatusCommand},
+    {"read", "Print a session's output", MakeReadCommand},
+    {"write", "Send text to a session", MakeWriteCommand},
+    {"wait", "Wait for a session", MakeWaitCommand},
+    {"resize", "Change a session's terminal size", MakeResizeCommand},
+    {"signal", "Send a signal to a session", MakeSignalCommand},
+    {"stop", "End all of a session's processes, and keep its output", MakeStopCommand},
+    {"rm", "Stop sessions and forget them", MakeRemoveCommand},
+    {"bridge", "", MakeBridgeCommand},
+};
+
+}  // namespace
+
+std::span<const CommandEntry> Commands() { return kCommands; }
+
+}  // namespace ptyd::cli

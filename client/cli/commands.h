@@ -1,0 +1,23 @@
+#pragma once
+
+#include <memory>
+
+#include "client/cli/command.h"
+
+namespace ptyd::cli {
+
+std::unique_ptr<Command> MakeBridgeCommand();
+std::unique_ptr<Command> MakeCheckCommand();
+std::unique_ptr<Command> MakeListCommand();
+std::unique_ptr<Command> MakeReadCommand();
+std::unique_ptr<Command> MakeRemoveCommand();
+std::unique_ptr<Command> MakeResizeCommand();
+std::unique_ptr<Command> MakeRunCommand();
+std::unique_ptr<Command> MakeSignalCommand();
+std::unique_ptr<Command> MakeSpawnCommand();
+std::unique_ptr<Command> MakeStatusCommand();
+std::unique_ptr<Command> MakeStopCommand();
+std::unique_ptr<Command> MakeWaitCommand();
+std::unique_ptr<Command> MakeWriteCommand();
+
+}  // namespace ptyd::cli

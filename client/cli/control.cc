@@ -1,0 +1,109 @@
+#include "client/cli/commands.h"
+#include "client/cli/json.h"
+#include "client/cli/print.h"
+#include "client/cli/values.h"
+
+namespace ptyd::cli {
+namespace {
+
+class ResizeCommand final : public Command {
+ public:
+  void Declare(Options& options) override {
+    options.Argument("ID", session_);
+    options.Argument("COLSxROWS", size_);
+    options.Example("ptyctl resize build 200x50", "Make room for wide output");
+  }
+
+  absl::StatusOr<int> Run(const Globals& globals) override {
+    PTYD_ASSIGN_OR_RETURN(const TerminalSize size, ParseTerminalSize(size_));
+    PTYD_ASSIGN_OR_RETURN(Client client, Client::Connect(globals.connect));
+    PTYD_RETURN_IF_ERROR(client.Resize(session_, size));
+    return 0;
+  }
+
+ private:
+  std::string session_;
+  std::string size_;
+};
+
+absl::StatusOr<SignalTarget> ParseSignalTarget(std::string_view text) {
+  if (text == "main") return SignalTarget::kMain;
+  if (text == "all") return SignalTarget::kAll;
+  if (text == "foreground") return SignalTarget::kForeground;
+  return absl::InvalidArgumentError("must be main, all or foreground");
+}
+
+class SignalCommand final : public Command {
+ public:
+  void Declare(Options& options) override {
+    options.Argument("ID", session_);
+    options.Argument("SIGNAL", signal_);
+    options.Value("--to", "WHOM", Parsing(ParseSignalTarget, target_),
+                  "main (the default), all, or foreground (INT, QUIT, TSTP)");
+    options.Example("ptyctl signal web HUP", "Ask a server to reload");
+    options.Example("ptyctl signal --to foreground shell INT", "Interrupt a shell's current job");
+  }
+
+  absl::StatusOr<int> Run(const Globals& globals) override {
+    PTYD_ASSIGN_OR_RETURN(const int number, ParseSignal(signal_));
+    PTYD_ASSIGN_OR_RETURN(Client client, Client::Connect(globals.connect));
+    PTYD_RETURN_IF_ERROR(client.Signal(session_, number, target_));
+    return 0;
+  }
+
+ private:
+  std::string session_;
+  std::string signal_;
+  SignalTarget target_ = SignalTarget::kMain;
+};
+
+class StopCommand final : public Command {
+ public:
+  void Declare(Options& options) override {
+    options.Argument("ID", session_);
+    options.Details("It sends TERM, then KILL after 2 s, and returns when no process is left.");
+    options.Example("ptyctl stop web && ptyctl read web", "End a server and see its last words");
+  }
+
+  absl::StatusOr<int> Run(const Globals& globals) override {
+    PTYD_ASSIGN_OR_RETURN(Client client, Client::Connect(globals.connect));
+    PTYD_ASSIGN_OR_RETURN(const SessionInfo session, client.Stop(session_));
+    if (globals.json) PTYD_RETURN_IF_ERROR(PrintSessionJson(session));
+    return 0;
+  }
+
+ private:
+  std::string session_;
+};
+
+class RemoveCommand final : public Command {
+ public:
+  void Declare(Options& options) override {
+    options.Argument("ID", sessions_);
+    options.Example("ptyctl rm web build", "Remove two sessions");
+  }
+
+  absl::StatusOr<int> Run(const Globals& globals) override {
+    PTYD_ASSIGN_OR_RETURN(Client client, Client::Connect(globals.connect));
+    int exit_status = 0;
+    for (const std::string& session : sessions_) {
+      const absl::Status removed = client.Remove(session);
+      if (removed.ok()) continue;
+      Warn(ToStd((sessions_.size() > 1 ? Annotate(removed, session) : removed).message()));
+      exit_status = kExitFailure;
+    }
+    return exit_status;
+  }
+
+ private:
+  std::vector<std::string> sessions_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeResizeCommand() { return std::make_unique<ResizeCommand>(); }
+std::unique_ptr<Command> MakeSignalCommand() { return std::make_unique<SignalCommand>(); }
+std::unique_ptr<Command> MakeStopCommand() { return std::make_unique<StopCommand>(); }
+std::unique_ptr<Command> MakeRemoveCommand() { return std::make_unique<RemoveCommand>(); }
+
+}  // namespace ptyd::cli

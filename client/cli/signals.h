@@ -1,0 +1,33 @@
+#pragma once
+
+#include <csignal>
+#include <initializer_list>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "base/io.h"
+
+namespace ptyd::cli {
+
+// Turns signals into events of a poll loop while it lives; only one can. Unlike a signalfd, it lets
+// them interrupt a write to a stalled reader. Signals that were ignored, as by nohup, stay so.
+class SignalQueue {
+ public:
+  SignalQueue(Pipe pipe, std::initializer_list<int> signals);
+  SignalQueue(const SignalQueue&) = delete;
+  SignalQueue& operator=(const SignalQueue&) = delete;
+  ~SignalQueue();
+
+  int fd() const { return pipe_.read_end.get(); }
+  std::optional<int> Take() const;
+
+ private:
+  Pipe pipe_;
+  std::vector<int> caught_;
+};
+
+// Ends this process by `signal`, so that a shell's loop sees an interrupt as one.
+[[noreturn]] void DieBy(int signal);
+
+}  // namespace ptyd::cli

@@ -1,0 +1,315 @@
+#include "ptyd/client.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "base/random.h"
+#include "client/lib/call.h"
+#include "client/lib/convert.h"
+#include "client/lib/link.h"
+#include "client/lib/local.h"
+#include "client/lib/stream_impl.h"
+#include "client/lib/utf8.h"
+#include "proto/errors.h"
+#include "proto/limits.h"
+
+namespace ptyd {
+namespace {
+
+using client::Decode;
+using client::Encode;
+using wire::Reply;
+
+static_assert(static_cast<int>(ErrorReason::kTimedOut) == wire::Error::Reason_MAX);
+
+constexpr size_t kTokenDigits = 32;
+constexpr std::chrono::minutes kDefaultCallTimeout{2};
+
+// What Connect learned. It never changes, and clones share it.
+struct Acquaintance {
+  ConnectOptions options;
+  ServerInfo server;
+  std::optional<Surroundings> remote;
+};
+
+// Fixes which socket is meant, whatever later happens to the environment and the directory.
+ConnectOptions Pinned(ConnectOptions options) {
+  if (!options.endpoint.host.empty()) return options;
+  std::error_code ignored;
+  options.endpoint.socket_path =
+      std::filesystem::absolute(client::SocketPath(options.endpoint), ignored);
+  return options;
+}
+
+// A login without a terminal has no TERM. As ssh does, we pass on ours.
+std::optional<Surroundings> WithOwnTerm(std::optional<Surroundings> remote) {
+  const char* term = secure_getenv("TERM");
+  if (!remote || term == nullptr) return remote;
+  std::erase_if(remote->env, [](const std::string& entry) { return entry.starts_with("TERM="); });
+  remote->env.push_back(absl::StrCat("TERM=", term));
+  return remote;
+}
+
+// The daemon cannot even parse a request in which one of these is not UTF-8.
+absl::Status CheckTextFields(const wire::Request& request) {
+  const wire::Spawn& spawn = request.has_explain() ? request.explain() : request.spawn();
+  const auto valid_key = [](const wire::Annotation& note) { return client::IsUtf8(note.key()); };
+  if (client::IsUtf8(request.owner()) && client::IsUtf8(spawn.name()) &&
+      client::IsUtf8(spawn.profile()) && std::ranges::all_of(spawn.annotations(), valid_key) &&
+      std::ranges::all_of(request.update().annotations(), valid_key)) {
+    return absl::OkStatus();
+  }
+  return MakeError(wire::Error::BAD_REQUEST,
+                   "a name, owner, profile or annotation key must be UTF-8 text");
+}
+
+}  // namespace
+
+class Client::Impl {
+ public:
+  Impl(std::shared_ptr<const Acquaintance> acquaintance, std::shared_ptr<client::Link> connection,
+       std::string scope)
+      : known(std::move(acquaintance)), link(std::move(connection)), owner(std::move(scope)) {}
+
+  wire::Request NewRequest(std::string_view session = {}) const {
+    wire::Request request;
+    request.set_owner(owner);
+    request.set_session(session.data(), session.size());
+    request.set_all_users(known->options.all_users);
+    return request;
+  }
+
+  absl::StatusOr<Reply> Ask(wire::Request request, Reply::BodyCase expected,
+                            std::optional<Deadline> deadline = std::nullopt) const {
+    PTYD_RETURN_IF_ERROR(CheckTextFields(request));
+    return client::Call::Make(*link, std::move(request), expected,
+                              deadline.value_or(After(call_timeout)));
+  }
+
+  absl::Status Do(wire::Request request) const {
+    return Ask(std::move(request), Reply::kDone).status();
+  }
+
+  absl::StatusOr<SessionInfo> AskForSession(wire::Request request) const {
+    PTYD_ASSIGN_OR_RETURN(const Reply reply, Ask(std::move(request), Reply::kSession));
+    return Decode(reply.session());
+  }
+
+  absl::StatusOr<Stream> Subscribe(wire::Request request, bool manual_ack) const {
+    PTYD_RETURN_IF_ERROR(CheckTextFields(request));
+    auto stream = std::make_unique<Stream::Impl>(link, std::move(request), manual_ack);
+    PTYD_RETURN_IF_ERROR(stream->Start(After(call_timeout)));
+    return Stream(std::move(stream));
+  }
+
+  const std::shared_ptr<const Acquaintance> known;
+  const std::shared_ptr<client::Link> link;
+  std::string owner;
+  std::chrono::milliseconds call_timeout = kDefaultCallTimeout;
+};
+
+absl::StatusOr<Client> Client::Connect(const ConnectOptions& options) {
+  auto known = std::make_shared<Acquaintance>(Acquaintance{.options = Pinned(options)});
+  PTYD_ASSIGN_OR_RETURN(auto link, client::Link::Create(known->options, /*may_prompt=*/true));
+  wire::Request request;
+  request.mutable_check();
+  const auto reply = client::Call::Make(*link, request, Reply::kHealth, After(link->connect_timeout()));
+  if (GetErrorReason(reply.status()) == ErrorReason::kTimedOut) return link->Silence();
+  PTYD_RETURN_IF_ERROR(reply.status());
+  known->server = Decode(link->welcome(), reply->health());
+  known->remote = WithOwnTerm(link->remote_surroundings());
+  return Client(std::make_unique<Impl>(std::move(known), std::move(link), options.owner));
+}
+
+Client::Client(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
+Client::Client(Client&& other) noexcept = default;
+Client& Client::operator=(Client&& other) noexcept = default;
+Client::~Client() = default;
+
+absl::StatusOr<Client> Client::Clone(std::string owner) const {
+  PTYD_ASSIGN_OR_RETURN(auto link,
+                        client::Link::Create(impl_->known->options, /*may_prompt=*/false));
+  return Client(std::make_unique<Impl>(impl_->known, std::move(link), std::move(owner)));
+}
+
+const ServerInfo& Client::server() const { return impl_->known->server; }
+const Endpoint& Client::endpoint() const { return impl_->known->options.endpoint; }
+const std::string& Client::owner() const { return impl_->owner; }
+void Client::set_owner(std::string owner) { impl_->owner = std::move(owner); }
+void Client::set_call_timeout(std::chrono::milliseconds timeout) { impl_->call_timeout = timeout; }
+int Client::fd() const { return impl_->link->fd(); }
+
+void Client::set_canceller(std::optional<Canceller> canceller) {
+  impl_->link->set_canceller(std::move(canceller));
+}
+
+Surroundings Client::surroundings() const {
+  const std::optional<Surroundings>& remote = impl_->known->remote;
+  return remote ? *remote : client::OwnSurroundings();
+}
+
+absl::Status Client::Check() {
+  wire::Request request;
+  request.mutable_check();
+  return impl_->Ask(std::move(request), Reply::kHealth).status();
+}
+
+absl::StatusOr<SessionInfo> Client::Spawn(const SpawnOptions& options) {
+  wire::Request request = impl_->NewRequest();
+  PTYD_ASSIGN_OR_RETURN(*request.mutable_spawn(), Encode(options, surroundings()));
+  if (options.token.empty()) request.mutable_spawn()->set_token(RandomHex(kTokenDigits));
+  if (options.lease) impl_->link->RememberLease(request.spawn().lease());
+  return impl_->AskForSession(std::move(request));
+}
+
+absl::StatusOr<Explanation> Client::Explain(const SpawnOptions& options) {
+  wire::Request request = impl_->NewRequest();
+  PTYD_ASSIGN_OR_RETURN(*request.mutable_explain(), Encode(options, surroundings()));
+  PTYD_ASSIGN_OR_RETURN(const Reply reply, impl_->Ask(std::move(request), Reply::kExplanation));
+  return Decode(reply.explanation());
+}
+
+absl::StatusOr<std::vector<SessionInfo>> Client::List() {
+  std::vector<SessionInfo> sessions;
+  wire::Request request = impl_->NewRequest();
+  wire::List& list = *request.mutable_list();
+  do {
+    PTYD_ASSIGN_OR_RETURN(const Reply reply, impl_->Ask(request, Reply::kSessions));
+    for (const auto& session : reply.sessions().sessions()) sessions.push_back(Decode(session));
+    list.set_page(reply.sessions().next_page());
+  } while (list.page() != 0);
+  return sessions;
+}
+
+absl::StatusOr<SessionInfo> Client::Status(std::string_view session) {
+  wire::Request request = impl_->NewRequest(session);
+  request.mutable_status();
+  return impl_->AskForSession(std::move(request));
+}
+
+absl::StatusOr<SessionInfo> Client::Update(std::string_view session, const UpdateOptions& options) {
+  wire::Request request = impl_->NewRequest(session);
+  *request.mutable_update() = Encode(options);
+  return impl_->AskForSession(std::move(request));
+}
+
+absl::StatusOr<Chunk> Client::Read(std::string_view session, uint64_t since, uint32_t max_bytes) {
+  wire::Request request = impl_->NewRequest(session);
+  request.mutable_read()->set_since(since);
+  request.mutable_read()->set_max_bytes(max_bytes);
+  PTYD_ASSIGN_OR_RETURN(Reply reply, impl_->Ask(std::move(request), Reply::kChunk));
+  return Decode(std::move(*reply.mutable_chunk()));
+}
+
+absl::StatusOr<Snapshot> Client::QueryScreen(std::string_view session, std::string_view query) {
+  wire::Request request = impl_->NewRequest(session);
+  request.mutable_screen()->set_query(query.data(), query.size());
+  PTYD_ASSIGN_OR_RETURN(const Reply reply, impl_->Ask(std::move(request), Reply::kSnapshot));
+  return Snapshot{reply.snapshot().payload(), reply.snapshot().cursor()};
+}
+
+absl::StatusOr<Stream> Client::Watch(std::string_view session, const WatchOptions& options) {
+  wire::Request request = impl_->NewRequest(session);
+  *request.mutable_watch() = Encode(options);
+  return impl_->Subscribe(std::move(request), options.manual_ack);
+}
+
+absl::StatusOr<Stream> Client::WatchList(const WatchListOptions& options) {
+  wire::Request request = impl_->NewRequest();
+  request.mutable_watch_list()->set_activity(options.activity);
+  return impl_->Subscribe(std::move(request), /*manual_ack=*/true);
+}
+
+absl::StatusOr<Written> Client::Write(std::string_view session, std::string_view data,
+                                      const WriteOptions& options) {
+  wire::Request request = impl_->NewRequest(session);
+  wire::Write& write = *request.mutable_write() = Encode(options);
+  write.set_writer(RandomUint64());
+  wire::Written total;
+  do {
+    write.set_data(std::string(data.substr(write.offset(), kMaxWriteBytes)));
+    PTYD_ASSIGN_OR_RETURN(const Reply reply, impl_->Ask(request, Reply::kWritten, kNoDeadline));
+    if (write.offset() == 0) total = reply.written();
+    total.set_cursor(reply.written().cursor());
+    write.set_offset(write.offset() + write.data().size());
+  } while (write.offset() < data.size());
+  return Decode(total, data);
+}
+
+absl::Status Client::Resize(std::string_view session, TerminalSize size) {
+  wire::Request request = impl_->NewRequest(session);
+  *request.mutable_resize()->mutable_size() = Encode(size);
+  return impl_->Do(std::move(request));
+}
+
+absl::Status Client::Signal(std::string_view session, int number, SignalTarget target) {
+  wire::Request request = impl_->NewRequest(session);
+  request.mutable_signal()->set_number(number);
+  request.mutable_signal()->set_target(static_cast<wire::Signal::Target>(target));
+  return impl_->Do(std::move(request));
+}
+
+absl::StatusOr<SessionInfo> Client::Wait(std::string_view session, Deadline deadline) {
+  PTYD_ASSIGN_OR_RETURN(Stream stream, Watch(session, {.no_output = true}));
+  while (!stream.session().outcome) {
+    PTYD_ASSIGN_OR_RETURN(const std::optional<Event> event, stream.Next(deadline));
+    if (!event) return MakeError(wire::Error::TIMED_OUT, "the session is still running");
+  }
+  return stream.session();
+}
+
+absl::StatusOr<SessionInfo> Client::Stop(std::string_view session) {
+  wire::Request request = impl_->NewRequest(session);
+  request.mutable_stop();
+  return impl_->AskForSession(std::move(request));
+}
+
+absl::Status Client::Remove(std::string_view session, const RemoveOptions& options) {
+  wire::Request request = impl_->NewRequest(session);
+  request.mutable_remove()->set_background(options.background);
+  return impl_->Do(std::move(request));
+}
+
+Lease Client::NewLease() const {
+  return {.token = RandomHex(kTokenDigits),
+          .grace = endpoint().host.empty() ? std::chrono::seconds(0) : kReconnectGrace};
+}
+
+absl::Status Client::HoldLease(const Lease& lease) {
+  wire::Request request = impl_->NewRequest();
+  *request.mutable_hold_lease() = Encode(lease);
+  PTYD_RETURN_IF_ERROR(impl_->Do(request));
+  impl_->link->RememberLease(request.hold_lease());
+  return absl::OkStatus();
+}
+
+absl::Status Client::DropLease(std::string_view session, const Lease& lease) {
+  wire::Request request = impl_->NewRequest(session);
+  *request.mutable_drop_lease() = Encode(lease);
+  return impl_->Do(std::move(request));
+}
+
+absl::Status Client::KeepConnected(Deadline deadline) {
+  return impl_->link->KeepConnected(deadline);
+}
+
+absl::StatusOr<std::vector<HistoryRecord>> Client::History(uint32_t limit) {
+  wire::Request request = impl_->NewRequest();
+  request.mutable_history()->set_limit(limit);
+  PTYD_ASSIGN_OR_RETURN(const Reply reply, impl_->Ask(std::move(request), Reply::kRecords));
+  std::vector<HistoryRecord> records;
+  for (const wire::Record& record : reply.records().records()) records.push_back(Decode(record));
+  return records;
+}
+
+absl::StatusOr<RecordingPage> Client::Export(std::string_view session, uint64_t offset) {
+  wire::Request request = impl_->NewRequest(session);
+  request.mutable_export_recording()->set_offset(offset);
+  PTYD_ASSIGN_OR_RETURN(const Reply reply, impl_->Ask(std::move(request), Reply::kRecording));
+  return Decode(reply.recording());
+}
+
+}  // namespace ptyd

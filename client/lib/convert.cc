@@ -1,0 +1,276 @@
+#include "client/lib/convert.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "proto/errors.h"
+#include "proto/limits.h"
+
+namespace ptyd::client {
+namespace {
+
+// The public enums repeat the protocol's numbers, so that a cast converts them.
+template <typename Enum>
+constexpr bool SameNumber(Enum ours, int theirs) {
+  return static_cast<int>(ours) == theirs;
+}
+static_assert(SameNumber(SessionState::kExited, wire::State_MAX));
+static_assert(SameNumber(Mode::kDirect, wire::Mode_MAX));
+static_assert(SameNumber(Outcome::Result::kOomKill, wire::Outcome::Result_MAX));
+static_assert(SameNumber(Stopper::Kind::kRecording, wire::Stopper::Kind_MAX));
+static_assert(SameNumber(Activity::Waiting::kNo, wire::Activity::Waiting_MAX));
+static_assert(SameNumber(HistoryRecord::Kind::kEnd, wire::Record::Kind_MAX));
+static_assert(SameNumber(SignalTarget::kForeground, wire::Signal::Target_MAX));
+
+WallTime DecodeTime(int64_t micros) { return WallTime(std::chrono::microseconds(micros)); }
+
+uint32_t EncodeMillis(std::chrono::milliseconds time) {
+  return static_cast<uint32_t>(std::clamp<int64_t>(time.count(), 0, UINT32_MAX));
+}
+
+Limits DecodeLimits(const wire::Limits& limits) {
+  return {std::chrono::milliseconds(limits.timeout_ms()), limits.memory_bytes(), limits.tasks(),
+          limits.cpu_percent()};
+}
+
+wire::Limits EncodeLimits(const Limits& limits) {
+  wire::Limits encoded;
+  encoded.set_timeout_ms(static_cast<uint64_t>(limits.timeout.count()));
+  encoded.set_memory_bytes(limits.memory_bytes);
+  encoded.set_tasks(limits.tasks);
+  encoded.set_cpu_percent(limits.cpu_percent);
+  return encoded;
+}
+
+Usage DecodeUsage(const wire::Usage& usage) {
+  Usage decoded;
+  if (usage.has_cpu_us()) decoded.cpu = std::chrono::microseconds(usage.cpu_us());
+  if (usage.has_peak_memory_bytes()) decoded.peak_memory_bytes = usage.peak_memory_bytes();
+  return decoded;
+}
+
+void DecodeOptionalParts(const wire::Session& session, SessionInfo& info) {
+  if (session.state() == wire::STATE_EXITED || session.has_outcome()) {
+    const wire::Outcome& outcome = session.outcome();
+    info.outcome = {static_cast<Outcome::Result>(outcome.result()), outcome.exec_main_code(),
+                    outcome.exec_main_status()};
+  }
+  if (session.has_stopper()) {
+    info.stopper = {static_cast<Stopper::Kind>(session.stopper().kind()), session.stopper().uid()};
+  }
+  if (session.started_at_us() != 0) info.started_at = DecodeTime(session.started_at_us());
+  if (session.ended_at_us() != 0) info.ended_at = DecodeTime(session.ended_at_us());
+  if (session.has_activity()) info.activity = Decode(session.activity());
+  for (const wire::Annotation& note : session.annotations()) {
+    info.annotations[note.key()] = note.value();
+  }
+}
+
+template <typename Message>
+void AddAnnotations(const Annotations& annotations, Message& message) {
+  for (const auto& [key, value] : annotations) {
+    wire::Annotation& annotation = *message.add_annotations();
+    annotation.set_key(key);
+    annotation.set_value(value);
+  }
+}
+
+// A variable that is set again keeps its place and takes the later value.
+absl::Status AddEnvironment(const SpawnOptions& options, const Surroundings& inherited,
+                            wire::Spawn& spawn) {
+  std::map<std::string_view, std::string*> by_name;
+  const auto set = [&](std::string_view entry) {
+    const size_t equals = entry.find('=');
+    if (equals == 0 || equals == std::string_view::npos) return false;
+    std::string*& slot = by_name[entry.substr(0, equals)];
+    if (slot == nullptr) slot = spawn.add_env();
+    *slot = entry;
+    return true;
+  };
+  if (!options.clean_env) std::ranges::for_each(inherited.env, set);
+  for (const std::string& entry : options.env) {
+    if (set(entry)) continue;
+    return MakeError(wire::Error::BAD_REQUEST,
+                     absl::StrCat("the variable \"", entry, "\" is not of the form NAME=value"));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::string> AbsoluteDirectory(const std::string& cwd, const std::string& base) {
+  if (cwd.starts_with('/')) return cwd;
+  if (base.empty()) {
+    return MakeError(wire::Error::BAD_DIRECTORY, "the current directory no longer exists");
+  }
+  if (cwd.empty()) return base;
+  return absl::StrCat(base, base.ends_with('/') ? "" : "/", cwd);
+}
+
+void AddPlainFields(const SpawnOptions& options, wire::Spawn& spawn) {
+  spawn.mutable_argv()->Assign(options.argv.begin(), options.argv.end());
+  if (options.size != TerminalSize{}) *spawn.mutable_size() = Encode(options.size);
+  spawn.set_name(options.name);
+  spawn.set_title(options.title);
+  spawn.set_profile(options.profile);
+  *spawn.mutable_limits() = EncodeLimits(options.limits);
+  spawn.set_token(options.token);
+  if (options.lease) *spawn.mutable_lease() = Encode(*options.lease);
+  if (options.cwd_identity) {
+    spawn.mutable_cwd_identity()->set_device(options.cwd_identity->device);
+    spawn.mutable_cwd_identity()->set_inode(options.cwd_identity->inode);
+  }
+  spawn.set_piped_input(options.piped_input);
+  spawn.set_piped_output(options.piped_output);
+  AddAnnotations(options.annotations, spawn);
+}
+
+bool HasOverlongLine(std::string_view data) {
+  for (const absl::string_view line : absl::StrSplit(ToAbsl(data), absl::ByAnyChar("\n\r\x04"))) {
+    if (line.size() > kMaxCanonicalLineBytes) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+TerminalSize Decode(const wire::Size& size) { return {size.cols(), size.rows()}; }
+
+Gap Decode(const wire::Gap& gap) { return {gap.from(), gap.to(), gap.unknown_size()}; }
+
+Activity Decode(const wire::Activity& activity) {
+  return {activity.foreground_pid(), activity.foreground_program(), activity.busy(),
+          activity.password_prompt(), static_cast<Activity::Waiting>(activity.waiting_for_input())};
+}
+
+SessionInfo Decode(const wire::Session& session) {
+  SessionInfo info{.id = session.id(),
+                   .unit_name = session.unit_name(),
+                   .name = session.name(),
+                   .title = session.title(),
+                   .uid = session.uid(),
+                   .run_as_uid = session.run_as_uid(),
+                   .owner = session.owner(),
+                   .profile = session.profile(),
+                   .argv = {session.argv().begin(), session.argv().end()},
+                   .argv_cut = session.argv_cut(),
+                   .cwd = session.cwd(),
+                   .pid = session.pid(),
+                   .size = Decode(session.size()),
+                   .cursor = session.cursor(),
+                   .first_cursor = session.first_cursor(),
+                   .newlines = session.newlines(),
+                   .state = static_cast<SessionState>(session.state()),
+                   .frozen = session.frozen(),
+                   .usage = DecodeUsage(session.usage()),
+                   .limits = DecodeLimits(session.limits()),
+                   .viewers = session.viewers(),
+                   .leased = session.leased(),
+                   .recorded = session.recorded()};
+  DecodeOptionalParts(session, info);
+  return info;
+}
+
+Chunk Decode(wire::Chunk&& chunk) {
+  return {.gap = chunk.has_gap() ? std::optional(Decode(chunk.gap())) : std::nullopt,
+          .cursor = chunk.cursor(),
+          .data = std::move(*chunk.mutable_data()),
+          .newlines_before = chunk.newlines_before(),
+          .end_cursor = chunk.end_cursor(),
+          .exited = chunk.exited()};
+}
+
+Explanation Decode(const wire::Explanation& explanation) {
+  Explanation decoded{.profile = explanation.profile()};
+  if (explanation.has_refusal()) decoded.refusal = FromWire(explanation.refusal());
+  for (const auto& finding : explanation.findings()) {
+    decoded.findings.push_back({finding.rule(), finding.text()});
+  }
+  return decoded;
+}
+
+HistoryRecord Decode(const wire::Record& record) {
+  return {static_cast<HistoryRecord::Kind>(record.kind()), DecodeTime(record.time_us()),
+          Decode(record.session()), record.reason()};
+}
+
+RecordingPage Decode(const wire::Recording& recording) {
+  RecordingPage page{.next_offset = recording.next_offset()};
+  if (recording.has_session()) page.session = Decode(recording.session());
+  for (const wire::Recording::Entry& entry : recording.entries()) {
+    const std::chrono::microseconds time(entry.time_us());
+    if (entry.has_output()) page.entries.push_back({time, entry.output()});
+    if (entry.has_resize()) page.entries.push_back({time, Decode(entry.resize())});
+    if (entry.has_gap()) page.entries.push_back({time, Decode(entry.gap())});
+    if (entry.has_cut()) page.entries.push_back({time, RecordingPage::Cut{}});
+  }
+  return page;
+}
+
+ServerInfo Decode(const wire::Welcome& welcome, const wire::Health& health) {
+  return {.mode = static_cast<Mode>(welcome.mode()),
+          .version = welcome.daemon_version(),
+          .features = {welcome.features().begin(), welcome.features().end()},
+          .missing = {welcome.missing().begin(), welcome.missing().end()},
+          .uid = welcome.uid(),
+          .manager = health.manager(),
+          .policy_path = health.policy_path()};
+}
+
+Written Decode(const wire::Written& written, std::string_view data) {
+  return {written.start_cursor(), written.cursor(), written.canonical(),
+          written.canonical() && HasOverlongLine(data)};
+}
+
+wire::Size Encode(TerminalSize size) {
+  wire::Size encoded;
+  encoded.set_cols(size.cols);
+  encoded.set_rows(size.rows);
+  return encoded;
+}
+
+wire::Lease Encode(const Lease& lease) {
+  wire::Lease encoded;
+  encoded.set_token(lease.token);
+  encoded.set_grace_ms(EncodeMillis(lease.grace));
+  encoded.set_lossless(lease.lossless);
+  return encoded;
+}
+
+wire::Update Encode(const UpdateOptions& options) {
+  wire::Update update;
+  if (options.title) update.set_title(*options.title);
+  AddAnnotations(options.annotations, update);
+  return update;
+}
+
+wire::Watch Encode(const WatchOptions& options) {
+  wire::Watch watch;
+  if (options.since) watch.set_since(*options.since);
+  watch.set_no_output(options.no_output);
+  watch.set_window_bytes(options.window_bytes);
+  watch.set_lease_token(options.lease_token);
+  watch.set_viewer(options.viewer);
+  watch.set_read_only(options.read_only);
+  watch.set_activity(options.activity);
+  return watch;
+}
+
+wire::Write Encode(const WriteOptions& options) {
+  wire::Write write;
+  write.set_stall_timeout_ms(EncodeMillis(options.stall_timeout));
+  write.set_secret(options.secret);
+  return write;
+}
+
+absl::StatusOr<wire::Spawn> Encode(const SpawnOptions& options, const Surroundings& inherited) {
+  wire::Spawn spawn;
+  PTYD_ASSIGN_OR_RETURN(*spawn.mutable_cwd(), AbsoluteDirectory(options.cwd, inherited.cwd));
+  PTYD_RETURN_IF_ERROR(AddEnvironment(options, inherited, spawn));
+  spawn.set_umask(options.umask.value_or(inherited.umask));
+  AddPlainFields(options, spawn);
+  return spawn;
+}
+
+}  // namespace ptyd::client

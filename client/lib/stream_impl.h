@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "client/lib/link.h"
+#include "client/lib/typist.h"
+#include "ptyd/stream.h"
+
+namespace ptyd {
+
+// A Watch or a WatchList, and the events that have come for it but have not been taken.
+class Stream::Impl final : public client::Exchange {
+ public:
+  Impl(std::shared_ptr<client::Link> link, wire::Request request, bool manual_ack);
+  Impl(const Impl&) = delete;
+  Impl& operator=(const Impl&) = delete;
+  ~Impl() override;
+
+  // Waits for the first reply.
+  absl::Status Start(Deadline deadline);
+
+  absl::StatusOr<std::optional<Event>> Next(Deadline deadline);
+  void Ack(uint64_t cursor);
+  absl::Status Type(std::string_view data);
+  void SetSize(TerminalSize size);
+
+  int fd() const { return link_->fd(); }
+  const SessionInfo& session() const { return session_; }
+  uint64_t cursor() const { return taken_; }
+  size_t queued_input() const { return typist_.queued_bytes(); }
+
+ private:
+  absl::StatusOr<wire::Request*> Request() override;
+  void OnReply(wire::Reply& reply) override;
+  void OnFailed(const absl::Status& cause) override;
+  void OnDisconnected(const absl::Status& cause) override;
+
+  void OnStarted(const wire::Session& session);
+  void OnResumed(const wire::Session& session);
+  void OnEvent(wire::Event& event);
+  void OnOutput(wire::Output& output);
+  void OnGap(const Gap& gap);
+  void OnState(SessionInfo session);
+  void OnSynced();
+  void OnDone();
+  void Push(Event event);
+  Event Take();
+  // A request on the same session, in the same scope.
+  wire::Request NewRequest() const;
+  void SendSize();
+
+  const std::shared_ptr<client::Link> link_;
+  wire::Request request_;
+  const bool manual_ack_;
+  client::Typist typist_;
+  uint64_t id_ = 0;
+
+  std::deque<Event> events_;
+  bool started_ = false;
+  bool disconnected_ = false;
+  // How the stream ended, which is told once `events_` is empty.
+  std::optional<absl::Status> end_;
+
+  SessionInfo session_;
+  // Kept back until the last byte has come.
+  std::optional<SessionInfo> exited_;
+  // acknowledged_ <= taken_ <= received_
+  uint64_t acknowledged_ = 0;
+  uint64_t taken_ = 0;
+  uint64_t received_ = 0;
+  std::optional<uint64_t> last_unsized_gap_;
+  std::optional<TerminalSize> size_;
+  bool size_in_doubt_ = false;
+
+  // Of a list: the ids that the caller knows, and those not seen again since a reconnect.
+  std::set<std::string> listed_;
+  std::set<std::string> unconfirmed_;
+};
+
+}  // namespace ptyd
