@@ -5,18 +5,21 @@ add_library(ptyd_cli STATIC
   json.cc options.cc piped_input.cc print.cc signals.cc spawn_options.cc tty.cc values.cc)
 target_link_libraries(ptyd_cli PUBLIC ptyd_client nlohmann_json::nlohmann_json)
 
+# main(), for a program that defines Commands().
+add_library(ptyd_cli_main STATIC main.cc)
+target_link_libraries(ptyd_cli_main PUBLIC ptyd_cli)
+
 add_executable(ptyctl
   attached.cc
   check.cc
   commands.cc
   control.cc
   list.cc
-  main.cc
   read.cc
   run.cc
   status.cc
   wait.cc
   write.cc
 )
-target_link_libraries(ptyctl PRIVATE ptyd_cli)
+target_link_libraries(ptyctl PRIVATE ptyd_cli_main)
 install(TARGETS ptyctl OPTIONAL)

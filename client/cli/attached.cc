@@ -37,9 +37,8 @@ class Attachment {
       : client_(client),
         stream_(stream),
         options_(options),
-        signals_(std::move(signal_pipe),
-                 {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGTSTP, SIGCONT, SIGWINCH, SIGUSR1,
-                  SIGUSR2, SIGALRM}) {}
+        signals_(std::move(signal_pipe), {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGTSTP,
+                                          SIGCONT, SIGWINCH, SIGUSR1, SIGUSR2, SIGALRM}) {}
 
   absl::StatusOr<AttachEnd> Run() {
     if (options_.follow_size) FollowSize();
@@ -200,7 +199,8 @@ class Attachment {
     constexpr std::chrono::seconds kPatience{2};
     forwarded_ = signal;
     client_.set_call_timeout(kPatience);
-    const absl::Status sent = client_.Signal(stream_.session().id, signal, SignalTarget::kForeground);
+    const absl::Status sent =
+        client_.Signal(stream_.session().id, signal, SignalTarget::kForeground);
     if (!sent.ok() && GetErrorReason(sent) != ErrorReason::kSessionEnded) EndBy(signal);
   }
 

@@ -23,7 +23,8 @@ absl::StatusOr<HostSessions> ListHost(const ConnectOptions& options) {
 std::vector<std::future<absl::StatusOr<HostSessions>>> AskEveryHost(const Globals& globals) {
   std::vector<std::future<absl::StatusOr<HostSessions>>> answers;
   ConnectOptions options = globals.connect;
-  if (globals.hosts.empty()) answers.push_back(std::async(std::launch::deferred, ListHost, options));
+  if (globals.hosts.empty())
+    answers.push_back(std::async(std::launch::deferred, ListHost, options));
   for (const std::string& host : globals.hosts) {
     options.endpoint.host = host;
     answers.push_back(std::async(std::launch::async, ListHost, options));
@@ -85,7 +86,9 @@ std::vector<Table::Cell> SessionRow(const SessionInfo& session, const Endpoint& 
 
 std::string RenderList(std::span<const HostSessions> hosts, const Globals& globals) {
   const auto has_owner = [](const SessionInfo& session) { return !session.owner.empty(); };
-  const auto any_owner = [&](const auto& host) { return std::ranges::any_of(host.sessions, has_owner); };
+  const auto any_owner = [&](const auto& host) {
+    return std::ranges::any_of(host.sessions, has_owner);
+  };
   const ExtraColumns extra{.host = globals.hosts.size() > 1,
                            .user = globals.connect.all_users,
                            .owner = std::ranges::any_of(hosts, any_owner)};

@@ -78,7 +78,8 @@ std::string GeneralHelp(const Options& global_options) {
 }
 
 std::string CommandHelp(const CommandEntry& entry, const Options& options) {
-  std::string text = absl::StrFormat("Usage: ptyctl %s [OPTIONS]%s\n\n", entry.name, options.Synopsis());
+  std::string text =
+      absl::StrFormat("Usage: ptyctl %s [OPTIONS]%s\n\n", entry.name, options.Synopsis());
   if (!entry.summary.empty()) absl::StrAppend(&text, ToAbsl(entry.summary), ".\n");
   if (!options.details().empty()) absl::StrAppend(&text, ToAbsl(options.details()), "\n");
   return absl::StrCat(text, Section("Options", options.DescribeOptions()),

@@ -44,7 +44,8 @@ std::pair<std::string_view, size_t> FitColumns(std::string_view text, size_t lim
   size_t bytes = 0;
   size_t columns = 0;
   while (bytes < text.size()) {
-    const auto next = client::FirstCharacter(text.substr(bytes)).value_or(client::Character{'?', 1});
+    const auto next =
+        client::FirstCharacter(text.substr(bytes)).value_or(client::Character{'?', 1});
     const auto width =
         static_cast<size_t>(next.bytes == 1 ? 1 : terminal::CharacterWidth(next.code_point));
     if (columns + width > limit) break;
@@ -88,7 +89,8 @@ std::string RenderRow(const std::vector<Table::Cell>& row, const std::vector<siz
   std::string line;
   for (size_t i = 0; i < row.size(); ++i) {
     const bool last = i + 1 == row.size();
-    const auto text = last ? CutToColumns(row[i].text, std::max(room, kMinLastColumn)) : row[i].text;
+    const auto text =
+        last ? CutToColumns(row[i].text, std::max(room, kMinLastColumn)) : row[i].text;
     line += Painted(text, colored ? row[i].color : Color::kNone);
     if (!last) line.append(widths[i] - FitColumns(text).second, ' ');
     room -= std::min(room, widths[i]);
@@ -167,7 +169,8 @@ int ReportEnd(const SessionInfo& session) {
 Color ColorOf(const SessionInfo& session) {
   if (session.outcome) {
     const Outcome::Result result = session.outcome->result;
-    const bool as_wanted = result == Outcome::Result::kSuccess || result == Outcome::Result::kStopped;
+    const bool as_wanted =
+        result == Outcome::Result::kSuccess || result == Outcome::Result::kStopped;
     return as_wanted ? Color::kDim : Color::kRed;
   }
   return session.state == SessionState::kRunning && !session.frozen ? Color::kGreen
@@ -189,7 +192,8 @@ std::string Table::Render() const {
   const std::optional<TerminalSize> screen = cut_ ? SizeOfTerminal(STDOUT_FILENO) : std::nullopt;
   const bool colored = ColorWanted();
   std::string text;
-  for (const auto& row : rows_) text += RenderRow(row, widths, screen ? screen->cols : SIZE_MAX, colored);
+  for (const auto& row : rows_)
+    text += RenderRow(row, widths, screen ? screen->cols : SIZE_MAX, colored);
   return text;
 }
 

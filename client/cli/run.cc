@@ -76,7 +76,8 @@ class RunCommand final : public Command {
     spawn_.lease = lease_;
     spawn_.piped_input = isatty(STDIN_FILENO) == 0;
     spawn_.piped_output = isatty(STDOUT_FILENO) == 0;
-    return {.piped_input = spawn_.piped_input, .follow_size = !size_given, .forward_interrupts = true};
+    return {
+        .piped_input = spawn_.piped_input, .follow_size = !size_given, .forward_interrupts = true};
   }
 
   WatchOptions Watching() const {

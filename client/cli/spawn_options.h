@@ -5,7 +5,8 @@
 
 namespace ptyd::cli {
 
-// Binds --name, --cwd, --env and the rest, and the command line. Without --size, the size stays zero.
+// Binds --name, --cwd, --env and the rest, and the command line. Without --size, the size stays
+// zero.
 void DeclareSpawnOptions(Options& options, SpawnOptions& spawn);
 
 }  // namespace ptyd::cli

@@ -41,12 +41,14 @@ std::string DescribeActivity(const std::optional<Activity>& activity) {
       absl::StrCat(activity->foreground_program, " (pid ", activity->foreground_pid, ")");
   if (activity->busy) text += ", busy";
   if (activity->password_prompt) return text + ", at a password prompt";
-  return activity->waiting_for_input == Activity::Waiting::kYes ? text + ", waiting for input" : text;
+  return activity->waiting_for_input == Activity::Waiting::kYes ? text + ", waiting for input"
+                                                                : text;
 }
 
 std::string DescribeEnd(const SessionInfo& session) {
   if (!session.ended_at) return "";
-  const WallTime start = std::min(session.started_at.value_or(*session.ended_at), *session.ended_at);
+  const WallTime start =
+      std::min(session.started_at.value_or(*session.ended_at), *session.ended_at);
   return FormatTime(*session.ended_at) + ", after " + FormatDuration(*session.ended_at - start);
 }
 

@@ -42,7 +42,8 @@ class WriteCommand final : public Command {
   absl::Status Send(Client& client, std::string_view data) {
     PTYD_ASSIGN_OR_RETURN(const Written written, client.Write(session_, data));
     if (written.line_cut && !std::exchange(warned_, true)) {
-      Warn("warning: the terminal is in canonical mode, where the kernel cuts a line at 4095 bytes");
+      Warn(
+          "warning: the terminal is in canonical mode, where the kernel cuts a line at 4095 bytes");
     }
     if (!total_) total_ = written;
     total_->cursor = written.cursor;

@@ -40,8 +40,8 @@ void Call::OnReply(wire::Reply& reply) {
 }
 
 void Call::OnFailed(const absl::Status& cause) {
-  const bool removed_by_first_try = request_.has_remove() && times_sent_ > 1 &&
-                                    ReasonOf(cause) == wire::Error::SESSION_NOT_FOUND;
+  const bool removed_by_first_try =
+      request_.has_remove() && times_sent_ > 1 && ReasonOf(cause) == wire::Error::SESSION_NOT_FOUND;
   if (removed_by_first_try) return Finish(wire::Reply());
   Finish(cause);
 }

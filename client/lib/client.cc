@@ -116,7 +116,8 @@ absl::StatusOr<Client> Client::Connect(const ConnectOptions& options) {
   PTYD_ASSIGN_OR_RETURN(auto link, client::Link::Create(known->options, /*may_prompt=*/true));
   wire::Request request;
   request.mutable_check();
-  const auto reply = client::Call::Make(*link, request, Reply::kHealth, After(link->connect_timeout()));
+  const auto reply =
+      client::Call::Make(*link, request, Reply::kHealth, After(link->connect_timeout()));
   if (GetErrorReason(reply.status()) == ErrorReason::kTimedOut) return link->Silence();
   PTYD_RETURN_IF_ERROR(reply.status());
   known->server = Decode(link->welcome(), reply->health());
