@@ -22,8 +22,7 @@ constexpr std::array kSwitches = {
 bool Among(std::span<const int> modes, int mode) { return std::ranges::count(modes, mode) > 0; }
 bool OnByDefault(int mode) { return mode == kAutoWrap || mode == kCursorVisible; }
 
-// The older ways to the alternate screen count as the usual one.
-int Canonical(int mode) { return mode == 47 || mode == 1047 ? kAlternateScreen : mode; }
+int Canonical(int mode) { return IsAlternateScreenMode(mode) ? kAlternateScreen : mode; }
 
 std::string PrivateMode(int mode, bool on) { return Csi("?", mode, on ? "h" : "l"); }
 
@@ -71,7 +70,7 @@ void Modes::ApplyCsi(const Token& token) {
       if (token.leader == 0 && token.Parameter(i) == kInsertMode) insert_ = sets;
     }
   }
-  if (token.IsCsi('r') && token.Parameter(0, 1) < token.Parameter(1, kMaxParameterValue)) {
+  if (SetsMargins(token)) {
     top_margin_ = token.Parameter(0) > 1 ? token.Parameter(0) : 0;
     bottom_margin_ = token.Parameter(1);
   }

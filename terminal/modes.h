@@ -19,6 +19,16 @@ inline constexpr int kCursorVisible = 25;
 inline constexpr int kAlternateScreen = 1049;
 inline constexpr int kBracketedPaste = 2004;
 
+// Also true of the two older ways to get there.
+inline bool IsAlternateScreenMode(int mode) {
+  return mode == kAlternateScreen || mode == 47 || mode == 1047;
+}
+
+// Whether `token` sets a valid scrolling region.
+inline bool SetsMargins(const Token& token) {
+  return token.IsCsi('r') && token.Parameter(0, 1) < token.Parameter(1, kMaxParameterValue);
+}
+
 // The settings that a program has left on its terminal: those that a joining viewer needs, and
 // that a leaving one must take back.
 class Modes {
@@ -37,6 +47,8 @@ class Modes {
   int top_margin() const { return top_margin_; }
   int bottom_margin() const { return bottom_margin_; }
   void ClearMargins() { top_margin_ = bottom_margin_ = 0; }
+  // In origin mode, cursor positions count from the top margin.
+  int RowsAboveOrigin() const { return top_margin_ > 0 && Has(kOriginMode) ? top_margin_ - 1 : 0; }
 
   // Output that takes a fresh terminal to these modes. It may move the cursor.
   std::string Establish() const;

@@ -71,8 +71,7 @@ std::string AnswerMode(const Token& query, const Modes& modes) {
 }
 
 std::string AnswerPosition(const Token& query, const TerminalFacts& facts) {
-  const int above = facts.modes.Has(kOriginMode) ? std::max(facts.modes.top_margin() - 1, 0) : 0;
-  return Csi(query.leader == '?' ? "?" : "", facts.cursor_row - above,
+  return Csi(query.leader == '?' ? "?" : "", facts.cursor_row - facts.modes.RowsAboveOrigin(),
              ';' + std::to_string(facts.cursor_col) + 'R');
 }
 
@@ -88,7 +87,7 @@ std::string Answer(const Token& query, const TerminalFacts& facts) {
   if (query.kind == Token::kString) return AnswerString(query);
   const int what = query.Parameter(0);
   // A VT220 with colour.
-  if (query.IsEscape('Z') || (query.IsCsi('c') && what == 0)) return "\x1b[?62;22c";
+  if (query.IsCsi('c') && what == 0) return "\x1b[?62;22c";
   if (query.IsCsi('c', '>') && what == 0) return "\x1b[>1;10;0c";
   if (query.IsCsi('q', '>')) return "\x1bP>|ptyd\x1b\\";
   if (query.IsCsi('n') && what == 5) return "\x1b[0n";

@@ -1,0 +1,154 @@
+#include "terminal/screen_model.h"
+
+#include "terminal/queries.h"
+#include "terminal/unicode.h"
+
+namespace ptyd::terminal {
+namespace {
+
+constexpr size_t kMaxBacklogBytes = size_t{256} << 10;
+constexpr size_t kLinesPerMark = 32;
+
+// Whether all that `token` does, apart from setting the pen, is gone once the screen has scrolled.
+bool IsPlain(const Token& token) {
+  switch (token.kind) {
+    case Token::kControl:
+      return token.code != '\x0e' && token.code != '\x0f';
+    case Token::kCsi:
+      return token.IsCsi('m') || token.IsCsi('K') || token.IsCsi('G') || token.IsCsi('C');
+    case Token::kEscape:
+      return token.IsEscape('\\');
+    case Token::kString:
+      return !IsQuery(token);
+    default:
+      return true;
+  }
+}
+
+bool SetsTitle(const Token& token) {
+  return token.kind == Token::kString && token.code == ']' &&
+         (token.text.starts_with("0;") || token.text.starts_with("2;"));
+}
+
+}  // namespace
+
+void ScreenModel::Feed(std::string_view bytes, std::string* answers) {
+  backlog_ += bytes;
+  while (const Token* token = scanner_.Next(bytes)) {
+    const size_t end_offset = backlog_.size() - bytes.size();
+    if (IsPlain(*token)) {
+      NotePlain(*token, end_offset);
+      continue;
+    }
+    DrawUpTo(end_offset);
+    if (answers != nullptr && IsQuery(*token)) *answers += AnswerQuery(*token);
+  }
+  DropScrolledAway();
+  if (backlog_.size() - drawn_ > kMaxBacklogBytes) DrawUpTo(backlog_.size());
+  Discard(drawn_);
+}
+
+void ScreenModel::NotePlain(const Token& token, size_t end_offset) {
+  if (token.IsCsi('m')) pen_.Apply(token);
+  if (SetsTitle(token)) title_ = PrintableText(token.text.substr(2));
+  const bool control = token.kind == Token::kControl;
+  if (control && token.code == '\n' && pending() == 0 && ++lines_since_mark_ == kLinesPerMark) {
+    marks_.push_back({end_offset, pen_, after_return_});
+    lines_since_mark_ = 0;
+  }
+  after_return_ = control && token.code == '\r';
+}
+
+void ScreenModel::DrawUpTo(size_t offset) {
+  DropScrolledAway();
+  std::string_view bytes = std::string_view(backlog_).substr(drawn_, offset - drawn_);
+  while (const Token* token = drawing_scanner_.Next(bytes)) emulator_.Apply(*token);
+  drawn_ = offset;
+  pen_ = emulator_.pen();
+  marks_.clear();
+  lines_since_mark_ = 0;
+  after_return_ = false;
+}
+
+void ScreenModel::DropScrolledAway() {
+  // Wherever the cursor is, so many lines take it to the bottom and replace all that is kept.
+  const int rows = emulator_.grid().rows();
+  const size_t needed = (2 * static_cast<size_t>(rows) + kScrollbackLines) / kLinesPerMark + 2;
+  const Modes& modes = emulator_.modes();
+  const bool has_margins =
+      modes.top_margin() != 0 || (modes.bottom_margin() != 0 && modes.bottom_margin() < rows);
+  if (marks_.size() < needed || has_margins) return;
+  marks_.erase(marks_.begin(), marks_.end() - static_cast<ptrdiff_t>(needed));
+  const Mark& mark = marks_.front();
+  drawn_ = mark.offset;
+  drawing_scanner_.Reset();
+  emulator_.SkipTo(mark.pen);
+  if (!mark.in_first_column) approximate_ = true;
+}
+
+void ScreenModel::Discard(size_t bytes) {
+  backlog_.erase(0, bytes);
+  drawn_ -= bytes;
+  for (Mark& mark : marks_) mark.offset -= bytes;
+}
+
+void ScreenModel::Resize(int cols, int rows) {
+  DrawUpTo(backlog_.size());
+  emulator_.Resize(cols, rows);
+}
+
+void ScreenModel::MarkGap() {
+  // CAN ends whatever the gap cut, without the cost of drawing.
+  Feed({&kCancel, 1}, nullptr);
+  approximate_ = true;
+}
+
+std::string ScreenModel::AnswerQuery(const Token& query) const {
+  return Answer(query, {.modes = emulator_.modes(),
+                        .cols = emulator_.grid().cols(),
+                        .rows = emulator_.grid().rows(),
+                        .cursor_row = emulator_.cursor().row + 1,
+                        .cursor_col = emulator_.cursor().col + 1});
+}
+
+std::string ScreenModel::TitleSequence() const {
+  return title_.empty() ? "" : "\x1b]2;" + title_ + '\a';
+}
+
+std::string ScreenModel::Checkpoint() const {
+  return emulator_.modes().Establish() + TitleSequence();
+}
+
+std::string ScreenModel::Snapshot(Detail detail, size_t max_bytes) {
+  DrawUpTo(backlog_.size());
+  std::string encoded = EncodeSnapshot(Describe(detail, /*ansi=*/detail != Detail::kText));
+  if (encoded.size() <= max_bytes) return encoded;
+  ScreenSnapshot plain = Describe(detail, /*ansi=*/false);
+  plain.approximate = true;
+  encoded = EncodeSnapshot(plain);
+  if (encoded.size() <= max_bytes) return encoded;
+  for (std::string& line : plain.lines) line.clear();
+  if (detail == Detail::kRedraw) plain.redraw = plain.modes;
+  return EncodeSnapshot(plain);
+}
+
+ScreenSnapshot ScreenModel::Describe(Detail detail, bool ansi) const {
+  const Grid& grid = emulator_.grid();
+  ScreenSnapshot snapshot = {.cols = static_cast<uint32_t>(grid.cols()),
+                             .rows = static_cast<uint32_t>(grid.rows()),
+                             .cursor_row = static_cast<uint32_t>(emulator_.cursor().row),
+                             .cursor_col = static_cast<uint32_t>(emulator_.cursor().col),
+                             .approximate = approximate_,
+                             .title = title_,
+                             .modes = emulator_.modes().Establish()};
+  if (detail == Detail::kText || detail == Detail::kAnsi) {
+    for (int row = 0; row < grid.rows(); ++row) snapshot.lines.push_back(grid.Render(row, ansi));
+  }
+  if (detail == Detail::kRedraw) {
+    if (ansi) snapshot.lines.assign(emulator_.scrollback().begin(), emulator_.scrollback().end());
+    snapshot.redraw = TitleSequence() + emulator_.Redraw(ansi);
+  }
+  return snapshot;
+}
+
+}  // namespace ptyd::terminal

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <string>
+#include <string_view>
+
+#include "terminal/emulator.h"
+#include "terminal/pen.h"
+#include "terminal/scanner.h"
+#include "terminal/snapshot.h"
+
+namespace ptyd::terminal {
+
+// One session's screen, kept from its output.
+//
+// Every byte is scanned at once. Output that only prints and scrolls is drawn when someone needs
+// the screen, and not at all if it has left the scrollback by then.
+class ScreenModel {
+ public:
+  ScreenModel(int cols, int rows) : emulator_(cols, rows) {}
+
+  // Unless `answers` is null, appends to it the answer to each query that ends in `bytes`.
+  void Feed(std::string_view bytes, std::string* answers);
+  void Resize(int cols, int rows);
+  // Output is missing before the next Feed.
+  void MarkGap();
+
+  // How many of the last bytes fed belong to an unfinished character or sequence.
+  size_t pending() const { return scanner_.pending(); }
+
+  // Output that gives a new model this one's modes and title.
+  std::string Checkpoint() const;
+
+  // Encoded, in at most `max_bytes`: colours go first, then lines, and it is marked approximate.
+  std::string Snapshot(Detail detail, size_t max_bytes);
+
+ private:
+  // The start of a line in the backlog.
+  struct Mark {
+    size_t offset = 0;
+    Pen pen;
+    bool in_first_column = false;
+  };
+
+  void NotePlain(const Token& token, size_t end_offset);
+  void DrawUpTo(size_t offset);
+  void DropScrolledAway();
+  void Discard(size_t bytes);
+  std::string AnswerQuery(const Token& query) const;
+  std::string TitleSequence() const;
+  ScreenSnapshot Describe(Detail detail, bool ansi) const;
+
+  // The part that keeps up with the output.
+  Scanner scanner_;
+  Pen pen_;
+  std::string title_;
+  bool after_return_ = false;
+  bool approximate_ = false;
+
+  // Output of which the first `drawn_` bytes have reached the emulator.
+  std::string backlog_;
+  size_t drawn_ = 0;
+  std::deque<Mark> marks_;
+  size_t lines_since_mark_ = 0;
+
+  Scanner drawing_scanner_;
+  Emulator emulator_;
+};
+
+}  // namespace ptyd::terminal

@@ -1,0 +1,160 @@
+#include "terminal/screen_model.h"
+
+#include <gtest/gtest.h>
+
+#include <random>
+#include <string>
+#include <vector>
+
+namespace ptyd::terminal {
+namespace {
+
+using Rows = std::vector<std::string>;
+constexpr size_t kRoomy = 1 << 20;
+
+ScreenSnapshot Look(ScreenModel& model, Detail detail = Detail::kText, size_t max_bytes = kRoomy) {
+  return DecodeSnapshot(model.Snapshot(detail, max_bytes)).value_or(ScreenSnapshot());
+}
+
+Rows Shown(std::string_view output, Detail detail = Detail::kText) {
+  ScreenModel model(6, 3);
+  model.Feed(output, nullptr);
+  return Look(model, detail).lines;
+}
+
+std::string Answers(std::string_view output) {
+  ScreenModel model(80, 24);
+  std::string answers;
+  for (const char& byte : output) model.Feed({&byte, 1}, &answers);
+  return answers;
+}
+
+TEST(ScreenModel, WrapsAndScrolls) {
+  EXPECT_EQ(Shown("abcdefgh\r\n1\r\n2"), (Rows{"gh", "1", "2"}));
+  EXPECT_EQ(Shown("abcdef\033[K\r\nx"), (Rows{"abcdef", "x", ""}));
+  EXPECT_EQ(Shown("top\033[2;3r\033[3Ha\r\nb\r\nc"), (Rows{"top", "b", "c"}));
+}
+
+TEST(ScreenModel, PlacesWideAndCombiningCharacters) {
+  EXPECT_EQ(Shown("abcde日"), (Rows{"abcde", "日", ""}));
+  EXPECT_EQ(Shown("🫠🫠🫠x"), (Rows{"🫠🫠🫠", "x", ""}));
+  EXPECT_EQ(Shown("abcdee\u0301x"), (Rows{"abcdee\u0301", "x", ""}));
+  EXPECT_EQ(Shown("日本\033[2Gx"), (Rows{" x本", "", ""}));
+  EXPECT_EQ(Shown("\033(0lqk"), (Rows{"┌─┐", "", ""}));
+}
+
+TEST(ScreenModel, KeepsColours) {
+  EXPECT_EQ(Shown("\033[1;91ma\033[22;38:2::1:2:3;48;5;200mb\033[mc", Detail::kAnsi)[0],
+            "\033[0;1;91ma\033[0;38;2;1;2;3;48;5;200mb\033[0mc\033[0m");
+}
+
+TEST(ScreenModel, LeavingTheAlternateScreenBringsTheMainOneBack) {
+  EXPECT_EQ(Shown("main\033[?1049h\033[Halt"), (Rows{"alt", "", ""}));
+  EXPECT_EQ(Shown("main\033[?1049h\033[3Halt\033[?1049l!"), (Rows{"main!", "", ""}));
+}
+
+TEST(ScreenModel, ShrinkingKeepsTheCursorsRow) {
+  ScreenModel model(6, 3);
+  model.Feed("1\r\n2\r\nabcde", nullptr);
+  model.Resize(4, 2);
+  EXPECT_EQ(Look(model).lines, (Rows{"2", "abcd"}));
+  EXPECT_EQ(Look(model, Detail::kRedraw).lines, Rows{"1"});
+}
+
+TEST(ScreenModel, AnswersQueries) {
+  EXPECT_EQ(Answers("\033[5;9H\033[6n"), "\033[5;9R");
+  EXPECT_EQ(Answers("a\r\nbc\033[6n\033[5n"), "\033[2;3R\033[0n");
+  EXPECT_EQ(Answers("\033[?2004h\033[?2004$p\033[?1$p\033[?7777$p"),
+            "\033[?2004;1$y\033[?1;2$y\033[?7777;0$y");
+  EXPECT_EQ(Answers("\033]11;?\a"), "\033]11;rgb:0000/0000/0000\a");
+  EXPECT_EQ(Answers("\033[18t"), "\033[8;24;80t");
+}
+
+TEST(ScreenModel, NeverRepeatsWhatTheProgramWrote) {
+  EXPECT_EQ(Answers("\033]2;rm -rf\a\033[21t\033P$q;rm -rf\033\\"), "\033P0$r\033\\");
+}
+
+TEST(ScreenModel, SurvivesWhatBreaksLibvterm) {
+  std::string many_parameters = "\033[";
+  for (int i = 0; i < 1000; ++i) many_parameters += "1;";
+  EXPECT_EQ(Shown("\033[9b" + many_parameters + "m" + many_parameters + "Hok")[0], "ok");
+  EXPECT_EQ(Shown("\u0301\033[99999999999bx\033[2b")[0], "xxx");
+  ScreenModel model(80, 24);
+  model.Feed("\033[24;80H\0337", nullptr);
+  model.Resize(1, 1);
+  model.Feed("\0338日\033[@\033[Lx", nullptr);
+  EXPECT_EQ(Look(model).lines, Rows{"x"});
+}
+
+TEST(ScreenModel, SurvivesRandomSequencesAndSizes) {
+  constexpr std::string_view kFinals = "@ABCDEFGHIJKLMPSTXZ`abdefgrsumhl";
+  std::minstd_rand random(1);
+  ScreenModel model(10, 5);
+  for (int i = 0; i < 20000; ++i) {
+    const std::string sequence =
+        Csi(random() % 4 == 0 ? "?" : "", static_cast<int>(random() % 12),
+            ';' + std::to_string(random() % 12) + kFinals[random() % kFinals.size()]);
+    model.Feed(sequence + (random() % 2 == 0 ? "日\u0301" : "x\n"), nullptr);
+    if (random() % 50 != 0) continue;
+    model.Resize(static_cast<int>(1 + random() % 12), static_cast<int>(1 + random() % 12));
+    const ScreenSnapshot screen = Look(model);
+    ASSERT_TRUE(screen.cursor_row < screen.rows && screen.cursor_col < screen.cols);
+  }
+}
+
+TEST(ScreenModel, SkippingWhatScrolledAwayChangesNothing) {
+  ScreenModel skipping(20, 5);
+  ScreenModel drawing(20, 5);
+  for (int i = 0; i < 3000; ++i) {
+    const std::string pen = i % 700 == 0 ? Csi("", 31 + i / 700, "m") : "";
+    const std::string line = pen + std::string(i % 30, 'x') + std::to_string(i) + "\r\n";
+    skipping.Feed(line, nullptr);
+    drawing.Feed(line, nullptr);
+    drawing.Snapshot(Detail::kModes, kRoomy);
+  }
+  EXPECT_EQ(Look(skipping, Detail::kRedraw), Look(drawing, Detail::kRedraw));
+  EXPECT_EQ(Look(skipping, Detail::kRedraw).lines.size(), kScrollbackLines);
+}
+
+TEST(ScreenModel, ARedrawGivesAnotherTerminalBothScreens) {
+  ScreenModel original(10, 4);
+  original.Feed("\033]0;hi\a$ vi\r\n\033[?1049h\033[?1h\033[2;3r\033[44m\033[K日\033[6n", nullptr);
+  ScreenModel copy(10, 4);
+  std::string answers;
+  copy.Feed(Look(original, Detail::kRedraw).redraw, &answers);
+  EXPECT_EQ(answers, "");
+  for (const char* next : {"x", "\033[?1049l\033[mback"}) {
+    original.Feed(next, nullptr);
+    copy.Feed(next, nullptr);
+    EXPECT_EQ(Look(copy, Detail::kAnsi), Look(original, Detail::kAnsi));
+  }
+}
+
+TEST(ScreenModel, ACheckpointCarriesModesAndTitleOverAGap) {
+  ScreenModel first(10, 4);
+  first.Feed("\033]2;title\a\033[?1049;2004h", nullptr);
+  ScreenModel second(10, 4);
+  second.Feed(first.Checkpoint(), nullptr);
+  second.MarkGap();
+  EXPECT_EQ(Look(second).modes, Look(first).modes);
+  EXPECT_EQ(Look(second).title, "title");
+  EXPECT_TRUE(Look(second).approximate);
+}
+
+TEST(ScreenModel, ASnapshotThatIsTooLargeLosesItsColoursFirst) {
+  ScreenModel model(40, 1);
+  for (int i = 0; i < 20; ++i) model.Feed("\033[31ma\033[32mb", nullptr);
+  const ScreenSnapshot screen = Look(model, Detail::kAnsi, 100);
+  EXPECT_TRUE(screen.approximate);
+  EXPECT_EQ(screen.lines.at(0).size(), 40);
+}
+
+TEST(Snapshot, UnknownFieldsAreSkippedAndBrokenOnesRefused) {
+  const ScreenSnapshot snapshot = {.cols = 2, .rows = 1, .lines = {"a:"}};
+  const std::string encoded = EncodeSnapshot(snapshot);
+  EXPECT_EQ(DecodeSnapshot("Z3:new" + encoded), snapshot);
+  EXPECT_EQ(DecodeSnapshot(encoded + "l9:short"), std::nullopt);
+}
+
+}  // namespace
+}  // namespace ptyd::terminal
