@@ -123,6 +123,7 @@ stored::Spec Spawner::MakeSpec(const Request& request, const Grant& grant) const
   spec.set_started_at_us(UnixMicrosNow());
   spec.set_recording_bytes(grant.recording_bytes);
   spec.set_recording_required(grant.recording_required);
+  spec.set_piped_input(request.spawn.piped_input());
   return spec;
 }
 

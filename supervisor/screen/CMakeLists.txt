@@ -1,0 +1,12 @@
+pkg_check_modules(seccomp REQUIRED IMPORTED_TARGET libseccomp)
+
+add_executable(ptyd-screen confine.cc main.cc)
+target_link_libraries(ptyd-screen PRIVATE ptyd_screen_model PkgConfig::seccomp)
+# There can be one for each session, and a shared libstdc++ would cost each more than its screen.
+target_link_options(ptyd-screen PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections)
+install(TARGETS ptyd-screen DESTINATION ${PTYD_LIBEXECDIR} OPTIONAL)
+
+# The daemon's side. It must never link terminal/.
+add_library(ptyd_screens STATIC answerer.cc process.cc screens.cc session_screen.cc)
+target_link_libraries(ptyd_screens PUBLIC ptyd_core)
+add_dependencies(ptyd_screens ptyd-screen)

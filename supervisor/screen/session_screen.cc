@@ -1,0 +1,271 @@
+#include "supervisor/screen/session_screen.h"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "base/log.h"
+#include "proto/errors.h"
+
+namespace ptyd::screen {
+namespace {
+
+using std::chrono::milliseconds;
+
+// Output is sent in batches, so that an echo pays for none of this. Only a program that waits for
+// ptyd-screen's answer feels the delay.
+constexpr milliseconds kAnsweringDelay{1};
+constexpr milliseconds kWatchingDelay{50};
+// A process that owes something, and is silent for the whole of such a period, is replaced.
+constexpr milliseconds kSilenceDeadline{3000};
+constexpr milliseconds kFirstRestartDelay{25};
+constexpr int kMaxRestartDoublings = 11;
+// After so many failures in a row the kept output is blamed, and after one more, requests fail.
+constexpr int kFailuresBeforeSkipping = 3;
+constexpr size_t kMaxOpenSnapshots = 64;
+constexpr size_t kMaxQueryBytes = 256;
+constexpr size_t kMaxQueuedResizings = 64;
+constexpr int kMessagesPerTurn = 16;
+
+// The stored checkpoint is the cursor answered through, and then ptyd-screen's own bytes.
+constexpr size_t kCursorBytes = sizeof(uint64_t);
+
+uint64_t StoredCursor(const Session& session) {
+  uint64_t cursor = 0;
+  if (session.checkpoint().size() < kCursorBytes) return cursor;
+  std::memcpy(&cursor, session.checkpoint().data(), kCursorBytes);
+  return std::min(cursor, session.ring().end());
+}
+
+std::string_view StoredState(const Session& session) {
+  return session.checkpoint().substr(std::min(kCursorBytes, session.checkpoint().size()));
+}
+
+uint64_t LastBoundary(const Header& header) {
+  return header.cursor - std::min(header.cursor, header.unfinished_bytes);
+}
+
+}  // namespace
+
+SessionScreen::SessionScreen(Loop& loop, Undertaker& undertaker, Session& session, bool recovered)
+    : loop_(loop),
+      undertaker_(undertaker),
+      session_(session),
+      answerer_(loop, session, StoredCursor(session)),
+      checkpoint_(StoredState(session)),
+      searched_(StoredCursor(session)),
+      one_size_(!recovered) {}
+
+void SessionScreen::OnOutput() {
+  if (!needed_ && !FoundEscape()) return;
+  needed_ = true;
+  // The next daemon must not answer what a viewer was left to answer.
+  if (answerer_.has_viewer()) StoreCheckpoint();
+  const Ring ring = session_.ring();
+  if (ring.end() - sent_ >= std::min(kMaxPayloadBytes, ring.capacity() / 4)) return Pump();
+  PumpSoon();
+}
+
+bool SessionScreen::FoundEscape() {
+  const Ring ring = session_.ring();
+  while (searched_ < ring.end()) {
+    const Ring::Piece piece = ring.ReadAt(searched_, ring.capacity());
+    if (piece.data.find('\x1b') != std::string_view::npos) return true;
+    searched_ = piece.cursor + piece.data.size();
+  }
+  return false;
+}
+
+void SessionScreen::OnResize() {
+  one_size_ = one_size_ && session_.ring().end() == 0;
+  if (!process_) return;
+  if (resizings_.size() == kMaxQueuedResizings) resizings_.pop_back();
+  resizings_.push_back({session_.ring().end(), session_.status().size()});
+  PumpSoon();
+}
+
+void SessionScreen::Abandon(const absl::Status& cause) {
+  StopProcess();
+  for (const Request& request : std::exchange(requests_, {})) request.done(cause);
+}
+
+void SessionScreen::Snapshot(const std::string& query, Done done) {
+  if (query.size() > kMaxQueryBytes || requests_.size() == kMaxOpenSnapshots) {
+    return done(MakeError(wire::Error::LIMIT_REACHED,
+                          "screen limit reached: too many requests at once, or too long a query"));
+  }
+  requests_.push_back({session_.ring().end(), query, std::move(done)});
+  needed_ = true;
+  restart_timer_.reset();
+  Pump();
+}
+
+void SessionScreen::PumpSoon() {
+  if (pump_timer_) return;
+  const bool may_answer = answerer_.answered() < session_.ring().end();
+  pump_timer_ = loop_.After(may_answer ? kAnsweringDelay : kWatchingDelay, [this] {
+    pump_timer_.reset();
+    Pump();
+  });
+}
+
+void SessionScreen::Pump() {
+  if (restart_timer_) return;
+  if (!process_) {
+    if (const absl::Status started = StartProcess(); !started.ok()) return Replace(started);
+  }
+  // The socket's buffer bounds this.
+  while (SendNext()) WatchDeadline();
+}
+
+absl::Status SessionScreen::StartProcess() {
+  PTYD_ASSIGN_OR_RETURN(process_, Process::Start(loop_, undertaker_, [this] { OnReady(); }));
+  const Ring ring = session_.ring();
+  sent_ = taken_ = failures_ >= kFailuresBeforeSkipping ? ring.end() : ring.start();
+  // A new socket has room for these. From the very start, the output itself sets the modes.
+  SendSize(session_.status().size());
+  if (sent_ > 0) process_->Send({.kind = Header::kRestore}, checkpoint_);
+  if (sent_ > 0) process_->Send({.kind = Header::kOutput, .cursor = sent_});
+  return absl::OkStatus();
+}
+
+bool SessionScreen::SendNext() {
+  const Request* request = requests_sent_ < requests_.size() ? &requests_[requests_sent_] : nullptr;
+  if (!resizings_.empty() && resizings_.front().cursor <= sent_) {
+    if (!SendSize(resizings_.front().size)) return false;
+    resizings_.pop_front();
+    return true;
+  }
+  if (request != nullptr && request->cursor <= sent_) {
+    if (!process_->Send({.kind = Header::kSnapshotRequest}, request->query)) return false;
+    ++requests_sent_;
+    return true;
+  }
+  return SendOutput(resizings_.empty() ? session_.ring().end() : resizings_.front().cursor);
+}
+
+bool SessionScreen::SendOutput(uint64_t limit) {
+  const Ring ring = session_.ring();
+  if (sent_ == ring.end()) return false;
+  const uint64_t from = std::clamp(ring.start(), sent_, limit);
+  const Answerer::Turn turn = answerer_.TurnAt(from);
+  const uint64_t size = std::min({limit - from, turn.end - from, uint64_t{kMaxPayloadBytes}});
+  const std::string_view data = size == 0 ? "" : ring.ReadAt(from, size).data;
+  const Header::Kind kind = turn.screen_answers ? Header::kOutputToAnswer : Header::kOutput;
+  if (!process_->Send({.kind = kind, .cursor = from}, data)) return false;
+  sent_ = from + data.size();
+  return true;
+}
+
+bool SessionScreen::SendSize(const wire::Size& size) {
+  return process_->Send({.kind = Header::kResize,
+                         .cols = static_cast<uint16_t>(size.cols()),
+                         .rows = static_cast<uint16_t>(size.rows())});
+}
+
+void SessionScreen::OnReady() {
+  if (const absl::Status received = ReceiveWaiting(); !received.ok()) return Replace(received);
+  if (!process_) return;
+  if (!Owed()) deadline_timer_.reset();
+  // A small rest is left to the timer, which makes a batch of it.
+  const bool waited_for = requests_sent_ < requests_.size();
+  if (!pump_timer_ || waited_for || session_.ring().end() - sent_ >= kMaxPayloadBytes) Pump();
+  RestIfDone();
+}
+
+absl::Status SessionScreen::ReceiveWaiting() {
+  PayloadBuffer buffer;
+  for (int i = 0; i < kMessagesPerTurn && process_; ++i) {
+    PTYD_ASSIGN_OR_RETURN(const std::optional<Message> message, process_->Receive(buffer));
+    if (!message) break;
+    PTYD_RETURN_IF_ERROR(Handle(*message));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status SessionScreen::Handle(const Message& message) {
+  const Header& header = message.header;
+  if (header.cursor < taken_ || header.cursor > sent_) {
+    return absl::InternalError("ptyd-screen reported output that it was not sent");
+  }
+  if (header.kind == Header::kCheckpoint) {
+    checkpoint_ = message.payload.substr(0, kMaxCheckpointBytes - kCursorBytes);
+    return absl::OkStatus();
+  }
+  if (header.kind != Header::kProgress) return TakeSnapshotPart(message);
+  heard_from_ = heard_from_ || header.cursor > taken_;
+  taken_ = header.cursor;
+  if (taken_ == session_.ring().end()) failures_ = 0;
+  answerer_.Advance(LastBoundary(header));
+  // Stored first: if the daemon is killed in between, no answer is better than two.
+  StoreCheckpoint();
+  answerer_.Deliver(message.payload);
+  return absl::OkStatus();
+}
+
+absl::Status SessionScreen::TakeSnapshotPart(const Message& message) {
+  if (requests_sent_ == 0 || snapshot_.size() + message.payload.size() > kMaxSnapshotBytes) {
+    return absl::InternalError("ptyd-screen sent more than it was asked for");
+  }
+  snapshot_ += message.payload;
+  if (message.header.kind != Header::kSnapshotEnd) return absl::OkStatus();
+  heard_from_ = true;
+  failures_ = 0;
+  wire::Snapshot snapshot;
+  snapshot.set_payload(std::exchange(snapshot_, {}));
+  snapshot.set_cursor(LastBoundary(message.header));
+  const Done done = std::move(requests_.front().done);
+  requests_.pop_front();
+  --requests_sent_;
+  done(std::move(snapshot));
+  return absl::OkStatus();
+}
+
+void SessionScreen::StoreCheckpoint() {
+  const uint64_t cursor = answerer_.answered();
+  std::string stored(kCursorBytes, '\0');
+  std::memcpy(stored.data(), &cursor, kCursorBytes);
+  session_.StoreCheckpoint(stored + checkpoint_);
+}
+
+void SessionScreen::WatchDeadline() {
+  if (deadline_timer_ || !Owed()) return;
+  heard_from_ = false;
+  deadline_timer_ = loop_.After(kSilenceDeadline, [this] {
+    deadline_timer_.reset();
+    if (!heard_from_ && Owed()) {
+      return Replace(absl::DeadlineExceededError("ptyd-screen stopped answering"));
+    }
+    WatchDeadline();
+  });
+}
+
+void SessionScreen::Replace(const absl::Status& cause) {
+  LogWarning("session " + session_.id() + ": " + std::string(cause.message()));
+  StopProcess();
+  const milliseconds delay = kFirstRestartDelay * (1 << std::min(failures_, kMaxRestartDoublings));
+  restart_timer_ = loop_.After(delay, [this] {
+    restart_timer_.reset();
+    if (!session_.exited() || !requests_.empty()) Pump();
+  });
+  if (++failures_ > kFailuresBeforeSkipping) {
+    Abandon(WithReason(wire::Error::UNAVAILABLE, Annotate(cause, "the screen is not available")));
+  }
+}
+
+void SessionScreen::StopProcess() {
+  process_.reset();
+  pump_timer_.reset();
+  deadline_timer_.reset();
+  resizings_.clear();
+  snapshot_.clear();
+  requests_sent_ = 0;
+}
+
+void SessionScreen::RestIfDone() {
+  if (session_.exited() && requests_.empty() && one_size_ && session_.ring().start() == 0) {
+    StopProcess();
+  }
+}
+
+}  // namespace ptyd::screen

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "base/status.h"
+#include "supervisor/core/loop.h"
+#include "supervisor/core/session.h"
+#include "supervisor/screen/answerer.h"
+#include "supervisor/screen/process.h"
+
+namespace ptyd::screen {
+
+// The daemon's side of one session's screen. It starts ptyd-screen when there is a need, feeds it
+// from the ring without ever holding the command up, and replaces it if it dies or hangs.
+class SessionScreen {
+ public:
+  using Done = std::function<void(absl::StatusOr<wire::Snapshot>)>;
+
+  SessionScreen(Loop& loop, Undertaker& undertaker, Session& session, bool recovered);
+
+  void OnOutput();
+  void OnResize();
+  // An ended session keeps its process only if no new one could draw the same screen.
+  void RestIfDone();
+  // Fails the requests that are open.
+  void Abandon(const absl::Status& cause);
+
+  void Snapshot(const std::string& query, Done done);
+  Answerer& answerer() { return answerer_; }
+
+ private:
+  // Each of these is sent when the output up to `cursor` has been.
+  struct Resizing {
+    uint64_t cursor = 0;
+    wire::Size size;
+  };
+  struct Request {
+    uint64_t cursor = 0;
+    std::string query;
+    Done done;
+  };
+
+  bool FoundEscape();
+  void PumpSoon();
+  void Pump();
+  absl::Status StartProcess();
+  bool SendNext();
+  bool SendOutput(uint64_t limit);
+  bool SendSize(const wire::Size& size);
+
+  void OnReady();
+  absl::Status ReceiveWaiting();
+  absl::Status Handle(const Message& message);
+  absl::Status TakeSnapshotPart(const Message& message);
+  void StoreCheckpoint();
+
+  bool Owed() const { return taken_ < sent_ || requests_sent_ > 0; }
+  void WatchDeadline();
+  void Replace(const absl::Status& cause);
+  void StopProcess();
+
+  Loop& loop_;
+  Undertaker& undertaker_;
+  Session& session_;
+  Answerer answerer_;
+  std::string checkpoint_;
+
+  // Before a process is needed: how far the output is known to hold no ESC.
+  uint64_t searched_;
+  bool needed_ = false;
+  // The ring, replayed at the present size, gives the true screen if it is whole.
+  bool one_size_;
+
+  std::unique_ptr<Process> process_;
+  // The ends of the output that it has been sent and has taken in.
+  uint64_t sent_ = 0;
+  uint64_t taken_ = 0;
+  std::deque<Resizing> resizings_;
+  std::deque<Request> requests_;
+  size_t requests_sent_ = 0;
+  std::string snapshot_;
+
+  // Processes lost since one last caught up.
+  int failures_ = 0;
+  bool heard_from_ = false;
+  std::unique_ptr<Subscription> pump_timer_;
+  std::unique_ptr<Subscription> restart_timer_;
+  std::unique_ptr<Subscription> deadline_timer_;
+};
+
+}  // namespace ptyd::screen
