@@ -14,6 +14,7 @@ add_subdirectory(supervisor)
 add_subdirectory(policy)
 
 add_subdirectory(client)
+add_subdirectory(packaging)
 
 if(BUILD_TESTING)
   enable_testing()

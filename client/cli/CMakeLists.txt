@@ -13,6 +13,7 @@ add_executable(ptyctl
   attached.cc
   check.cc
   commands.cc
+  complete.cc
   control.cc
   list.cc
   read.cc

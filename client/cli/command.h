@@ -26,6 +26,8 @@ struct Globals {
   bool json = false;
 };
 
+void DeclareGlobals(Options& options, Globals& globals);
+
 // One subcommand of ptyctl. Only the chosen one is ever constructed.
 class Command {
  public:

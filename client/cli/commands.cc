@@ -18,6 +18,7 @@ constexpr CommandEntry kCommands[] = {
     {"stop", "End all of a session's processes, and keep its output", MakeStopCommand},
     {"rm", "Stop sessions and forget them", MakeRemoveCommand},
     {"bridge", "", MakeBridgeCommand},
+    {"complete", "", MakeCompleteCommand},
 };
 
 }  // namespace

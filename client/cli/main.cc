@@ -32,20 +32,6 @@ absl::StatusOr<std::string> NotEmpty(const std::string& text) {
   return text;
 }
 
-void DeclareGlobals(Options& options, Globals& globals) {
-  Endpoint& endpoint = globals.connect.endpoint;
-  options.Flag("--user", endpoint.user, "Use your own daemon, not the system's");
-  options.Value("--socket", "PATH", Parsing(NotEmpty, endpoint.socket_path),
-                "Use the daemon at PATH; also $PTYD_SOCKET");
-  options.Value("-H,--host", "[USER@]HOST", globals.hosts, "Use the daemon on HOST, through ssh");
-  options.Value("--peer-uid", "UID", Parsing(ParseCount32, endpoint.peer_uid),
-                "Expect UID, not root, to serve the socket");
-  options.Value("--owner", "NAME", Parsing(NotEmpty, globals.connect.owner),
-                "See and start only this owner's sessions");
-  options.Flag("--all-users", globals.connect.all_users, "Also see other users' sessions");
-  options.Flag("--json", globals.json, "Print JSON");
-}
-
 absl::Status SettleGlobals(const CommandEntry& entry, Globals& globals) {
   Endpoint& endpoint = globals.connect.endpoint;
   if (endpoint.user && !endpoint.socket_path.empty()) {
@@ -164,6 +150,21 @@ void FillClosedStandardStreams() {
 }
 
 }  // namespace
+
+void DeclareGlobals(Options& options, Globals& globals) {
+  Endpoint& endpoint = globals.connect.endpoint;
+  options.Flag("--user", endpoint.user, "Use your own daemon, not the system's");
+  options.Value("--socket", "PATH", Parsing(NotEmpty, endpoint.socket_path),
+                "Use the daemon at PATH; also $PTYD_SOCKET");
+  options.Value("-H,--host", "[USER@]HOST", globals.hosts, "Use the daemon on HOST, through ssh");
+  options.Value("--peer-uid", "UID", Parsing(ParseCount32, endpoint.peer_uid),
+                "Expect UID, not root, to serve the socket");
+  options.Value("--owner", "NAME", Parsing(NotEmpty, globals.connect.owner),
+                "See and start only this owner's sessions");
+  options.Flag("--all-users", globals.connect.all_users, "Also see other users' sessions");
+  options.Flag("--json", globals.json, "Print JSON");
+}
+
 }  // namespace ptyd::cli
 
 int main(int argc, char** argv) {

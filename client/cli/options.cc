@@ -176,6 +176,11 @@ absl::Status Options::TakeArguments(std::span<char*> arguments) const {
   return absl::InvalidArgumentError(absl::StrCat("unexpected argument \"", arguments[0], "\""));
 }
 
+std::string_view Options::ArgumentName(size_t index) const {
+  if (index < positionals_.size()) return positionals_[index].name;
+  return !positionals_.empty() && positionals_.back().repeats ? positionals_.back().name : "";
+}
+
 std::string Options::Synopsis() const {
   std::string text = has_command_line_ ? " --" : "";
   for (const Positional& positional : positionals_) {

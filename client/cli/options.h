@@ -19,6 +19,16 @@ class Options {
  public:
   using Setter = std::function<absl::Status(const std::string& value)>;
 
+  struct Option {
+    char letter = 0;
+    std::string name;
+    // Empty for a flag.
+    std::string_view value;
+    std::string_view help;
+    Setter set;
+    bool inherited = false;
+  };
+
   void Flag(std::string_view names, bool& target, std::string_view help);
 
   // An option with a value, such as Value("--tail", "N", tail_, "Only the last N lines").
@@ -56,19 +66,15 @@ class Options {
   std::string DescribeOptions() const;
   std::string DescribeExamples() const;
 
+  // For completion. The name is empty if there is no argument at `index`.
+  const std::vector<Option>& all() const { return options_; }
+  bool has_command_line() const { return has_command_line_; }
+  std::string_view ArgumentName(size_t index) const;
+
   // Also accepts `other`'s options, without describing them.
   void Inherit(const Options& other);
 
  private:
-  struct Option {
-    char letter = 0;
-    std::string name;
-    // Empty for a flag.
-    std::string_view value;
-    std::string_view help;
-    Setter set;
-    bool inherited = false;
-  };
   struct Positional {
     std::string_view name;
     bool required = false;

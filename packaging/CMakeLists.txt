@@ -1,0 +1,11 @@
+add_custom_command(OUTPUT ptyctl.1
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/man/make-ptyctl-page $<TARGET_FILE:ptyctl> ptyctl.1
+  DEPENDS ptyctl man/make-ptyctl-page man/ptyctl.1.in)
+add_custom_target(manual ALL DEPENDS ptyctl.1)
+
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/ptyctl.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 OPTIONAL)
+
+install(FILES completions/ptyctl.bash RENAME ptyctl
+  DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+install(FILES completions/_ptyctl DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions)
+install(FILES completions/ptyctl.fish DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
