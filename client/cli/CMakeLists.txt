@@ -15,6 +15,7 @@ add_executable(ptyctl
   commands.cc
   complete.cc
   control.cc
+  history.cc
   list.cc
   read.cc
   run.cc

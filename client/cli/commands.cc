@@ -17,6 +17,7 @@ constexpr CommandEntry kCommands[] = {
     {"signal", "Send a signal to a session", MakeSignalCommand},
     {"stop", "End all of a session's processes, and keep its output", MakeStopCommand},
     {"rm", "Stop sessions and forget them", MakeRemoveCommand},
+    {"history", "Show past spawns, denials, stops and ends", MakeHistoryCommand},
     {"bridge", "", MakeBridgeCommand},
     {"complete", "", MakeCompleteCommand},
 };

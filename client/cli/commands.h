@@ -9,6 +9,7 @@ namespace ptyd::cli {
 std::unique_ptr<Command> MakeBridgeCommand();
 std::unique_ptr<Command> MakeCheckCommand();
 std::unique_ptr<Command> MakeCompleteCommand();
+std::unique_ptr<Command> MakeHistoryCommand();
 std::unique_ptr<Command> MakeListCommand();
 std::unique_ptr<Command> MakeReadCommand();
 std::unique_ptr<Command> MakeRemoveCommand();

@@ -1,5 +1,6 @@
 #include "client/cli/json.h"
 
+#include <array>
 #include <nlohmann/json.hpp>
 
 #include "client/cli/print.h"
@@ -133,6 +134,23 @@ absl::Status PrintServerJson(const ServerInfo& server, const Endpoint& endpoint)
   json["features"] = server.features;
   json["missing"] = server.missing;
   return PrintJson(json);
+}
+
+absl::Status PrintHistoryJson(std::span<const HistoryRecord> records) {
+  constexpr std::array kEvents = {"spawn", "denial", "stop", "end"};
+  Json list = Json::array();
+  for (const HistoryRecord& record : records) {
+    Json& json = list.emplace_back();
+    json["event"] = kEvents.at(static_cast<size_t>(record.kind));
+    json["timeMs"] = UnixMillis(record.time);
+    AddIdentity(record.session, json);
+    json.erase("title");
+    json["pid"] = record.session.pid;
+    AddAccounting(record.session, json);
+    if (record.session.outcome) AddOutcome(*record.session.outcome, json);
+    if (!record.reason.empty()) json["reason"] = record.reason;
+  }
+  return PrintJson(list);
 }
 
 absl::Status PrintWrittenJson(const Written& written) {

@@ -18,6 +18,8 @@ Json SessionJson(const SessionInfo& session);
 absl::Status PrintJson(const Json& value);
 absl::Status PrintSessionJson(const SessionInfo& session);
 absl::Status PrintServerJson(const ServerInfo& server, const Endpoint& endpoint);
+// One array. Each record is a session's object with "event", "timeMs" and perhaps "reason".
+absl::Status PrintHistoryJson(std::span<const HistoryRecord> records);
 absl::Status PrintWrittenJson(const Written& written);
 
 // One array. Sessions from over ssh also have "host".
