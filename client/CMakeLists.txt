@@ -1,3 +1,4 @@
 add_subdirectory(lib)
+add_subdirectory(package)
 
 add_subdirectory(cli)

@@ -35,7 +35,4 @@ include_directories(${PROJECT_SOURCE_DIR})
 # Programs that only ptyd's own programs start.
 set(PTYD_LIBEXECDIR ${CMAKE_INSTALL_LIBEXECDIR}/ptyd)
 
-find_package(absl REQUIRED)
-find_package(PkgConfig REQUIRED)
-find_package(Protobuf REQUIRED)
-find_package(Threads REQUIRED)
+include(${CMAKE_CURRENT_LIST_DIR}/Libraries.cmake)

@@ -24,4 +24,7 @@ add_executable(ptyctl
   write.cc
 )
 target_link_libraries(ptyctl PRIVATE ptyd_cli_main)
+if(PTYD_STATIC_LIBRARIES AND NOT PTYD_SANITIZE)
+  target_link_options(ptyctl PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections)
+endif()
 install(TARGETS ptyctl OPTIONAL)
