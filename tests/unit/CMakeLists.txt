@@ -11,6 +11,7 @@ function(ptyd_unit_test name)
   set_tests_properties(${name} PROPERTIES LABELS unit TIMEOUT 300)
 endfunction()
 
+add_subdirectory(journal)
 add_subdirectory(proto)
 add_subdirectory(terminal)
 add_subdirectory(activity)
