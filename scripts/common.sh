@@ -51,6 +51,7 @@ with_staged_files() (
 
 install_npm_packages() {
   local dir=$source_dir/tests/node
-  [[ $dir/node_modules/.package-lock.json -nt $dir/package-lock.json ]] ||
-    npm --prefix "$dir" ci --no-audit --no-fund --loglevel=error
+  cmp --quiet "$dir"/{package-lock.json,node_modules/.installed-lock.json} && return
+  npm --prefix "$dir" ci --no-audit --no-fund --loglevel=error &&
+    cp "$dir"/{package-lock.json,node_modules/.installed-lock.json}
 }

@@ -5,7 +5,7 @@ host_suite=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
 
 # To build the programs.
 build_packages=(g++ cmake ninja-build pkgconf protobuf-compiler libprotobuf-dev libabsl-dev
-  libsdbus-c++-dev libsystemd-dev libcli11-dev nlohmann-json3-dev libtomlplusplus-dev libre2-dev
+  libsdbus-c++-dev libsystemd-dev nlohmann-json3-dev libtomlplusplus-dev libre2-dev
   libvterm-dev libseccomp-dev libboost-dev)
 
 # To build the tests and the benchmarks.
