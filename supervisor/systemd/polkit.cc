@@ -1,0 +1,94 @@
+#include "supervisor/systemd/polkit.h"
+
+#include <map>
+#include <string>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "proto/errors.h"
+#include "supervisor/systemd/bus.h"
+#include "supervisor/systemd/sdbus_compat.h"
+
+namespace ptyd {
+namespace {
+
+constexpr std::chrono::minutes kPasswordPatience{2};
+constexpr size_t kMaxChecksPerUser = 8;
+constexpr uint32_t kAllowUserInteraction = 1;
+
+// polkitd takes the uid from us, so a reused pid cannot change which user is asked about. It looks
+// up the start time itself.
+void WriteSubject(sdbus::Message& out, const Credentials& caller) {
+  std::map<std::string, sdbus::Variant> details;
+  details.emplace("pid", sdbus::Variant(static_cast<uint32_t>(caller.pid)));
+  details.emplace("start-time", sdbus::Variant(uint64_t{0}));
+  details.emplace("uid", sdbus::Variant(static_cast<int32_t>(caller.uid)));
+  out.openStruct("sa{sv}");
+  out << "unix-process" << details;
+  out.closeStruct();
+}
+
+Bus::Method CheckAuthorization(const Credentials& caller, const std::string& action_id,
+                               std::shared_ptr<bool> authorized) {
+  const auto write = [caller, action_id](sdbus::Message& out) {
+    WriteSubject(out, caller);
+    out << action_id << std::map<std::string, std::string>() << kAllowUserInteraction << "";
+  };
+  const auto read = [authorized = std::move(authorized)](sdbus::Message& reply) {
+    reply.enterStruct("bba{ss}");
+    reply >> *authorized;
+  };
+  return {"/org/freedesktop/PolicyKit1/Authority",
+          "org.freedesktop.PolicyKit1.Authority",
+          "CheckAuthorization",
+          write,
+          read,
+          /*repeatable=*/false,
+          kPasswordPatience};
+}
+
+class PolkitAuthority : public Authority {
+ public:
+  explicit PolkitAuthority(std::unique_ptr<Bus> bus) : bus_(std::move(bus)) {}
+
+  void Check(const Credentials& caller, const std::string& action_id,
+             std::function<void(absl::Status)> done) override {
+    if (!bus_->connected()) return done(Denial(action_id, "the system bus is away"));
+    if (open_checks_[caller.uid] >= kMaxChecksPerUser) {
+      return done(MakeError(
+          wire::Error::LIMIT_REACHED,
+          absl::StrCat("this user is at the limit of ", kMaxChecksPerUser, " open polkit checks")));
+    }
+    ++open_checks_[caller.uid];
+    const auto authorized = std::make_shared<bool>(false);
+    bus_->Call(CheckAuthorization(caller, action_id, authorized),
+               [this, uid = caller.uid, action_id, authorized,
+                done = std::move(done)](const absl::Status& status) {
+                 --open_checks_[uid];
+                 if (!status.ok())
+                   return done(Denial(action_id,
+                                      absl::StrCat("polkit gave no answer: ", status.message())));
+                 done(*authorized ? absl::OkStatus() : Denial(action_id, "polkit refused"));
+               });
+  }
+
+ private:
+  static absl::Status Denial(const std::string& action_id, const std::string& why) {
+    return MakeError(wire::Error::DENIED,
+                     absl::StrCat("other users' sessions need root or the polkit action ",
+                                  action_id, ": ", why));
+  }
+
+  std::unique_ptr<Bus> bus_;
+  std::map<uid_t, size_t> open_checks_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Authority>> CreatePolkitAuthority(Loop& loop) {
+  PTYD_ASSIGN_OR_RETURN(std::unique_ptr<Bus> bus,
+                        Bus::Connect(loop, {.service = "org.freedesktop.PolicyKit1"}));
+  return std::make_unique<PolkitAuthority>(std::move(bus));
+}
+
+}  // namespace ptyd

@@ -1,0 +1,189 @@
+#include "supervisor/systemd/service.h"
+
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "base/log.h"
+#include "proto/errors.h"
+#include "supervisor/systemd/sdbus_compat.h"
+
+namespace ptyd {
+namespace {
+
+constexpr char kNoSuchUnit[] = "org.freedesktop.systemd1.NoSuchUnit";
+constexpr char kNoSuchProcess[] = "org.freedesktop.systemd1.NoSuchProcess";
+constexpr char kUnitExists[] = "org.freedesktop.systemd1.UnitExists";
+constexpr std::chrono::milliseconds kRetryPause{500};
+// systemd waits for the cgroup itself, so only a process stuck in the kernel makes us look twice.
+constexpr std::chrono::milliseconds kEmptyCheckInterval{50};
+
+}  // namespace
+
+void Service::Start(const std::shared_ptr<const UniqueFd>& launcher_socket,
+                    std::function<void()> answered) {
+  const Bus::Done finish = [self = shared_from_this(),
+                            answered = std::move(answered)](const absl::Status& status) {
+    answered();
+    self->OnStartAnswered(status);
+  };
+  const Bus::Done start = [self = shared_from_this(), launcher_socket,
+                           finish](const absl::Status& limits_set) {
+    if (!limits_set.ok()) return finish(limits_set);
+    self->context_.bus.Call(
+        manager::StartTransientUnit(self->spec_, self->context_.settings, launcher_socket), finish);
+  };
+  if (const std::optional<std::string> shared = SharedSlice(spec_)) {
+    context_.bus.Call(manager::SetLimits(*shared, spec_.shared_limits), start);
+  } else {
+    start(absl::OkStatus());
+  }
+}
+
+void Service::OnStartAnswered(const absl::Status& status) {
+  // The call was repeated, and the first had worked.
+  const bool repeated = IsBusError(status, kUnitExists);
+  if (!status.ok() && !repeated) return ReportMissing(Annotate(status, "systemd refused the unit"));
+  phase_ = Phase::kTracking;
+  if (repeated || missed_announcements_) Refresh();
+  if (stop_wanted_) SendStop(false);
+  Evaluate();
+}
+
+void Service::Adopt() {
+  phase_ = Phase::kTracking;
+  adopting_ = true;
+  Refresh();
+}
+
+void Service::Stop() {
+  if (std::exchange(stop_wanted_, true)) return;
+  if (phase_ == Phase::kTracking) SendStop(reported_frozen_);
+}
+
+void Service::SendStop(bool thaw_first) {
+  // From version 256, systemd refuses to stop a frozen unit.
+  if (thaw_first) {
+    return context_.bus.Call(
+        manager::ThawUnit(spec_.name),
+        [self = shared_from_this()](const absl::Status&) { self->SendStop(false); });
+  }
+  context_.bus.Call(manager::StopUnit(spec_.name),
+                    [this, self = shared_from_this()](const absl::Status& status) {
+                      if (status.ok() || phase_ != Phase::kTracking) return;
+                      if (IsBusError(status, kNoSuchUnit)) return Refresh();
+                      RetryLater(status, [this] { SendStop(true); });
+                    });
+}
+
+void Service::Kill(int signal, bool all_processes, std::function<void(absl::Status)> done) {
+  context_.bus.Call(
+      manager::KillUnit(spec_.name, signal, all_processes),
+      [was_started = phase_ != Phase::kUnrequested,
+       done = std::move(done)](const absl::Status& status) {
+        const bool gone = IsBusError(status, kNoSuchUnit) || IsBusError(status, kNoSuchProcess);
+        done(gone && was_started ? MakeError(wire::Error::SESSION_ENDED, "the command has ended")
+                                 : Annotate(status, "cannot send the signal"));
+      });
+}
+
+void Service::Release(std::function<void()> done) {
+  phase_ = Phase::kReleasing;
+  released_ = std::move(done);
+  StopSlice();
+}
+
+void Service::StopSlice() {
+  context_.bus.Call(manager::StopUnit(slice_),
+                    [this, self = shared_from_this()](const absl::Status& status) {
+                      slice_stop_accepted_ = status.ok() || IsBusError(status, kNoSuchUnit);
+                      if (!slice_stop_accepted_) return RetryLater(status, [this] { StopSlice(); });
+                      if (!status.ok()) OnJobRemoved(slice_);
+                    });
+}
+
+void Service::OnPropertiesChanged(sdbus::Message& signal) {
+  if (phase_ != Phase::kTracking && phase_ != Phase::kUnrequested) return;
+  std::string interface;
+  signal >> interface;
+  properties_.Merge(signal);
+  // systemd announces a change on the Service interface first, so this one completes it.
+  if (interface == "org.freedesktop.systemd1.Unit") Evaluate();
+}
+
+void Service::OnJobRemoved(const std::string& unit) {
+  if (unit == slice_ && slice_stop_accepted_ && released_) std::exchange(released_, nullptr)();
+  // A start job that failed or was cancelled changes no property.
+  if (unit == spec_.name && properties_.end.active_enter_us == 0) Resync();
+}
+
+void Service::Resync() {
+  if (phase_ == Phase::kUnrequested) missed_announcements_ = true;
+  if (phase_ == Phase::kTracking) Refresh();
+  if (phase_ == Phase::kReleasing) StopSlice();
+}
+
+void Service::Refresh() {
+  auto fresh = std::make_shared<Properties>();
+  context_.bus.Call(manager::GetAll(manager::UnitPath(spec_.name), fresh),
+                    [this, self = shared_from_this(), fresh](const absl::Status& status) {
+                      if (phase_ != Phase::kTracking) return;
+                      if (!status.ok()) return RetryLater(status, [this] { Refresh(); });
+                      OnRefreshed(*fresh);
+                    });
+}
+
+void Service::OnRefreshed(const Properties& properties) {
+  properties_ = properties;
+  // A unit that is gone reads like one that has not started, but for its job.
+  if (properties_.end.active_enter_us == 0 && properties_.inactive_enter_monotonic_us == 0) {
+    if (properties_.job_id != 0) return;
+    return ReportMissing(stop_wanted_
+                             ? MakeError(wire::Error::CANCELLED,
+                                         "the session was stopped before its command started")
+                             : MakeError(wire::Error::UNAVAILABLE,
+                                         "systemd did not start the unit; the journal says why"));
+  }
+  Evaluate();
+}
+
+void Service::Evaluate() {
+  const bool finished = properties_.inactive_enter_monotonic_us != 0;
+  if (phase_ != Phase::kTracking || listener_ == nullptr) return;
+  if (properties_.end.active_enter_us == 0 && !finished) return;
+  if (std::exchange(adopting_, false))
+    listener_->OnUnitFound(static_cast<pid_t>(properties_.exec_main_pid));
+  if (finished) {
+    phase_ = Phase::kOver;
+    const Duration deadline = std::chrono::milliseconds(spec_.limits.timeout_ms());
+    return ReportEndOnceEmpty(
+        {.outcome = DecideOutcome(properties_.end, deadline),
+         .ended_at_us = static_cast<int64_t>(properties_.inactive_enter_unix_us)});
+  }
+  const bool frozen = properties_.freezer_state.starts_with("frozen");
+  if (std::exchange(reported_frozen_, frozen) != frozen) listener_->OnUnitFrozen(frozen);
+  if (properties_.active_state == "deactivating" && !std::exchange(reported_stopping_, true)) {
+    listener_->OnUnitStopping();
+  }
+}
+
+void Service::ReportMissing(const absl::Status& cause) {
+  phase_ = Phase::kOver;
+  if (listener_ != nullptr) listener_->OnUnitMissing(cause);
+}
+
+void Service::ReportEndOnceEmpty(UnitEnd end) {
+  if (context_.cgroups.MayBePopulated(slice_)) {
+    empty_check_ =
+        context_.loop.After(kEmptyCheckInterval, [this, end] { ReportEndOnceEmpty(end); });
+    return;
+  }
+  end.usage = Usage();
+  if (listener_ != nullptr) listener_->OnUnitEnded(end);
+}
+
+void Service::RetryLater(const absl::Status& cause, std::function<void()> step) {
+  LogWarning(absl::StrCat(spec_.name, ": ", cause.message(), "; trying again"));
+  retry_ = context_.loop.After(kRetryPause, std::move(step));
+}
+
+}  // namespace ptyd

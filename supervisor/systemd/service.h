@@ -1,0 +1,82 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "supervisor/core/backend.h"
+#include "supervisor/core/loop.h"
+#include "supervisor/systemd/bus.h"
+#include "supervisor/systemd/manager_calls.h"
+#include "supervisor/systemd/properties.h"
+#include "supervisor/systemd/slices.h"
+
+namespace ptyd {
+
+// Follows one session's service and slice, from the start call until both are unloaded.
+// Shared by the back end and the calls in flight.
+class Service : public std::enable_shared_from_this<Service> {
+ public:
+  struct Context {
+    Loop& loop;
+    Bus& bus;
+    const CgroupTree& cgroups;
+    const manager::LaunchSettings& settings;
+  };
+
+  Service(const Context& context, UnitSpec spec, UnitListener& listener)
+      : context_(context),
+        spec_(std::move(spec)),
+        slice_(SessionSlice(spec_)),
+        listener_(&listener) {}
+
+  const UnitSpec& spec() const { return spec_; }
+
+  // `answered` is called once systemd has accepted or refused the unit.
+  void Start(const std::shared_ptr<const UniqueFd>& launcher_socket,
+             std::function<void()> answered);
+  void Adopt();
+
+  void Stop();
+  void Kill(int signal, bool all_processes, std::function<void(absl::Status)> done);
+  wire::Usage Usage() const { return context_.cgroups.UsageOf(slice_); }
+  void Release(std::function<void()> done);
+  void Silence() { listener_ = nullptr; }
+
+  // What systemd announces.
+  void OnPropertiesChanged(sdbus::Message& signal);
+  void OnJobRemoved(const std::string& unit);
+  // Announcements may have been missed: looks again.
+  void Resync();
+
+ private:
+  enum class Phase : uint8_t { kUnrequested, kTracking, kOver, kReleasing };
+
+  void OnStartAnswered(const absl::Status& status);
+  void Refresh();
+  void OnRefreshed(const Properties& properties);
+  void Evaluate();
+  void ReportEndOnceEmpty(UnitEnd end);
+  void ReportMissing(const absl::Status& cause);
+  void SendStop(bool thaw_first);
+  void StopSlice();
+  void RetryLater(const absl::Status& cause, std::function<void()> step);
+
+  Context context_;
+  UnitSpec spec_;
+  std::string slice_;
+  UnitListener* listener_;
+  Phase phase_ = Phase::kUnrequested;
+  Properties properties_;
+  bool adopting_ = false;
+  bool missed_announcements_ = false;
+  bool stop_wanted_ = false;
+  bool reported_stopping_ = false;
+  bool reported_frozen_ = false;
+  bool slice_stop_accepted_ = false;
+  std::function<void()> released_;
+  std::unique_ptr<Subscription> retry_;
+  std::unique_ptr<Subscription> empty_check_;
+};
+
+}  // namespace ptyd

@@ -1,0 +1,95 @@
+#include "supervisor/systemd/slices.h"
+
+#include <cerrno>
+#include <vector>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "base/io.h"
+#include "proto/limits.h"
+
+namespace ptyd {
+namespace {
+
+constexpr size_t kMaxCgroupFileBytes = 16 * kKiB;
+constexpr size_t kUnitHexDigits = 32;
+
+std::string ParentStem(const UnitSpec& spec) {
+  const wire::Limits& shared = spec.shared_limits;
+  if (shared.memory_bytes() == 0 && shared.tasks() == 0 && shared.cpu_percent() == 0) {
+    return absl::StrCat("ptyd-u", spec.caller_uid);
+  }
+  // A dash would start another level.
+  return absl::StrCat("ptyd-u", spec.caller_uid, "-",
+                      absl::StrReplaceAll(spec.profile, {{"-", "\\x2d"}}));
+}
+
+std::vector<std::string> Words(const std::string& text) {
+  return absl::StrSplit(text, absl::ByAnyChar(" \n"), absl::SkipEmpty());
+}
+
+}  // namespace
+
+std::string SessionSlice(const UnitSpec& spec) {
+  return absl::StrCat(ParentStem(spec), "-", spec.hex, ".slice");
+}
+
+std::optional<std::string> SharedSlice(const UnitSpec& spec) {
+  const std::string stem = ParentStem(spec);
+  if (stem == absl::StrCat("ptyd-u", spec.caller_uid)) return std::nullopt;
+  return stem + ".slice";
+}
+
+std::optional<std::string> HexOfUnit(std::string_view unit) {
+  const std::string_view stem = unit.substr(0, unit.rfind('.'));
+  const std::string_view last = stem.substr(stem.rfind('-') + 1);
+  if (last.size() != kUnitHexDigits ||
+      last.find_first_not_of("0123456789abcdef") != std::string_view::npos) {
+    return std::nullopt;
+  }
+  return std::string(last);
+}
+
+absl::StatusOr<CgroupTree> CgroupTree::Open(const std::string& control_group) {
+  // The second is where a host with hybrid cgroups has it.
+  for (const char* mount : {"/sys/fs/cgroup", "/sys/fs/cgroup/unified"}) {
+    const std::string root = mount + control_group;
+    const absl::StatusOr<std::string> listed =
+        ReadFile(root + "/cgroup.controllers", kMaxCgroupFileBytes);
+    if (!listed.ok()) continue;
+    const std::vector<std::string> controllers = Words(*listed);
+    return CgroupTree(root, {controllers.begin(), controllers.end()});
+  }
+  return absl::FailedPreconditionError(
+      "cgroup v2 is not mounted, so the end of a unit could not be proven");
+}
+
+bool CgroupTree::MayBePopulated(const std::string& slice) const {
+  const absl::StatusOr<std::string> events = Read(slice, "cgroup.events");
+  if (!events.ok()) return ErrnoOf(events.status()) != ENOENT;
+  return events->find("populated 0") == std::string::npos;
+}
+
+wire::Usage CgroupTree::UsageOf(const std::string& slice) const {
+  wire::Usage usage;
+  uint64_t value = 0;
+  const std::vector<std::string> cpu = Words(Read(slice, "cpu.stat").value_or(""));
+  if (cpu.size() >= 2 && cpu[0] == "usage_usec" && absl::SimpleAtoi(cpu[1], &value))
+    usage.set_cpu_us(value);
+  if (absl::SimpleAtoi(Read(slice, "memory.peak").value_or(""), &value))
+    usage.set_peak_memory_bytes(value);
+  return usage;
+}
+
+// a-b-c.slice is the cgroup a.slice/a-b.slice/a-b-c.slice.
+absl::StatusOr<std::string> CgroupTree::Read(const std::string& slice, const char* file) const {
+  std::string path = root_;
+  for (size_t dash = slice.find('-'); dash != std::string::npos; dash = slice.find('-', dash + 1)) {
+    absl::StrAppend(&path, "/", slice.substr(0, dash), ".slice");
+  }
+  return ReadFile(absl::StrCat(path, "/", slice, "/", file), kMaxCgroupFileBytes);
+}
+
+}  // namespace ptyd

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "base/status.h"
+#include "proto/ptyd.pb.h"
+#include "supervisor/core/backend.h"
+
+// Where sessions sit in the tree of slices, and what the kernel says of them there:
+//
+//   ptyd.slice / ptyd-u<uid>.slice / ptyd-u<uid>-<hex>.slice / <prefix>-<hex>.service
+//
+// A profile with limits for all of a user's sessions adds the level ptyd-u<uid>-<profile>.slice.
+namespace ptyd {
+
+inline constexpr char kSessionSlicePattern[] = "ptyd-u*-*.slice";
+
+std::string SessionSlice(const UnitSpec& spec);
+// Unset without shared limits.
+std::optional<std::string> SharedSlice(const UnitSpec& spec);
+
+// The 32 hex digits at the end of a session's slice or service; unset for any other unit.
+std::optional<std::string> HexOfUnit(std::string_view unit);
+
+// One service manager's part of the cgroup v2 tree. Only read, never written.
+class CgroupTree {
+ public:
+  // `control_group` is the manager's property of that name.
+  static absl::StatusOr<CgroupTree> Open(const std::string& control_group);
+
+  const std::set<std::string>& controllers() const { return controllers_; }
+
+  // False only if the slice is known to have no process.
+  bool MayBePopulated(const std::string& slice) const;
+  wire::Usage UsageOf(const std::string& slice) const;
+
+ private:
+  CgroupTree(std::string root, std::set<std::string> controllers)
+      : root_(std::move(root)), controllers_(std::move(controllers)) {}
+
+  absl::StatusOr<std::string> Read(const std::string& slice, const char* file) const;
+
+  std::string root_;
+  std::set<std::string> controllers_;
+};
+
+}  // namespace ptyd
