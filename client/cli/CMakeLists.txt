@@ -16,7 +16,9 @@ add_executable(ptyctl
   complete.cc
   control.cc
   history.cc
+  export.cc
   list.cc
+  policy.cc
   read.cc
   run.cc
   status.cc

@@ -18,6 +18,9 @@ constexpr CommandEntry kCommands[] = {
     {"stop", "End all of a session's processes, and keep its output", MakeStopCommand},
     {"rm", "Stop sessions and forget them", MakeRemoveCommand},
     {"history", "Show past spawns, denials, stops and ends", MakeHistoryCommand},
+    {"export", "Print a session's recording as asciicast v2", MakeExportCommand},
+    {"policy check", "Validate a policy file", MakePolicyCheckCommand},
+    {"policy explain", "Say what the policy would do with a command", MakePolicyExplainCommand},
     {"bridge", "", MakeBridgeCommand},
     {"complete", "", MakeCompleteCommand},
 };

@@ -35,7 +35,6 @@ struct Grant {
   wire::Limits limits;
   // For all of the caller's sessions in this profile together. It has no timeout.
   wire::Limits shared_limits;
-  bool private_network = false;
   bool no_new_privileges = false;
   Quotas quotas;
   size_t ring_bytes = kDefaultRingBytes;

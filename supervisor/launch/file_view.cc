@@ -5,6 +5,7 @@
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/sysmacros.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -106,9 +107,9 @@ Graft HidePath(const std::string& path) {
 // The new /dev/pts does not hold our own terminal, so it gets a name where ttyname(3) looks.
 // Standard input itself cannot be cloned: it was opened in another mount namespace.
 Graft OwnTerminal() {
-  const UniqueFd node = OpenWithoutLinks(RealPath("/proc/self/fd/0").value_or("/dev/stdin"));
-  const struct stat found = StatusOf(node.get());
   const struct stat ours = StatusOf(STDIN_FILENO);
+  const UniqueFd node = OpenWithoutLinks("/dev/pts/" + std::to_string(minor(ours.st_rdev)));
+  const struct stat found = StatusOf(node.get());
   if (found.st_dev != ours.st_dev || found.st_ino != ours.st_ino) {
     FailLaunch(LaunchReport::kCannotConfine, 0, "the sandbox cannot find its terminal in /dev/pts");
   }

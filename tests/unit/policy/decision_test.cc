@@ -1,0 +1,185 @@
+#include "supervisor/access/decision.h"
+
+#include <gtest/gtest.h>
+
+#include "proto/errors.h"
+#include "proto/features.h"
+#include "supervisor/access/profile_choice.h"
+
+namespace ptyd {
+namespace {
+
+using Variables = std::vector<std::string>;
+
+constexpr gid_t kStaff = 50;
+constexpr gid_t kAgents = 51;
+constexpr gid_t kPtyd = 52;
+
+// alice is in ptyd and agents; bob in no group. Asking about "down" fails.
+class FakeAccounts : public Accounts {
+ public:
+  absl::StatusOr<std::optional<Account>> UserById(uid_t uid) const override {
+    return Find(&Account::uid, uid);
+  }
+  absl::StatusOr<std::optional<Account>> UserByName(const std::string& name) const override {
+    if (name == "down") return absl::UnavailableError("no directory server");
+    return Find(&Account::name, name);
+  }
+  absl::StatusOr<std::optional<gid_t>> GroupByName(const std::string& name) const override {
+    return groups_.contains(name) ? std::optional(groups_.at(name)) : std::nullopt;
+  }
+  absl::StatusOr<std::vector<gid_t>> GroupsOf(const Account& account) const override {
+    return account.name == "alice" ? std::vector{kPtyd, kAgents} : std::vector{account.gid};
+  }
+
+ private:
+  template <typename Key>
+  std::optional<Account> Find(Key Account::*field, const Key& key) const {
+    const auto found = std::ranges::find(users_, key, field);
+    return found != users_.end() ? std::optional(*found) : std::nullopt;
+  }
+
+  std::vector<Account> users_ = {{"toor", 0, 0, "/root", "/bin/sh"},
+                                 {"alice", 1000, 1000, "/home/alice", "/bin/sh"},
+                                 {"bob", 1001, 1001, "/home/bob", "/bin/zsh"}};
+  std::map<std::string, gid_t> groups_ = {{"staff", kStaff}, {"agents", kAgents}, {"ptyd", kPtyd}};
+};
+
+class DecisionTest : public testing::Test {
+ protected:
+  DecisionTest() {
+    spawn_.add_argv("true");
+    spawn_.set_cwd("/srv/app");
+  }
+
+  static Policy PolicyOf(const std::string& profiles) {
+    return ParsePolicy("[profiles]\n" + profiles, "p.toml", 0).value();
+  }
+
+  absl::StatusOr<Grant> Decide(const std::string& profiles) {
+    return DecideSpawn(PolicyOf(profiles), venue_, caller_, spawn_);
+  }
+
+  // The profile granted, or the refusal.
+  std::string Verdict(const std::string& profiles, const std::string& wanted = "") {
+    spawn_.set_profile(wanted);
+    const absl::StatusOr<Grant> grant = Decide(profiles);
+    return grant.ok() ? grant->profile : std::string(grant.status().message());
+  }
+
+  LaunchRecord RecordFor(const std::string& profiles) {
+    return DecodeLaunchRecord(Decide(profiles).value().launch_record).value_or(LaunchRecord());
+  }
+
+  FakeAccounts accounts_;
+  Venue venue_{.features = {feature::kMemoryLimit, feature::kSandbox}, .accounts = &accounts_};
+  Credentials caller_{.uid = 1000, .gid = 1000, .groups = {kStaff}};
+  wire::Spawn spawn_;
+};
+
+TEST_F(DecisionTest, TheMostParticularDefaultWins) {
+  const std::string by_group = "a.default_for = ['*']\nb.default_for = ['@staff']\n";
+  EXPECT_EQ(Verdict(by_group), "b");
+  EXPECT_EQ(Verdict(by_group + "c.default_for = ['alice']"), "c");
+  EXPECT_EQ(Verdict(by_group + "c.default_for = ['bob']"), "b");
+  EXPECT_EQ(Verdict(by_group + "c.default_for = ['@1000']"),
+            "the policy is ambiguous: you are in both profiles.b.default_for and "
+            "profiles.c.default_for");
+  EXPECT_EQ(Verdict("a.allow = ['*']"), "you have no default profile; name one of: a");
+}
+
+TEST_F(DecisionTest, ANamedProfileNeedsTheCallerInAList) {
+  EXPECT_EQ(Verdict("a.allow = ['1000']", "a"), "a");
+  EXPECT_EQ(Verdict("a.allow = ['@staff']", "a"), "a");
+  EXPECT_EQ(Verdict("a.allow = ['bob', 'ghost', '@agents']", "a"),
+            "you may not use the profile a (profiles.a.allow)");
+  EXPECT_EQ(Verdict("a.allow = ['*']", "b"), "there is no profile \"b\"; there are: a");
+}
+
+TEST_F(DecisionTest, ConfinementHoldsEvenIfTheProcessLacksTheGroup) {
+  const std::string profiles = "a.default_for = ['alice']\nb.confine = ['@agents']";
+  EXPECT_EQ(Verdict(profiles), "b");
+  EXPECT_EQ(Verdict(profiles, "b"), "b");
+  EXPECT_EQ(Verdict(profiles, "a"), "you are confined to the profile b (profiles.b.confine)");
+}
+
+TEST_F(DecisionTest, AFailedLookUpFreesNobody) {
+  EXPECT_EQ(Verdict("a.default_for = ['*']\nb.confine = ['down']"), "no directory server");
+}
+
+TEST_F(DecisionTest, UnknownNamesAreWarnedOf) {
+  EXPECT_EQ(
+      FindUnknownNames(PolicyOf("a.confine = ['alcie', '@staff', '*']"), accounts_),
+      Variables{"profiles.a.confine: \"alcie\" is not known on this host, and matches nobody"});
+}
+
+TEST_F(DecisionTest, ARequestMayOnlyLowerACeiling) {
+  const std::string profile = "a = {default_for = ['*'], limits = {timeout = '1h', memory = '1G'}}";
+  spawn_.mutable_limits()->set_memory_bytes(kMiB);
+  const wire::Limits limits = Decide(profile).value().limits;
+  EXPECT_EQ(limits.memory_bytes(), kMiB);
+  EXPECT_EQ(limits.timeout_ms(), 3'600'000);
+  spawn_.mutable_limits()->set_memory_bytes(2048 * kMiB);
+  EXPECT_EQ(Verdict(profile), "memory 2G is above the ceiling of 1G (profiles.a.limits.memory)");
+  EXPECT_EQ(Verdict("a = {default_for = ['*'], shared_limits.memory = '1G'}"),
+            "memory 2G is above the ceiling of 1G (profiles.a.shared_limits.memory)");
+}
+
+TEST_F(DecisionTest, WhatCannotBeEnforcedIsRefused) {
+  venue_.features.clear();
+  for (const std::string rule :
+       {"limits.tasks = 9", "shared_limits.cpu_percent = 9", "sandbox = {}"}) {
+    EXPECT_EQ(ReasonOf(Decide("a = {default_for = ['*'], " + rule + "}").status()),
+              wire::Error::UNSUPPORTED);
+  }
+  spawn_.mutable_limits()->set_memory_bytes(kMiB);
+  EXPECT_EQ(ReasonOf(Decide("a.default_for = ['*']").status()), wire::Error::UNSUPPORTED);
+}
+
+TEST_F(DecisionTest, FiltersTheEnvironment) {
+  for (const char* variable : {"LC_ALL=C", "LD_PRELOAD=x", "PATH=/p", "A=1"})
+    spawn_.add_env(variable);
+  EXPECT_EQ(RecordFor("a.default_for = ['*']").env,
+            (Variables{"LC_ALL=C", "LD_PRELOAD=x", "PATH=/p", "A=1", "TERM=xterm-256color"}));
+  EXPECT_EQ(RecordFor("[profiles.a]\ndefault_for = ['*']\nenvironment = ['L*', 'A', 'PATH']\n"
+                      "unset_environment = ['LD_*']\nset_environment = {A = '2'}")
+                .env,
+            (Variables{"LC_ALL=C", "PATH=/p", "A=2", "HOME=/home/alice", "LOGNAME=alice",
+                       "SHELL=/bin/sh", "TERM=xterm-256color", "USER=alice"}));
+}
+
+TEST_F(DecisionTest, AnotherAccountStartsFromNothing) {
+  spawn_.add_env("PATH=/home/alice/bin");
+  spawn_.set_umask(0);
+  const LaunchRecord record = RecordFor("a = {default_for = ['alice'], run_as = 'bob'}");
+  EXPECT_EQ(record.env,
+            (Variables{"HOME=/home/bob", "LOGNAME=bob", "PATH=/usr/local/bin:/usr/bin:/bin",
+                       "SHELL=/bin/zsh", "TERM=xterm-256color", "USER=bob"}));
+  EXPECT_EQ(record.umask, 022);
+  EXPECT_EQ(record.rules.home, "/home/bob");
+}
+
+TEST_F(DecisionTest, SomeAccountsAreNeverLent) {
+  for (const std::string account : {"toor", "00", "alice", "ghost"}) {
+    EXPECT_TRUE(Verdict("a = {default_for = ['alice'], run_as = '" + account + "'}")
+                    .starts_with("cannot run as " + account));
+  }
+}
+
+TEST_F(DecisionTest, AUsersOwnDaemonServesNobodyElse) {
+  venue_.only_uid = 1000;
+  EXPECT_EQ(ReasonOf(Decide("a = {default_for = ['alice'], run_as = 'bob'}").status()),
+            wire::Error::UNSUPPORTED);
+  caller_.uid = 0;
+  EXPECT_EQ(Verdict("a.default_for = ['*']"), "this ptyd serves only uid 1000");
+}
+
+TEST_F(DecisionTest, OnlyAUsersOwnDaemonServesAUidWithNoAccount) {
+  caller_.uid = 4242;
+  EXPECT_EQ(Verdict("a.default_for = ['*']"), "uid 4242 has no account");
+  venue_.only_uid = 4242;
+  EXPECT_EQ(Verdict("a.default_for = ['*']"), "a");
+}
+
+}  // namespace
+}  // namespace ptyd
