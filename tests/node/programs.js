@@ -1,11 +1,9 @@
-// The real opencode programs. Both packages call theirs `opencode`, and install scripts are off,
-// so these name the programs in the platform packages.
+// The real opencode programs. The packages opencode-ai and @opencode/cli only copy one of these
+// into place, and cannot be installed side by side: both call it `opencode`.
 import { fileURLToPath } from "node:url";
 
-const platform = process.arch === "x64" ? "linux-x64-baseline" : `linux-${process.arch}`;
-
 const program = (name) =>
-  fileURLToPath(new URL(`node_modules/${name}-${platform}/bin/opencode`, import.meta.url));
+  fileURLToPath(new URL(`node_modules/${name}-linux-x64-baseline/bin/opencode`, import.meta.url));
 
 export const opencode1 = program("opencode");
 export const opencode2 = program("@opencode/cli");
