@@ -49,8 +49,10 @@ with_staged_files() (
   "${@:2}" 9<&-
 )
 
+# install_npm_packages [DIR]
+# shellcheck disable=SC2120
 install_npm_packages() {
-  local dir=$source_dir/tests/node
+  local dir=$source_dir/${1:-tests/node}
   cmp --quiet "$dir"/{package-lock.json,node_modules/.installed-lock.json} && return
   npm --prefix "$dir" ci --no-audit --no-fund --loglevel=error &&
     cp "$dir"/{package-lock.json,node_modules/.installed-lock.json}
