@@ -1,0 +1,166 @@
+#include <poll.h>
+
+#include <future>
+
+#include "tests/support/client.h"
+#include "tests/support/system_test.h"
+
+namespace ptyd::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+class LibraryTest : public SystemTest {
+ protected:
+  // As root, so that reconnects and threads need no change of user.
+  Client Connect(ConnectOptions options = {}) {
+    return ConnectAs(daemon(), "root", std::move(options));
+  }
+
+  static std::string Start(Client& client, const std::string& script) {
+    return Must(client.Spawn({.argv = {"sh", "-c", script}, .piped_output = true})).id;
+  }
+
+  // The next event of that kind. Output on the way is added to `output_`.
+  template <typename Kind>
+  Kind Await(Stream& stream) {
+    while (true) {
+      const std::optional<Event> event = Must(stream.Next(After(kPatience)));
+      if (!event) Abandon("no event came");
+      if (const auto* output = std::get_if<event::Output>(&*event)) output_ += output->data;
+      if (const auto* wanted = std::get_if<Kind>(&*event)) return *wanted;
+      if (std::holds_alternative<event::Ended>(*event)) Abandon("the stream ended");
+    }
+  }
+
+  std::string output_;
+};
+
+TEST_F(LibraryTest, ErrorsAreTyped) {
+  Client client = Connect();
+  const absl::Status missing = client.Spawn({.argv = {"/no/such"}}).status();
+  EXPECT_EQ(GetErrorReason(missing), ErrorReason::kCommandNotFound);
+  EXPECT_EQ(GetErrno(missing), ENOENT);
+  EXPECT_EQ(GetErrorReason(client.Watch("ghost").status()), ErrorReason::kSessionNotFound);
+  const SpawnOptions huge{.argv = {"true", std::string(5 << 20, 'x')}};
+  EXPECT_EQ(GetErrorReason(client.Spawn(huge).status()), ErrorReason::kLimitReached);
+  EXPECT_TRUE(client.Check().ok());
+}
+
+TEST_F(LibraryTest, ACloneHasItsOwnOwner) {
+  Client client = Connect();
+  Client clone = Must(client.Clone("agent"));
+  const std::string id = Start(client, "true");
+  EXPECT_EQ(Must(client.Status(Start(clone, "true"))).owner, "agent");
+  EXPECT_EQ(GetErrorReason(clone.Status(id).status()), ErrorReason::kSessionNotFound);
+}
+
+TEST_F(LibraryTest, AnotherThreadCanCancelABlockedCall) {
+  Client client = Connect();
+  const std::string id = Start(client, "exec sleep 1000");
+  EXPECT_EQ(GetErrorReason(client.Wait(id, After(1ms)).status()), ErrorReason::kTimedOut);
+  const Canceller canceller = Must(Canceller::Create());
+  client.set_canceller(canceller);
+  auto waiting = std::async(std::launch::async, [&] { return client.Wait(id).status(); });
+  canceller.Cancel();
+  EXPECT_EQ(GetErrorReason(waiting.get()), ErrorReason::kCancelled);
+  client.set_canceller(std::nullopt);
+  EXPECT_EQ(Must(client.Status(id)).state, SessionState::kRunning);
+}
+
+TEST_F(LibraryTest, AWriteCanBeLargerThanAFrame) {
+  Client client = Connect();
+  const std::string id = Start(client, "stty raw -echo; echo; head -c 5000000 | wc -c");
+  Stream stream = Must(client.Watch(id, {.since = 0}));
+  Await<event::Output>(stream);
+  Must(client.Write(id, std::string(5'000'000, 'x')));
+  Await<event::Ended>(stream);
+  EXPECT_EQ(output_, "\n5000000\n");
+}
+
+TEST_F(LibraryTest, PipelinedKeysArriveInOrderAcrossARestart) {
+  Client client = Connect();
+  const std::string id = Start(client, "stty raw -echo; echo; head -c 3000");
+  Stream stream = Must(client.Watch(id, {.since = 0}));
+  Await<event::Output>(stream);
+  std::string typed;
+  for (int i = 0; i < 3000; ++i) {
+    typed += static_cast<char>('a' + i % 23);
+    Must(stream.Type(typed.substr(typed.size() - 1)));
+  }
+  daemon().Restart();
+  Await<event::Disconnected>(stream);
+  Await<event::Reconnected>(stream);
+  Await<event::Ended>(stream);
+  EXPECT_EQ(output_, "\n" + typed);
+}
+
+TEST_F(LibraryTest, AStreamsFdServesAPollLoopAcrossARestart) {
+  Client client = Connect();
+  const std::string id = Start(client, "read x; exit 4");
+  Stream stream = Must(client.Watch(id));
+  pollfd ready{.fd = stream.fd(), .events = POLLIN};
+  daemon().Restart();
+  Must(stream.Type("\n"));
+  while (!stream.session().outcome) {
+    if (Must(stream.Next(kNoWait))) continue;
+    ASSERT_EQ(poll(&ready, 1, std::chrono::milliseconds(kPatience).count()), 1);
+  }
+  EXPECT_EQ(ExitStatus(stream.session().outcome.value_or(Outcome{})), 4);
+}
+
+TEST_F(LibraryTest, AListStreamLearnsWhatWentWhileItWasAway) {
+  Client client = Connect();
+  const std::string gone = Start(client, "exec sleep 1000");
+  Start(client, "exec sleep 1000");
+  Stream list = Must(client.WatchList());
+  Await<event::Synced>(list);
+  daemon().Restart();
+  Must(Connect().Remove(gone));
+  Await<event::Reconnected>(list);
+  EXPECT_EQ(Await<event::Removed>(list).id, gone);
+  Await<event::Synced>(list);
+}
+
+TEST_F(LibraryTest, ALeaseIsHeldAgainAfterARestart) {
+  std::optional<Client> holder = Connect();
+  const std::string id =
+      Must(holder->Spawn({.argv = {"sleep", "1000"}, .lease = holder->NewLease()})).id;
+  daemon().Restart();
+  Must(holder->Check());
+  Client observer = Connect();
+  EXPECT_EQ(Must(observer.Status(id)).state, SessionState::kRunning);
+  // Had it not been held again, the minute of grace after a restart would still be running.
+  holder.reset();
+  EXPECT_TRUE(Eventually([&] { return !observer.Status(id).ok(); }, 30s));
+}
+
+TEST_F(LibraryTest, ReconnectingGivesUpAndALaterCallTriesAgain) {
+  Client client = Connect({.reconnect_timeout = 200ms});
+  Must(client.HoldLease(client.NewLease()));
+  daemon().Stop();
+  const absl::Status lost = client.KeepConnected(After(kPatience));
+  daemon().Start();
+  EXPECT_EQ(GetErrorReason(lost), ErrorReason::kUnavailable);
+  EXPECT_TRUE(client.Check().ok());
+}
+
+// The last line counts the protobuf headers that it included.
+TEST_F(LibraryTest, TheExampleBuildsAgainstTheInstalledCopy) {
+  daemon();
+  const TempDir dir;
+  const std::string script = R"(set -e
+    { cmake -S /src/client/example -B . && cmake --build .; } >&2
+    g++ -o by-pkg-config CMakeFiles/supervise.dir/supervise.cc.o $(pkg-config --cflags --libs ptyd)
+    ./supervise echo hello
+    ./by-pkg-config sh -c 'exit 3' || echo "status $?"
+    grep -c protobuf CMakeFiles/supervise.dir/supervise.cc.o.d || true)";
+  const Finished built = Execute({.argv = {"sh", "-c", script},
+                                  .user = "alice",
+                                  .cwd = dir.path(),
+                                  .patience = 5 * kPatience});
+  EXPECT_EQ(built.out, "hello\nresult: success\nresult: exit-code\nstatus 3\n0\n") << built;
+}
+
+}  // namespace
+}  // namespace ptyd::test

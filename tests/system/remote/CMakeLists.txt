@@ -1,0 +1,1 @@
+ptyd_system_test(remote_system_test SOURCES remote_test.cc)

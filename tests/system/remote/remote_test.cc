@@ -1,0 +1,182 @@
+#include <csignal>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "tests/support/system_test.h"
+
+namespace ptyd::test {
+namespace {
+
+// alice is at the keyboard. To her, bob's account on the guest's own sshd is the host "far".
+constexpr char kSshConfig[] = R"(
+Host near
+  User alice
+Host far jumped
+  User bob
+Host jumped
+  ProxyJump near
+Host stranger
+  User carol
+Host down
+  Port 1
+Host *
+  HostName 127.0.0.1
+  StrictHostKeyChecking accept-new
+  PasswordAuthentication no
+  RequestTTY force
+)";
+
+pid_t OnlyChildOf(pid_t parent) {
+  const Args pgrep = {"pgrep", "--parent", std::to_string(parent)};
+  return std::stoi(OutputOf({.argv = pgrep}));
+}
+
+// Whatever ssh processes `client` has at the moment.
+void DropLink(const Process& client) {
+  const std::string children =
+      OutputOf({.argv = {"pgrep", "--parent", std::to_string(client.pid())}});
+  for (const absl::string_view pid : absl::StrSplit(children, '\n')) {
+    kill(std::stoi(std::string(pid)), SIGKILL);
+  }
+}
+
+std::string Numbers(int count) {
+  std::string lines;
+  for (int i = 1; i <= count; ++i) absl::StrAppend(&lines, i, "\n");
+  return lines;
+}
+
+class RemoteTest : public SystemTest {
+ protected:
+  static void SetUpTestSuite() {
+    const std::string key = LookUp("alice").home + "/.ssh/id_ed25519";
+    PutFile(LookUp("alice").home + "/.ssh/config", kSshConfig, "alice");
+    if (!Exists(key)) {
+      OutputOf(
+          {.argv = {"ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key}, .user = "alice"});
+    }
+    for (const char* user : {"alice", "bob", "carol"}) {
+      PutFile(LookUp(user).home + "/.ssh/authorized_keys", Contents(key + ".pub"), user);
+    }
+  }
+
+  Command On(const std::string& host, const Args& args) {
+    daemon();
+    Command command{.argv = {"ptyctl", "-H", host}, .user = "alice"};
+    command.argv.insert(command.argv.end(), args.begin(), args.end());
+    return command;
+  }
+
+  std::string Complaint(const std::string& host, const Args& args = {"check"}) {
+    const Finished finished = Execute(On(host, args));
+    EXPECT_EQ(finished.status, 125) << finished;
+    return finished.err;
+  }
+};
+
+TEST_F(RemoteTest, TheCommandGetsTheRemoteLoginsSurroundings) {
+  const ScopedFile chatty(LookUp("bob").home + "/.bashrc", "echo Welcome; umask 027", "bob");
+  Command run = On(
+      "far", {"run", "--env", "GIVEN=yes", "--", "sh", "-c",
+              "echo $USER $PWD $(umask) $TERM $GIVEN ${LOCAL-unset} \"$0\"; exit 5", "a 'b' $c"});
+  run.env = {"LOCAL=1", "TERM=vt100", "PTYD_SOCKET=/not/for/that/host"};
+  run.cwd = "/usr";
+  const Finished finished = Execute(run);
+  EXPECT_EQ(finished.out, "bob /home/bob 0027 vt100 yes unset a 'b' $c\n");
+  EXPECT_EQ(finished.err, "");
+  EXPECT_EQ(finished.status, 5);
+}
+
+TEST_F(RemoteTest, ASessionIsSteeredFromAfar) {
+  const std::string id = OutputOf(On("far", {"spawn", "--", "sh", "-c", "read x; echo got $x"}));
+  OutputOf(On("far", {"write", "--enter", id, "it"}));
+  EXPECT_CONTAINS(OutputOf(On("far", {"read", "--follow", id})), "got it");
+  EXPECT_EQ(StatusOf(id, "bob")["result"], "success");
+}
+
+TEST_F(RemoteTest, RunLosesAndRepeatsNothingOverDroppedLinks) {
+  const std::string input = Numbers(600'000);
+  const TempDir dir;
+  PutFile(dir / "input", input, "alice");
+  daemon();
+  Process run(
+      {.argv = {"sh", "-c", "exec ptyctl -H far run -- cat <" + dir / "input"}, .user = "alice"});
+  for (const char* line : {"\n1000\n", "\n200000\n", "\n400000\n"}) {
+    run.Expect(line);
+    DropLink(run);
+  }
+  const Finished finished = run.Wait();
+  EXPECT_EQ(finished.status, 0);
+  EXPECT_EQ(finished.err, "");
+  EXPECT_EQ(finished.out.size(), input.size());
+  EXPECT_TRUE(finished.out == input);
+  EXPECT_EQ(PtyctlJson({"list"}, "bob").size(), 0);
+}
+
+// The far end still believes in the old connection, and its stream still holds the lease.
+TEST_F(RemoteTest, RunOutlivesALinkThatGoesSilent) {
+  Process run(On("jumped", {"run", "--", "sh", "-c", "echo READY; read x; seq 1 600000"}));
+  run.Expect("READY\n");
+  ASSERT_EQ(kill(OnlyChildOf(OnlyChildOf(run.pid())), SIGSTOP), 0);
+  run.Write("go\n");
+  const Finished finished = run.Wait();
+  EXPECT_EQ(finished.status, 0);
+  EXPECT_TRUE(finished.out == "READY\n" + Numbers(600'000));
+}
+
+TEST_F(RemoteTest, RunOnATerminalRidesThroughARestartOfTheDaemon) {
+  Command command = On("far", {"run", "--", "sh", "-c", "echo READY; read x; stty size"});
+  command.terminal = TerminalSize{};
+  Process run(command);
+  run.Expect("READY");
+  daemon().Restart();
+  run.Resize({.cols = 77, .rows = 11});
+  ASSERT_TRUE(Eventually([&] { return PtyctlJson({"list"}, "bob")[0]["cols"] == 77; }));
+  run.Write("\r");
+  run.Expect("11 77");
+  EXPECT_EQ(run.Wait().status, 0);
+}
+
+TEST_F(RemoteTest, TerminatingRunStopsTheCommandWithoutWaitingForTheLease) {
+  Process run(On("far", {"run", "--", "sh", "-c", "echo $$; exec sleep 1000"}));
+  const pid_t command = std::stoi(run.ReadLine());
+  const pid_t ssh = OnlyChildOf(run.pid());
+  run.Signal(SIGTERM);
+  EXPECT_EQ(run.Wait().signal, SIGTERM);
+  EXPECT_TRUE(Eventually([&] { return !IsAlive(command) && !IsAlive(ssh); }, kPatience / 2));
+}
+
+TEST_F(RemoteTest, ListAsksEveryHostAndNamesThoseThatFailed) {
+  const std::string bobs = Spawn("exec sleep 1000", {}, "bob");
+  const std::string alices = Spawn("exec sleep 1000");
+  const Finished listed = Execute(On("far", {"list", "-H", "down", "-H", "near", "--json"}));
+  EXPECT_EQ(listed.status, 125);
+  EXPECT_CONTAINS(listed.err, "ptyctl: down: ssh: connect to host 127.0.0.1 port 1");
+  const Json sessions = Json::Parse(listed.out);
+  ASSERT_EQ(sessions.size(), 2);
+  EXPECT_EQ(sessions[0]["host"], "far");
+  EXPECT_EQ(sessions[0]["id"], bobs);
+  EXPECT_EQ(sessions[1]["id"], alices);
+  EXPECT_CONTAINS(OutputOf(On("far", {"-H", "near", "list"})), "near  " + alices);
+}
+
+TEST_F(RemoteTest, AHostNameIsNeverAnOption) {
+  const TempDir dir;
+  for (const std::string& host : {"-oProxyCommand=touch " + dir / "ran", std::string("-V"),
+                                  std::string("bob@-v"), "far;touch " + dir / "ran"}) {
+    EXPECT_CONTAINS(Complaint(host), "is not a host name");
+  }
+  EXPECT_FALSE(Exists(dir / "ran"));
+}
+
+TEST_F(RemoteTest, TheRemoteSidesDiagnosisComesBack) {
+  EXPECT_CONTAINS(Complaint("stranger"), "usermod -aG ptyd carol");
+  EXPECT_CONTAINS(Complaint("far", {"--socket", "/it's $here", "check"}),
+                  "/it's $here: No such file");
+  EXPECT_CONTAINS(Complaint("nobody@far"), "Permission denied");
+  const ScopedFile no_path(LookUp("bob").home + "/.bashrc", "PATH=/nowhere", "bob");
+  EXPECT_CONTAINS(Complaint("far"), "not installed on that host");
+}
+
+}  // namespace
+}  // namespace ptyd::test
