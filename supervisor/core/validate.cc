@@ -140,6 +140,12 @@ absl::Status ValidateWrite(const wire::Write& write) {
   return CheckAtMost("a write", write.data().size(), kMaxWriteBytes);
 }
 
+absl::Status ValidateCursor(uint64_t cursor, uint64_t end) {
+  if (cursor <= end) return absl::OkStatus();
+  return Malformed(
+      absl::StrCat("cursor ", cursor, " is past the end of the output, which is ", end));
+}
+
 absl::StatusOr<Annotations> MergeAnnotations(const Annotations& current,
                                              const Annotations& changes) {
   PTYD_RETURN_IF_ERROR(CheckAtMost("annotations", static_cast<size_t>(changes.size()),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string_view>
 
 #include "base/status.h"
@@ -15,6 +16,7 @@ absl::Status ValidateSize(const wire::Size& size);
 absl::Status ValidateLease(const wire::Lease& lease);
 absl::Status ValidateSignal(const wire::Signal& signal);
 absl::Status ValidateWrite(const wire::Write& write);
+absl::Status ValidateCursor(uint64_t cursor, uint64_t end);
 
 using Annotations = google::protobuf::RepeatedPtrField<wire::Annotation>;
 // `current` with `changes` applied, if the result is within the limits.

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "supervisor/core/loop.h"
+#include "supervisor/server/account.h"
+
+namespace ptyd {
+
+// Says when to look at what a session is doing, since the kernel announces no such change: soon
+// after input or output, when one is likely, and less often the longer it has been quiet.
+class ActivitySampler {
+ public:
+  struct Pace {
+    Duration shortest;
+    Duration longest;
+  };
+
+  // The time that `sample` takes is charged to `account`. It must not destroy the sampler.
+  ActivitySampler(Loop& loop, Account& account, Pace pace, std::function<void()> sample)
+      : loop_(loop), account_(account), pace_(pace), sample_(std::move(sample)) {
+    Schedule(Duration::zero());
+  }
+
+  void ExpectChange() {
+    if (interval_ > pace_.shortest) Schedule(pace_.shortest);
+  }
+
+ private:
+  void Schedule(Duration interval) {
+    interval_ = interval;
+    timer_ = loop_.After(interval, [this] { Sample(); });
+  }
+
+  void Sample() {
+    const TimePoint start = loop_.Now();
+    Schedule(std::clamp(2 * interval_, pace_.shortest, pace_.longest));
+    if (account_.Backoff(start) > Duration::zero()) return;
+    sample_();
+    account_.Spend(loop_.Now() - start);
+  }
+
+  Loop& loop_;
+  Account& account_;
+  Pace pace_;
+  std::function<void()> sample_;
+  Duration interval_{};
+  std::unique_ptr<Subscription> timer_;
+};
+
+}  // namespace ptyd

@@ -1,0 +1,145 @@
+// Requests that start, change or end a session.
+
+#include <functional>
+#include <utility>
+
+#include "proto/errors.h"
+#include "supervisor/core/describe.h"
+#include "supervisor/core/validate.h"
+#include "supervisor/server/handlers.h"
+#include "supervisor/server/peer.h"
+
+namespace ptyd {
+namespace {
+
+void AnswerWithSession(Call& call, const Session& session) {
+  call.Finish<wire::Session>(Describe(session, Detail::kFull), &wire::Reply::mutable_session);
+}
+
+// Keeps a call open until its session has got somewhere.
+class AwaitSession : public Task, private SessionObserver {
+ public:
+  // Called at once and after each change, and may end the call. Once `removed`, it must.
+  using Check = void (*)(Call& call, const Session& session, bool removed);
+
+  AwaitSession(Call& call, Session& session, Check check)
+      : call_(call), session_(session), check_(check), subscription_(session.Observe(*this)) {}
+
+  void Advance() override { check_(call_, session_, false); }
+
+ private:
+  void OnChange(Session& /*session*/) override { Advance(); }
+  void OnRemoved(Session& /*session*/) override { check_(call_, session_, true); }
+
+  Call& call_;
+  Session& session_;
+  Check check_;
+  std::unique_ptr<Subscription> subscription_;
+};
+
+void Await(Call& call, Session& session, AwaitSession::Check check) {
+  call.Run(std::make_unique<AwaitSession>(call, session, check));
+}
+
+// A failure is told only when nothing of the session is left.
+void AnswerOnceLaunched(Call& call, const Session& session, bool removed) {
+  if (!session.launch_failure().ok()) {
+    if (removed) call.Finish(session.launch_failure());
+  } else if (session.status().state() != wire::STATE_STARTING) {
+    AnswerWithSession(call, session);
+  }
+}
+
+void AnswerOnceExited(Call& call, const Session& session, bool /*removed*/) {
+  if (session.exited()) AnswerWithSession(call, session);
+}
+
+void AnswerOnceRemoved(Call& call, const Session& session, bool removed) {
+  if (removed || (session.exited() && call.request().remove().background()))
+    call.Finish(absl::OkStatus());
+}
+
+wire::Stopper StopperOf(const Call& call) {
+  wire::Stopper stopper;
+  stopper.set_kind(wire::Stopper::USER);
+  stopper.set_uid(call.caller().uid);
+  return stopper;
+}
+
+// Ending the call withdraws what is left of the write.
+class QueuedWrite : public Task {
+ public:
+  explicit QueuedWrite(std::unique_ptr<Subscription> place) : place_(std::move(place)) {}
+
+ private:
+  std::unique_ptr<Subscription> place_;
+};
+
+absl::Status PrepareSpawn(const Handling& h) {
+  PTYD_RETURN_IF_ERROR(h.services.backend.health());
+  if (!h.request.spawn().has_lease()) return absl::OkStatus();
+  PTYD_RETURN_IF_ERROR(ValidateLease(h.request.spawn().lease()));
+  return h.call->peer().HoldLease(h.request.spawn().lease().token());
+}
+
+}  // namespace
+
+void HandleSpawn(const Handling& h) {
+  if (h.services.draining) return;
+  if (absl::Status ready = PrepareSpawn(h); !ready.ok()) return h.call->Finish(ready);
+  h.services.spawner.Spawn({h.call->caller(), h.request.owner(), h.request.spawn()},
+                           [call = h.call](const absl::StatusOr<Session*>& session) {
+                             if (!session.ok()) return call->Finish(session.status());
+                             Await(*call, **session, AnswerOnceLaunched);
+                           });
+}
+
+void HandleWrite(const Handling& h) {
+  const wire::Write& write = h.request.write();
+  absl::Status valid = ValidateWrite(write);
+  if (valid.ok() && write.has_size() && !h.session->exited())
+    valid = h.session->Resize(write.size());
+  if (!valid.ok()) return h.call->Finish(valid);
+  auto place =
+      h.session->input().Push(write, [call = h.call](absl::StatusOr<wire::Written> written) {
+        call->Finish(std::move(written), &wire::Reply::mutable_written);
+      });
+  h.call->Run(std::make_unique<QueuedWrite>(std::move(place)));
+}
+
+void HandleResize(const Handling& h) {
+  h.call->Finish(h.session->Resize(h.request.resize().size()));
+}
+
+void HandleSignal(const Handling& h) {
+  h.session->Signal(h.request.signal(),
+                    [call = h.call](const absl::Status& sent) { call->Finish(sent); });
+}
+
+void HandleStop(const Handling& h) {
+  h.session->Stop(StopperOf(*h.call));
+  Await(*h.call, *h.session, AnswerOnceExited);
+}
+
+void HandleRemove(const Handling& h) {
+  h.session->Remove(StopperOf(*h.call));
+  Await(*h.call, *h.session, AnswerOnceRemoved);
+}
+
+void HandleUpdate(const Handling& h) {
+  if (absl::Status updated = h.session->Update(h.request.update()); !updated.ok())
+    return h.call->Finish(updated);
+  AnswerWithSession(*h.call, *h.session);
+}
+
+void HandleDropLease(const Handling& h) {
+  const stored::Status& status = h.session->status();
+  if (status.has_lease() && status.lease().token() != h.request.drop_lease().token()) {
+    return h.call->Finish(
+        MakeError(wire::Error::DENIED, "that is not the token of this session's lease"));
+  }
+  h.session->DropLease();
+  h.call->Finish(absl::OkStatus());
+}
+
+}  // namespace ptyd

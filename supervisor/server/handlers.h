@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+
+#include "supervisor/server/call.h"
+#include "supervisor/server/services.h"
+
+namespace ptyd {
+
+// A request that has passed the table in requests.cc. Its handler sees to it that the call ends.
+struct Handling {
+  const std::shared_ptr<Call>& call;
+  const wire::Request& request;
+  Services& services;
+  // The sessions that the caller may see for this request.
+  const Scope& scope;
+  // For a request on one session. Not to be kept past the handler, except by an observer.
+  Session* session = nullptr;
+};
+
+// connection_handlers.cc
+void HandleHello(const Handling& h);
+void HandleCheck(const Handling& h);
+void HandleAck(const Handling& h);
+void HandleCancel(const Handling& h);
+void HandleHoldLease(const Handling& h);
+
+// query_handlers.cc
+void HandleExplain(const Handling& h);
+void HandleList(const Handling& h);
+void HandleStatus(const Handling& h);
+void HandleRead(const Handling& h);
+void HandleScreen(const Handling& h);
+void HandleHistory(const Handling& h);
+void HandleExport(const Handling& h);
+
+// control_handlers.cc
+void HandleSpawn(const Handling& h);
+void HandleWrite(const Handling& h);
+void HandleResize(const Handling& h);
+void HandleSignal(const Handling& h);
+void HandleStop(const Handling& h);
+void HandleRemove(const Handling& h);
+void HandleUpdate(const Handling& h);
+void HandleDropLease(const Handling& h);
+
+// session_stream.cc and list_stream.cc
+void HandleWatch(const Handling& h);
+void HandleWatchList(const Handling& h);
+
+}  // namespace ptyd

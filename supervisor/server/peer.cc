@@ -1,0 +1,128 @@
+#include "supervisor/server/peer.h"
+
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "proto/errors.h"
+#include "proto/limits.h"
+#include "supervisor/server/requests.h"
+
+namespace ptyd {
+namespace {
+
+constexpr std::chrono::seconds kHelloPatience{10};
+constexpr size_t kMaxHeldLeases = 4096;
+// Parsed, each string takes far more than its bytes on the wire.
+constexpr size_t kParsedStringBytes = 64;
+
+size_t MemoryOf(const wire::Request& request, size_t wire_bytes) {
+  const wire::Spawn& spawn = request.has_explain() ? request.explain() : request.spawn();
+  const int strings = spawn.argv_size() + spawn.env_size() + spawn.annotations_size();
+  return wire_bytes + kParsedStringBytes * static_cast<size_t>(strings);
+}
+
+absl::Status AtLimit(const char* who, size_t limit, const char* what) {
+  return MakeError(wire::Error::LIMIT_REACHED,
+                   absl::StrCat("this ", who, " is at the limit of ", limit, " ", what));
+}
+
+}  // namespace
+
+Peer::Peer(Services& services, UniqueFd socket, Credentials caller, Account& account,
+           std::function<void()> on_closed)
+    : services_(services),
+      caller_(std::make_shared<const Credentials>(std::move(caller))),
+      account_(account),
+      connection_(services.loop, std::move(socket), account,
+                  {.on_frame = [this](std::string_view payload) { OnFrame(payload); },
+                   .on_drained = [this] { AdvanceTasks(); },
+                   .on_closed = std::move(on_closed)}) {}
+
+Peer::~Peer() {
+  while (!calls_.empty()) calls_.begin()->second.call->Abandon();
+}
+
+absl::Status Peer::Start() {
+  hello_deadline_ = services_.loop.After(kHelloPatience, [this] {
+    connection_.Refuse(MakeError(
+        wire::Error::TIMED_OUT,
+        absl::StrCat("no hello came within the limit of ", kHelloPatience.count(), " s")));
+  });
+  return connection_.Start();
+}
+
+std::shared_ptr<Call> Peer::FindCall(uint64_t id) const {
+  const auto found = calls_.find(id);
+  return found == calls_.end() ? nullptr : found->second.call;
+}
+
+void Peer::Forget(const Call& call) {
+  const auto node = calls_.extract(call.request().id());
+  --account_.open_calls;
+  account_.buffered_bytes -= node.mapped().bytes;
+}
+
+absl::Status Peer::HoldLease(const std::string& token) {
+  if (leases_.contains(token)) return absl::OkStatus();
+  if (leases_.size() >= kMaxHeldLeases) {
+    std::set<std::string_view> in_use;
+    for (const Session* session : services_.registry.Select({caller_->uid}))
+      in_use.insert(session->status().lease().token());
+    std::erase_if(leases_, [&](const auto& lease) { return !in_use.contains(lease.first); });
+  }
+  if (leases_.size() >= kMaxHeldLeases) return AtLimit("connection", kMaxHeldLeases, "leases");
+  leases_[token] = services_.leases.Hold(caller_->uid, token);
+  return absl::OkStatus();
+}
+
+void Peer::MakeReadOnly(const Session& session) {
+  std::erase_if(read_only_,
+                [this](const std::string& id) { return !services_.registry.HasId(id); });
+  read_only_.insert(session.id());
+}
+
+void Peer::OnFrame(std::string_view payload) {
+  wire::Request request;
+  if (!request.ParseFromArray(payload.data(), static_cast<int>(payload.size()))) {
+    return connection_.Refuse(
+        MakeError(wire::Error::BAD_REQUEST, "malformed frame: it is not a request"));
+  }
+  if (request.id() == 0 || calls_.contains(request.id())) {
+    return connection_.Refuse(
+        MakeError(wire::Error::BAD_REQUEST, "a request's id is 0, or is that of an open request"));
+  }
+  const size_t bytes = MemoryOf(request, payload.size());
+  // These two make room, so they always fit.
+  const absl::Status room =
+      request.has_ack() || request.has_cancel() ? absl::OkStatus() : CheckRoomForCall(bytes);
+  const auto call = std::make_shared<Call>(*this, std::move(request), caller_);
+  calls_[call->request().id()] = {call, bytes};
+  ++account_.open_calls;
+  account_.buffered_bytes += bytes;
+  if (!room.ok()) return call->Finish(room);
+  Dispatch(call);
+}
+
+absl::Status Peer::CheckRoomForCall(size_t bytes) const {
+  if (calls_.size() >= kMaxOpenRequests)
+    return AtLimit("connection", kMaxOpenRequests, "open requests");
+  if (account_.open_calls >= Account::kMaxOpenCalls)
+    return AtLimit("user", Account::kMaxOpenCalls, "open requests");
+  // Small requests pass, so that a user who is at the limit can still stop what caused it.
+  if (bytes > kKiB && account_.buffered_bytes + bytes > Account::kMaxBufferedBytes) {
+    return AtLimit("user", Account::kMaxBufferedBytes, "buffered bytes");
+  }
+  return absl::OkStatus();
+}
+
+// In turn, starting after the one that filled the connection last.
+void Peer::AdvanceTasks() {
+  for (size_t left = calls_.size(); left > 0 && !calls_.empty() && connection_.HasRoom(); --left) {
+    auto next = calls_.upper_bound(last_advanced_);
+    if (next == calls_.end()) next = calls_.begin();
+    last_advanced_ = next->first;
+    if (Task* task = next->second.call->task()) task->Advance();
+  }
+}
+
+}  // namespace ptyd

@@ -1,0 +1,107 @@
+// Requests that change nothing.
+
+#include <algorithm>
+#include <utility>
+
+#include "proto/errors.h"
+#include "proto/limits.h"
+#include "supervisor/core/describe.h"
+#include "supervisor/core/validate.h"
+#include "supervisor/server/handlers.h"
+
+namespace ptyd {
+namespace {
+
+// A page is also one turn of the loop, so it is kept short.
+constexpr int kMaxPageSessions = 128;
+constexpr size_t kMaxPageBytes = 512 * kKiB;
+constexpr size_t kDefaultHistoryRecords = 200;
+
+wire::Session DescribeWithActivity(Session& session) {
+  std::optional<wire::Activity> activity = session.ProbeActivity();
+  wire::Session described = Describe(session, Detail::kFull);
+  if (activity) *described.mutable_activity() = *std::move(activity);
+  return described;
+}
+
+absl::StatusOr<wire::Chunk> ReadChunk(const Session& session, const wire::Read& read) {
+  const Ring ring = session.ring();
+  PTYD_RETURN_IF_ERROR(ValidateCursor(read.since(), ring.end()));
+  const size_t max_bytes =
+      read.max_bytes() == 0 ? kMaxChunkBytes : std::min<size_t>(read.max_bytes(), kMaxChunkBytes);
+  const Ring::Piece piece = ring.ReadAt(read.since(), max_bytes, session.exited());
+  wire::Chunk chunk;
+  if (piece.gap) *chunk.mutable_gap() = *piece.gap;
+  chunk.set_cursor(piece.cursor);
+  chunk.set_data(piece.data.data(), piece.data.size());
+  chunk.set_newlines_before(ring.NewlinesBefore(piece.cursor));
+  chunk.set_end_cursor(ring.end());
+  chunk.set_exited(session.exited());
+  return chunk;
+}
+
+}  // namespace
+
+void HandleExplain(const Handling& h) {
+  absl::Status admitted = ValidateSpawn(h.request.explain());
+  if (admitted.ok()) admitted = h.services.spawner.CheckRate(h.call->caller().uid);
+  if (!admitted.ok()) return h.call->Finish(admitted);
+  h.services.gatekeeper.Explain(
+      h.call->caller(), h.request.explain(), [call = h.call](wire::Explanation explanation) {
+        call->Finish<wire::Explanation>(std::move(explanation), &wire::Reply::mutable_explanation);
+      });
+}
+
+void HandleList(const Handling& h) {
+  wire::Reply reply;
+  wire::Sessions& page = *reply.mutable_sessions();
+  size_t bytes = 0;
+  for (Session* session : h.services.registry.Select(h.scope)) {
+    if (session->spec().sequence() < h.request.list().page()) continue;
+    if (page.sessions_size() == kMaxPageSessions || bytes > kMaxPageBytes) {
+      page.set_next_page(session->spec().sequence());
+      break;
+    }
+    bytes += (*page.add_sessions() = DescribeWithActivity(*session)).ByteSizeLong();
+  }
+  h.call->Finish(std::move(reply));
+}
+
+void HandleStatus(const Handling& h) {
+  wire::Session described = DescribeWithActivity(*h.session);
+  *described.mutable_usage() = h.session->Usage();
+  h.call->Finish<wire::Session>(std::move(described), &wire::Reply::mutable_session);
+}
+
+void HandleRead(const Handling& h) {
+  h.call->Finish(ReadChunk(*h.session, h.request.read()), &wire::Reply::mutable_chunk);
+}
+
+void HandleScreen(const Handling& h) {
+  h.services.screens.Snapshot(*h.session, h.request.screen().query(),
+                              [call = h.call](absl::StatusOr<wire::Snapshot> snapshot) {
+                                call->Finish(std::move(snapshot), &wire::Reply::mutable_snapshot);
+                              });
+}
+
+void HandleHistory(const Handling& h) {
+  if (absl::Status rate = h.services.spawner.CheckRate(h.call->caller().uid); !rate.ok())
+    return h.call->Finish(rate);
+  const size_t limit = h.request.history().limit();
+  const Audit::Query query{h.scope.uid, h.scope.owner, limit == 0 ? kDefaultHistoryRecords : limit};
+  h.services.audit.Read(query, [call = h.call](absl::StatusOr<wire::Records> records) {
+    call->Finish(std::move(records), &wire::Reply::mutable_records);
+  });
+}
+
+void HandleExport(const Handling& h) {
+  const absl::StatusOr<Session*> kept = h.services.registry.Find(h.scope, h.request.session());
+  const std::string& key = kept.ok() ? (*kept)->id() : h.request.session();
+  h.services.recordings.Export(h.scope, key, h.request.export_recording().offset(),
+                               [call = h.call](absl::StatusOr<wire::Recording> recording) {
+                                 call->Finish(std::move(recording),
+                                              &wire::Reply::mutable_recording);
+                               });
+}
+
+}  // namespace ptyd

@@ -1,0 +1,100 @@
+#include "supervisor/server/server.h"
+
+#include <fcntl.h>
+#include <sys/epoll.h>
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "base/io.h"
+#include "proto/errors.h"
+
+namespace ptyd {
+namespace {
+
+UniqueFd AcceptFrom(int listener) {
+  return UniqueFd(accept4(listener, nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
+}
+
+UniqueFd AnyFd(int like) { return UniqueFd(fcntl(like, F_DUPFD_CLOEXEC, 0)); }
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Server>> Server::Create(Services services, UniqueFd listener,
+                                                       std::optional<uid_t> only_uid) {
+  PTYD_RETURN_IF_ERROR(SetNonBlocking(listener.get()));
+  std::unique_ptr<Server> server(new Server(services, std::move(listener), only_uid));
+  server->spare_fd_ = AnyFd(server->listener_.get());
+  PTYD_ASSIGN_OR_RETURN(server->watch_,
+                        services.loop.Watch(server->listener_.get(), EPOLLIN,
+                                            [self = server.get()](uint32_t) { self->Accept(); }));
+  return server;
+}
+
+void Server::Drain() {
+  services_.draining = true;
+  watch_.reset();
+}
+
+bool Server::flushed() {
+  return std::ranges::all_of(
+      peers_, [](std::optional<Peer>& peer) { return !peer || peer->connection().flushed(); });
+}
+
+void Server::Accept() {
+  UniqueFd socket = AcceptFrom(listener_.get());
+  if (!socket) {
+    if (errno == EMFILE || errno == ENFILE) TurnAwayForLackOfFds(errno);
+    return;
+  }
+  absl::StatusOr<Credentials> caller = PeerCredentials(socket.get());
+  const absl::Status admitted = caller.ok() ? CheckRoomFor(caller->uid) : caller.status();
+  if (!admitted.ok()) return SendRefusal(socket.get(), admitted);
+  AddPeer(std::move(socket), *std::move(caller));
+}
+
+void Server::TurnAwayForLackOfFds(int error) {
+  spare_fd_.Reset();
+  if (const UniqueFd socket = AcceptFrom(listener_.get())) {
+    SendRefusal(socket.get(), WithReason(wire::Error::LIMIT_REACHED,
+                                         ErrnoError(error, "the daemon is at a system limit")));
+  }
+  spare_fd_ = AnyFd(listener_.get());
+}
+
+absl::Status Server::CheckRoomFor(uid_t uid) const {
+  if (only_uid_ && uid != *only_uid_) {
+    return MakeError(wire::Error::DENIED, absl::StrCat("this daemon serves only uid ", *only_uid_));
+  }
+  const size_t limit = services_.gatekeeper.host_rules().connections_per_uid;
+  const auto account = accounts_.find(uid);
+  if (account == accounts_.end() || account->second.connections < limit) return absl::OkStatus();
+  return MakeError(wire::Error::LIMIT_REACHED,
+                   absl::StrCat("this user is at the limit of ", limit, " connections"));
+}
+
+void Server::AddPeer(UniqueFd socket, Credentials caller) {
+  const uid_t uid = caller.uid;
+  Account& account = accounts_[uid];
+  ++account.connections;
+  UpdateCompetition();
+  const auto place = peers_.emplace(peers_.end());
+  Peer& peer = place->emplace(services_, std::move(socket), std::move(caller), account,
+                              [this, place, uid] { RemovePeer(place, uid); });
+  if (const absl::Status started = peer.Start(); !started.ok()) peer.connection().Refuse(started);
+}
+
+void Server::RemovePeer(std::list<std::optional<Peer>>::iterator peer, uid_t uid) {
+  peers_.erase(peer);
+  if (--accounts_[uid].connections == 0) accounts_.erase(uid);
+  UpdateCompetition();
+}
+
+void Server::UpdateCompetition() {
+  for (auto& [uid, account] : accounts_) account.has_competitors = accounts_.size() > 1;
+}
+
+}  // namespace ptyd
