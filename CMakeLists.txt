@@ -11,6 +11,7 @@ add_subdirectory(proto)
 add_subdirectory(terminal)
 
 add_subdirectory(supervisor)
+add_subdirectory(units)
 add_subdirectory(policy)
 
 add_subdirectory(client)

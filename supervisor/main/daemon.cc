@@ -1,0 +1,150 @@
+#include "supervisor/main/daemon.h"
+
+#include <algorithm>
+#include <csignal>
+#include <optional>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "base/log.h"
+#include "supervisor/access/access.h"
+#include "supervisor/core/quotas.h"
+#include "supervisor/core/recovery.h"
+#include "supervisor/main/listener.h"
+#include "supervisor/main/platform.h"
+#include "supervisor/recording/recorder.h"
+#include "supervisor/screen/screens.h"
+#include "supervisor/server/server.h"
+#include "supervisor/systemd/event_loop.h"
+#include "supervisor/systemd/notify.h"
+
+namespace ptyd {
+namespace {
+
+// How long an exit waits for launches and replies that are under way, and for sessions to stop.
+constexpr std::chrono::milliseconds kHandOverPatience{500};
+constexpr std::chrono::seconds kStopPatience{60};
+constexpr std::chrono::milliseconds kExitCheckInterval{5};
+// The names of more would not fit the one environment variable that passes them back.
+constexpr size_t kMaxStoredFds = 8192;
+
+// Quotas count two descriptors for each session. A finished one that is about to be evicted for a
+// starting one has a third.
+size_t UsableCapacity(size_t fd_store_capacity) {
+  return fd_store_capacity == 0
+             ? 0
+             : std::max<size_t>(1, std::min(fd_store_capacity, kMaxStoredFds) * 2 / 3);
+}
+
+class Daemon {
+ public:
+  Daemon(EventLoop& loop, Platform platform, std::unique_ptr<Gatekeeper> gatekeeper)
+      : loop_(loop),
+        platform_(std::move(platform)),
+        gatekeeper_(std::move(gatekeeper)),
+        context_{loop, *platform_.backend, *platform_.fd_store, *platform_.audit},
+        registry_(loop),
+        spawner_(context_, registry_, *gatekeeper_),
+        leases_(loop, registry_),
+        retention_(loop, registry_, gatekeeper_->host_rules().retention),
+        screens_(CreateScreens(loop, registry_)) {}
+
+  absl::Status Start(UniqueFd listener, std::map<std::string, UniqueFd> stored) {
+    const wire::Mode mode = context_.backend.mode();
+    PTYD_ASSIGN_OR_RETURN(recordings_,
+                          CreateRecorder(loop_, registry_, *gatekeeper_, RecordingDirectory(mode)));
+    RecoverSessions(context_, registry_, std::move(stored));
+    const Services services{loop_,    context_.backend, *gatekeeper_, context_.audit, registry_,
+                            spawner_, leases_,          *screens_,    *recordings_};
+    const std::optional<uid_t> only_uid =
+        mode == wire::MODE_SYSTEM ? std::nullopt : std::optional(geteuid());
+    PTYD_ASSIGN_OR_RETURN(server_, Server::Create(services, std::move(listener), only_uid));
+
+    PTYD_RETURN_IF_ERROR(loop_.OnSignal(SIGHUP, [this] { Reload(); }));
+    PTYD_RETURN_IF_ERROR(
+        loop_.OnSignal(SIGUSR2, [this] { Leave(platform_.fd_store_capacity == 0); }));
+    const auto terminate = [this] {
+      platform_.is_stopping_for_good([this](bool for_good) { Leave(for_good); });
+    };
+    PTYD_RETURN_IF_ERROR(loop_.OnSignal(SIGTERM, terminate));
+    PTYD_RETURN_IF_ERROR(loop_.OnSignal(SIGINT, terminate));
+    if (!gatekeeper_->health().ok()) LogError(ToStd(gatekeeper_->health().message()));
+    NotifyManager("READY=1");
+    return absl::OkStatus();
+  }
+
+ private:
+  void Reload() {
+    if (const absl::Status reloaded = gatekeeper_->Reload(); !reloaded.ok()) {
+      return LogError(absl::StrCat("the policy was not reloaded: ", reloaded.message()));
+    }
+    retention_.SetRetention(gatekeeper_->host_rules().retention);
+    LogInfo("the policy was reloaded");
+  }
+
+  void Leave(bool stop_sessions) {
+    if (stopping_sessions_) return;
+    stopping_sessions_ = stop_sessions;
+    server_->Drain();
+    ExitWhenSettled(loop_.Now() + (stop_sessions ? Duration(kStopPatience) : kHandOverPatience));
+  }
+
+  void ExitWhenSettled(TimePoint deadline) {
+    bool settled = true;
+    for (const auto& [sequence, session] : registry_.sessions()) {
+      // Each time, as a spawn may still have been on its way through the policy.
+      if (stopping_sessions_) session->Stop({});
+      settled &= stopping_sessions_ ? session->released()
+                                    : session->status().state() != wire::STATE_STARTING;
+    }
+    // A client that does not read gets no longer than in a hand-over.
+    if (settled) deadline = std::min<TimePoint>(deadline, loop_.Now() + kHandOverPatience);
+    if ((settled && server_->flushed()) || loop_.Now() >= deadline) return loop_.Exit();
+    exit_check_ = loop_.After(kExitCheckInterval, [this, deadline] { ExitWhenSettled(deadline); });
+  }
+
+  EventLoop& loop_;
+  Platform platform_;
+  std::unique_ptr<Gatekeeper> gatekeeper_;
+  SessionContext context_;
+  Registry registry_;
+  Spawner spawner_;
+  Leases leases_;
+  RetentionTimer retention_;
+  std::unique_ptr<Screens> screens_;
+  std::unique_ptr<Recordings> recordings_;
+  std::unique_ptr<Server> server_;
+  bool stopping_sessions_ = false;
+  std::unique_ptr<Subscription> exit_check_;
+};
+
+// Before any thread exists, so that all of them inherit the mask.
+void BlockHandledSignals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int signal : {SIGHUP, SIGUSR2, SIGTERM, SIGINT, SIGPIPE}) sigaddset(&signals, signal);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+}
+
+}  // namespace
+
+absl::Status RunDaemon(const DaemonOptions& options) {
+  BlockHandledSignals();
+  InheritedFds inherited = TakeInheritedFds();
+  PTYD_ASSIGN_OR_RETURN(const auto listener,
+                        Listener::Claim(options, std::move(inherited.listener)));
+  PTYD_ASSIGN_OR_RETURN(const auto loop, EventLoop::Create());
+  PTYD_ASSIGN_OR_RETURN(Platform platform, Platform::Create(*loop, options.mode));
+  const GatekeeperOptions policy{.mode = options.mode,
+                                 .policy_path = options.policy_path,
+                                 .features = platform.backend->features(),
+                                 .fd_store_capacity = UsableCapacity(platform.fd_store_capacity),
+                                 .socket_path = options.socket_path};
+  PTYD_ASSIGN_OR_RETURN(auto gatekeeper, CreateGatekeeper(*loop, policy, platform.authority.get()));
+
+  Daemon daemon(*loop, std::move(platform), std::move(gatekeeper));
+  PTYD_RETURN_IF_ERROR(daemon.Start(listener->TakeSocket(), std::move(inherited.stored)));
+  return loop->Run();
+}
+
+}  // namespace ptyd

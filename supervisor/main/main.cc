@@ -1,0 +1,40 @@
+#include <google/protobuf/stubs/logging.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "base/log.h"
+#include "base/paths.h"
+#include "supervisor/access/access.h"
+#include "supervisor/main/daemon.h"
+#include "supervisor/main/options.h"
+
+namespace {
+
+int ExitStatusOf(const absl::Status& status) {
+  if (!status.ok()) ptyd::LogError(ptyd::ToStd(status.message()));
+  return status.ok() ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  using Action = ptyd::DaemonOptions::Action;
+  // protobuf would log each string of a client's that is not UTF-8.
+  google::protobuf::SetLogHandler(nullptr);
+  const absl::StatusOr<ptyd::DaemonOptions> options = ptyd::ParseDaemonOptions(argc, argv);
+  if (!options.ok()) return ExitStatusOf(options.status());
+  switch (options->action) {
+    case Action::kServe:
+      return ExitStatusOf(ptyd::RunDaemon(*options));
+    case Action::kCheckPolicy:
+      return ptyd::CheckPolicyFile(options->policy_path);
+    case Action::kPrintHelp:
+      std::printf("%s", ptyd::DaemonHelp());
+      break;
+    case Action::kPrintVersion:
+      std::printf("ptyd %s\n", ptyd::Version());
+      break;
+  }
+  return EXIT_SUCCESS;
+}
