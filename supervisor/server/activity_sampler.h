@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "supervisor/core/loop.h"
-#include "supervisor/server/account.h"
+#include "supervisor/server/user_budget.h"
 
 namespace ptyd {
 
@@ -17,9 +17,9 @@ class ActivitySampler {
     Duration longest;
   };
 
-  // The time that `sample` takes is charged to `account`. It must not destroy the sampler.
-  ActivitySampler(Loop& loop, Account& account, Pace pace, std::function<void()> sample)
-      : loop_(loop), account_(account), pace_(pace), sample_(std::move(sample)) {
+  // The time that `sample` takes is charged to `budget`. It must not destroy the sampler.
+  ActivitySampler(Loop& loop, UserBudget& budget, Pace pace, std::function<void()> sample)
+      : loop_(loop), budget_(budget), pace_(pace), sample_(std::move(sample)) {
     Schedule(Duration::zero());
   }
 
@@ -36,13 +36,13 @@ class ActivitySampler {
   void Sample() {
     const TimePoint start = loop_.Now();
     Schedule(std::clamp(2 * interval_, pace_.shortest, pace_.longest));
-    if (account_.Backoff(start) > Duration::zero()) return;
+    if (budget_.Backoff(start) > Duration::zero()) return;
     sample_();
-    account_.Spend(loop_.Now() - start);
+    budget_.Spend(loop_.Now() - start);
   }
 
   Loop& loop_;
-  Account& account_;
+  UserBudget& budget_;
   Pace pace_;
   std::function<void()> sample_;
   Duration interval_{};

@@ -35,13 +35,10 @@ void SendRefusal(int socket, const absl::Status& cause) {
   send(socket, frame.data(), frame.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
-Connection::Connection(Loop& loop, UniqueFd socket, Account& account, Callbacks callbacks)
-    : loop_(loop),
-      socket_(std::move(socket)),
-      account_(account),
-      callbacks_(std::move(callbacks)) {}
+Connection::Connection(Loop& loop, UniqueFd socket, UserBudget& budget, Callbacks callbacks)
+    : loop_(loop), socket_(std::move(socket)), budget_(budget), callbacks_(std::move(callbacks)) {}
 
-Connection::~Connection() { account_.buffered_bytes -= charged_bytes_; }
+Connection::~Connection() { budget_.buffered_bytes -= charged_bytes_; }
 
 absl::Status Connection::Start() {
   PTYD_ASSIGN_OR_RETURN(
@@ -102,7 +99,7 @@ void Connection::DeliverFrames() {
   resume_.reset();
   frame_deadline_.reset();
   const TimePoint start = loop_.Now();
-  const Duration backoff = account_.Backoff(start);
+  const Duration backoff = budget_.Backoff(start);
   while (MayDeliver()) {
     if (backoff > Duration::zero() || loop_.Now() - start > kTurn) {
       resume_ = loop_.After(backoff, [this] { DeliverFrames(); });
@@ -116,7 +113,7 @@ void Connection::DeliverFrames() {
     }
     callbacks_.on_frame(**frame);
   }
-  account_.Spend(loop_.Now() - start);
+  budget_.Spend(loop_.Now() - start);
   Rearm();
 }
 
@@ -162,11 +159,11 @@ void Connection::Rearm() {
 void Connection::Charge() {
   const size_t bytes = in_.buffered() + out_.size();
   const bool grew = bytes > charged_bytes_ && bytes > kReceiveBytes;
-  account_.buffered_bytes += bytes - std::exchange(charged_bytes_, bytes);
-  if (!grew || account_.buffered_bytes <= Account::kMaxBufferedBytes) return;
+  budget_.buffered_bytes += bytes - std::exchange(charged_bytes_, bytes);
+  if (!grew || budget_.buffered_bytes <= UserBudget::kMaxBufferedBytes) return;
   Refuse(MakeError(wire::Error::LIMIT_REACHED,
                    absl::StrCat("this user's connections are at the limit of ",
-                                Account::kMaxBufferedBytes, " buffered bytes")));
+                                UserBudget::kMaxBufferedBytes, " buffered bytes")));
 }
 
 }  // namespace ptyd

@@ -12,7 +12,7 @@
 #include "proto/frame.h"
 #include "proto/ptyd.pb.h"
 #include "supervisor/core/loop.h"
-#include "supervisor/server/account.h"
+#include "supervisor/server/user_budget.h"
 
 namespace ptyd {
 
@@ -28,7 +28,7 @@ class Connection {
     std::function<void()> on_closed;
   };
 
-  Connection(Loop& loop, UniqueFd socket, Account& account, Callbacks callbacks);
+  Connection(Loop& loop, UniqueFd socket, UserBudget& budget, Callbacks callbacks);
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
   ~Connection();
@@ -59,7 +59,7 @@ class Connection {
 
   Loop& loop_;
   UniqueFd socket_;
-  Account& account_;
+  UserBudget& budget_;
   Callbacks callbacks_;
   FrameDecoder in_;
   std::string out_;

@@ -27,7 +27,7 @@ class ListStream : public Task, private RegistryObserver {
     for (Session* session : registry_.Select(scope_)) Note(*session);
     if (!call.request().watch_list().activity()) return;
     SampleActivity();
-    sampler_.emplace(services.loop, call.peer().account(), kListPace, [this] {
+    sampler_.emplace(services.loop, call.peer().budget(), kListPace, [this] {
       SampleActivity();
       Advance();
     });

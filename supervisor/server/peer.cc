@@ -28,12 +28,12 @@ absl::Status AtLimit(const char* who, size_t limit, const char* what) {
 
 }  // namespace
 
-Peer::Peer(Services& services, UniqueFd socket, Credentials caller, Account& account,
+Peer::Peer(Services& services, UniqueFd socket, Credentials caller, UserBudget& budget,
            std::function<void()> on_closed)
     : services_(services),
       caller_(std::make_shared<const Credentials>(std::move(caller))),
-      account_(account),
-      connection_(services.loop, std::move(socket), account,
+      budget_(budget),
+      connection_(services.loop, std::move(socket), budget,
                   {.on_frame = [this](std::string_view payload) { OnFrame(payload); },
                    .on_drained = [this] { AdvanceTasks(); },
                    .on_closed = std::move(on_closed)}) {}
@@ -58,8 +58,8 @@ std::shared_ptr<Call> Peer::FindCall(uint64_t id) const {
 
 void Peer::Forget(const Call& call) {
   const auto node = calls_.extract(call.request().id());
-  --account_.open_calls;
-  account_.buffered_bytes -= node.mapped().bytes;
+  --budget_.open_calls;
+  budget_.buffered_bytes -= node.mapped().bytes;
 }
 
 absl::Status Peer::HoldLease(const std::string& token) {
@@ -97,8 +97,8 @@ void Peer::OnFrame(std::string_view payload) {
       request.has_ack() || request.has_cancel() ? absl::OkStatus() : CheckRoomForCall(bytes);
   const auto call = std::make_shared<Call>(*this, std::move(request), caller_);
   calls_[call->request().id()] = {call, bytes};
-  ++account_.open_calls;
-  account_.buffered_bytes += bytes;
+  ++budget_.open_calls;
+  budget_.buffered_bytes += bytes;
   if (!room.ok()) return call->Finish(room);
   Dispatch(call);
 }
@@ -106,11 +106,11 @@ void Peer::OnFrame(std::string_view payload) {
 absl::Status Peer::CheckRoomForCall(size_t bytes) const {
   if (calls_.size() >= kMaxOpenRequests)
     return AtLimit("connection", kMaxOpenRequests, "open requests");
-  if (account_.open_calls >= Account::kMaxOpenCalls)
-    return AtLimit("user", Account::kMaxOpenCalls, "open requests");
+  if (budget_.open_calls >= UserBudget::kMaxOpenCalls)
+    return AtLimit("user", UserBudget::kMaxOpenCalls, "open requests");
   // Small requests pass, so that a user who is at the limit can still stop what caused it.
-  if (bytes > kKiB && account_.buffered_bytes + bytes > Account::kMaxBufferedBytes) {
-    return AtLimit("user", Account::kMaxBufferedBytes, "buffered bytes");
+  if (bytes > kKiB && budget_.buffered_bytes + bytes > UserBudget::kMaxBufferedBytes) {
+    return AtLimit("user", UserBudget::kMaxBufferedBytes, "buffered bytes");
   }
   return absl::OkStatus();
 }

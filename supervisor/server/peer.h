@@ -20,7 +20,7 @@ namespace ptyd {
 class Peer {
  public:
   // `on_closed` may destroy it.
-  Peer(Services& services, UniqueFd socket, Credentials caller, Account& account,
+  Peer(Services& services, UniqueFd socket, Credentials caller, UserBudget& budget,
        std::function<void()> on_closed);
   Peer(const Peer&) = delete;
   Peer& operator=(const Peer&) = delete;
@@ -30,7 +30,7 @@ class Peer {
 
   Services& services() const { return services_; }
   Connection& connection() { return connection_; }
-  Account& account() const { return account_; }
+  UserBudget& budget() const { return budget_; }
 
   bool greeted() const { return hello_deadline_ == nullptr; }
   void MarkGreeted() { hello_deadline_.reset(); }
@@ -57,7 +57,7 @@ class Peer {
 
   Services& services_;
   std::shared_ptr<const Credentials> caller_;
-  Account& account_;
+  UserBudget& budget_;
   Connection connection_;
   std::unique_ptr<Subscription> hello_deadline_;
   std::map<uint64_t, OpenCall> calls_;

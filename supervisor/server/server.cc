@@ -70,31 +70,31 @@ absl::Status Server::CheckRoomFor(uid_t uid) const {
     return MakeError(wire::Error::DENIED, absl::StrCat("this daemon serves only uid ", *only_uid_));
   }
   const size_t limit = services_.gatekeeper.host_rules().connections_per_uid;
-  const auto account = accounts_.find(uid);
-  if (account == accounts_.end() || account->second.connections < limit) return absl::OkStatus();
+  const auto budget = budgets_.find(uid);
+  if (budget == budgets_.end() || budget->second.connections < limit) return absl::OkStatus();
   return MakeError(wire::Error::LIMIT_REACHED,
                    absl::StrCat("this user is at the limit of ", limit, " connections"));
 }
 
 void Server::AddPeer(UniqueFd socket, Credentials caller) {
   const uid_t uid = caller.uid;
-  Account& account = accounts_[uid];
-  ++account.connections;
+  UserBudget& budget = budgets_[uid];
+  ++budget.connections;
   UpdateCompetition();
   const auto place = peers_.emplace(peers_.end());
-  Peer& peer = place->emplace(services_, std::move(socket), std::move(caller), account,
+  Peer& peer = place->emplace(services_, std::move(socket), std::move(caller), budget,
                               [this, place, uid] { RemovePeer(place, uid); });
   if (const absl::Status started = peer.Start(); !started.ok()) peer.connection().Refuse(started);
 }
 
 void Server::RemovePeer(std::list<std::optional<Peer>>::iterator peer, uid_t uid) {
   peers_.erase(peer);
-  if (--accounts_[uid].connections == 0) accounts_.erase(uid);
+  if (--budgets_[uid].connections == 0) budgets_.erase(uid);
   UpdateCompetition();
 }
 
 void Server::UpdateCompetition() {
-  for (auto& [uid, account] : accounts_) account.has_competitors = accounts_.size() > 1;
+  for (auto& [uid, budget] : budgets_) budget.has_competitors = budgets_.size() > 1;
 }
 
 }  // namespace ptyd

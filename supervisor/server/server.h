@@ -43,7 +43,7 @@ class Server {
   // Given up when none is left, so that a client can still be told so.
   UniqueFd spare_fd_;
   std::unique_ptr<FdWatch> watch_;
-  std::map<uid_t, Account> accounts_;
+  std::map<uid_t, UserBudget> budgets_;
   std::list<std::optional<Peer>> peers_;
 };
 

@@ -39,7 +39,7 @@ class SessionStream : public Task, private SessionObserver, private Viewer {
     if (watch_.viewer() && !watch_.read_only() && !watch_.no_output())
       candidacy_ = services.screens.AddViewer(session, *this);
     if (watch_.activity())
-      sampler_.emplace(loop_, call.peer().account(), kSessionPace, [this] { SampleActivity(); });
+      sampler_.emplace(loop_, call.peer().budget(), kSessionPace, [this] { SampleActivity(); });
   }
 
   ~SessionStream() override {

@@ -9,7 +9,7 @@
 namespace ptyd {
 
 // What all of one uid's connections use of the daemon, so that no user can starve another.
-struct Account {
+struct UserBudget {
   // Unfinished frames, open requests and unread replies.
   static constexpr size_t kMaxBufferedBytes = 128 * kMiB;
   static constexpr size_t kMaxOpenCalls = 8192;
