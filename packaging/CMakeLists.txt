@@ -4,6 +4,8 @@ add_custom_command(OUTPUT ptyctl.1
 add_custom_target(manual ALL DEPENDS ptyctl.1)
 
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/ptyctl.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 OPTIONAL)
+install(FILES man/ptyd-policy.5 DESTINATION ${CMAKE_INSTALL_MANDIR}/man5)
+install(FILES man/ptyd.8 DESTINATION ${CMAKE_INSTALL_MANDIR}/man8)
 
 install(FILES completions/ptyctl.bash RENAME ptyctl
   DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
