@@ -28,13 +28,6 @@ static_assert(static_cast<int>(ErrorReason::kTimedOut) == wire::Error::Reason_MA
 constexpr size_t kTokenDigits = 32;
 constexpr std::chrono::minutes kDefaultCallTimeout{2};
 
-// What Connect learned. It never changes, and clones share it.
-struct Acquaintance {
-  ConnectOptions options;
-  ServerInfo server;
-  std::optional<Surroundings> remote;
-};
-
 // Fixes which socket is meant, whatever later happens to the environment and the directory.
 ConnectOptions Pinned(ConnectOptions options) {
   if (!options.endpoint.host.empty()) return options;
@@ -70,6 +63,13 @@ absl::Status CheckTextFields(const wire::Request& request) {
 
 class Client::Impl {
  public:
+  // What Connect learned. It never changes, and clones share it.
+  struct Acquaintance {
+    ConnectOptions options;
+    ServerInfo server;
+    std::optional<Surroundings> remote;
+  };
+
   Impl(std::shared_ptr<const Acquaintance> acquaintance, std::shared_ptr<client::Link> connection,
        std::string scope)
       : known(std::move(acquaintance)), link(std::move(connection)), owner(std::move(scope)) {}
@@ -112,7 +112,7 @@ class Client::Impl {
 };
 
 absl::StatusOr<Client> Client::Connect(const ConnectOptions& options) {
-  auto known = std::make_shared<Acquaintance>(Acquaintance{.options = Pinned(options)});
+  auto known = std::make_shared<Impl::Acquaintance>(Impl::Acquaintance{.options = Pinned(options)});
   PTYD_ASSIGN_OR_RETURN(auto link, client::Link::Create(known->options, /*may_prompt=*/true));
   wire::Request request;
   request.mutable_check();
