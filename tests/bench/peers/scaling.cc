@@ -1,0 +1,146 @@
+#include <chrono>
+#include <map>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_split.h"
+#include "tests/bench/peers/benchmarks.h"
+#include "tests/bench/peers/samples.h"
+#include "tests/bench/peers/viewer.h"
+#include "tests/support/client.h"
+#include "tests/support/files.h"
+
+namespace ptyd::bench {
+namespace {
+
+using test::Must;
+
+constexpr int kRepeats = 21;
+constexpr std::chrono::seconds kIdleTime{30};
+
+// A table with a row for each figure and a column for each size.
+class Figures {
+ public:
+  void Add(const std::string& name, const std::string& cell) {
+    if (!rows_.contains(name)) order_.push_back(name);
+    absl::StrAppend(&rows_[name], " ", cell, " |");
+  }
+  void Add(const std::string& name, double value) { Add(name, absl::StrFormat("%.1f", value)); }
+
+  void Print(const std::string& head) const {
+    absl::PrintF("%s\n|---|---|---|\n", head);
+    for (const std::string& name : order_) absl::PrintF("| %s |%s\n", name, rows_.at(name));
+  }
+
+ private:
+  std::vector<std::string> order_;
+  std::map<std::string, std::string> rows_;
+};
+
+// The number on a "KEY: NUMBER" line of /proc/PID/FILE.
+double ProcNumber(pid_t pid, const std::string& file, const std::string& key) {
+  const std::string text = test::Contents(absl::StrCat("/proc/", pid, "/", file));
+  const size_t at = text.find("\n" + key + ":");
+  if (at == std::string::npos) test::Abandon("no " + key + " in " + file);
+  return std::stod(text.substr(at + key.size() + 2));
+}
+
+double PssKib(pid_t pid) { return ProcNumber(pid, "smaps_rollup", "Pss"); }
+double PeakMib(pid_t pid) { return ProcNumber(pid, "status", "VmHWM") / 1024; }
+
+std::vector<pid_t> ScreenProcesses() {
+  std::vector<pid_t> pids;
+  const std::string found = test::OutputOf({.argv = {"pgrep", "--exact", "ptyd-screen"}});
+  for (const auto pid : absl::StrSplit(found, '\n')) pids.push_back(std::stoi(std::string(pid)));
+  return pids;
+}
+
+// Like a shell at its prompt, it gets a screen process and then does nothing.
+std::string SpawnIdle(Client& client) {
+  return Must(client.Spawn({.argv = {"sh", "-c", "printf '\\033[1m$\\033[m '; exec sleep 1h"}})).id;
+}
+
+template <typename Work>
+std::string Repeatedly(Work timed_work) {
+  Samples samples;
+  for (int i = 0; i < kRepeats; ++i) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    samples.Add(timed_work());
+  }
+  return samples.Summary(1);
+}
+
+std::string TimeOneSpawn(Client& client) {
+  return Repeatedly([&] {
+    std::string id;
+    const double taken = Milliseconds([&] { id = SpawnIdle(client); });
+    Must(client.Remove(id));
+    return taken;
+  });
+}
+
+double IdleWakeUps(pid_t pid) {
+  std::this_thread::sleep_for(std::chrono::seconds(1));
+  const double before = ProcNumber(pid, "status", "voluntary_ctxt_switches");
+  std::this_thread::sleep_for(kIdleTime);
+  return ProcNumber(pid, "status", "voluntary_ctxt_switches") - before;
+}
+
+void MeasureSessions(int count, Figures& figures) {
+  test::Daemon daemon;
+  daemon.Restart();
+  Client client = test::ConnectAs(daemon, kUser);
+  figures.Add("A spawn before them, ms", TimeOneSpawn(client));
+  const double empty_kib = PssKib(daemon.pid());
+  std::vector<std::string> ids(count);
+  figures.Add("Start them one by one, s", Milliseconds([&] {
+                                            for (std::string& id : ids) id = SpawnIdle(client);
+                                          }) / 1000);
+  figures.Add("One more spawn, ms", TimeOneSpawn(client));
+  figures.Add("`ptyctl list`, ms", Repeatedly([] {
+                return Milliseconds([] { Viewer({"ptyctl", "list"}, kUser).Finish(); });
+              }));
+  figures.Add("The daemon's PSS for each, KiB", (PssKib(daemon.pid()) - empty_kib) / count);
+  Samples screens;
+  for (const pid_t pid : ScreenProcesses()) screens.Add(PssKib(pid));
+  figures.Add("A screen process's PSS, KiB", screens.Summary(0));
+  figures.Add(absl::StrCat("The daemon's wake-ups in ", kIdleTime.count(), " idle s"),
+              absl::StrCat(IdleWakeUps(daemon.pid())));
+  figures.Add("Remove them one by one, s",
+              Milliseconds([&] {
+                for (const std::string& id : ids) Must(client.Remove(id));
+              }) / 1000);
+}
+
+void MeasureOutput(size_t bytes, Figures& figures) {
+  test::Daemon daemon;
+  daemon.Restart();
+  test::Args argv = {"ptyctl", "run", "--", "sh", "-c", "cat \"$@\"; echo DONE; read -r _", "sh"};
+  argv.insert(argv.end(), bytes / kLogBytes, kLogPath);
+  Viewer viewer(argv, kUser);
+  figures.Add("Time, s", Milliseconds([&] { viewer.ReadUntil("DONE"); }) / 1000);
+  figures.Add("The daemon's peak RSS, MiB", PeakMib(daemon.pid()));
+  figures.Add("The screen process's peak RSS, MiB", PeakMib(ScreenProcesses().at(0)));
+  figures.Add("ptyctl's peak RSS, MiB", PeakMib(viewer.pid()));
+  viewer.Type('\n');
+  viewer.Finish();
+}
+
+}  // namespace
+
+void ScaleSessions() {
+  Figures figures;
+  for (const int count : {100, 1000}) MeasureSessions(count, figures);
+  figures.Print("| Live sessions | 100 | 1,000 |");
+}
+
+void ScaleOutput() {
+  Figures figures;
+  for (const size_t bytes : {100'000'000, 1'000'000'000}) MeasureOutput(bytes, figures);
+  figures.Print("| Output through `ptyctl run` | 100 MB | 1 GB |");
+}
+
+}  // namespace ptyd::bench
