@@ -15,3 +15,6 @@ endfunction()
 add_library(ptyd_proto STATIC errors.cc frame.cc)
 ptyd_add_proto(ptyd_proto ptyd.proto)
 target_link_libraries(ptyd_proto PUBLIC ptyd_base)
+
+# For clients in other languages.
+install(FILES ptyd.proto DESTINATION ${CMAKE_INSTALL_DATADIR}/ptyd)

@@ -119,8 +119,8 @@ Samples TimeKeys(Peer peer, int keys) {
   std::this_thread::sleep_for(kPauseBetweenTurns);
   Samples samples;
   for (int i = 0; i < keys; ++i) {
-    // No escape sequence of tmux's holds these.
-    const char key = "#%&*"[i % 4];
+    // Neither is in anything that tmux draws by itself.
+    const char key = i % 2 == 0 ? '&' : '~';
     std::this_thread::sleep_for(kPauseBetweenKeys);
     samples.Add(1000 * Milliseconds([&] {
                   viewer.Type(key);
