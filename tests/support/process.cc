@@ -236,7 +236,10 @@ bool Process::Running() {
 }
 
 Finished Process::Wait() {
-  ReadUntil("ending", [&] { return !pidfd_ && !Pump(Duration::zero()); });
+  ReadUntil("ending", [&] { return !pidfd_; });
+  // A descendant that outlives it may write for ever.
+  const TimePoint deadline = MonotonicNow() + command_.patience;
+  while (MonotonicNow() < deadline && Pump(Duration::zero())) continue;
   return result_;
 }
 

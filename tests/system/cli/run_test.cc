@@ -67,7 +67,7 @@ TEST_F(RunTest, PassesOnDirectoryEnvironmentAndUmask) {
       Execute(Script("cd /usr; umask 027; export A=outer B=kept;"
                      "ptyctl run --cwd share --env A=inner -- sh -c 'pwd; umask; echo $A $B';"
                      "ptyctl run --clean-env --env C=1 -- /usr/bin/env"));
-  EXPECT_EQ(run.out, "/usr/share\n0027\ninner kept\nC=1\n") << run;
+  EXPECT_EQ(run.out, "/usr/share\n0027\ninner kept\nC=1\nTERM=xterm-256color\n") << run;
 }
 
 TEST_F(RunTest, PipedInputOfAnyBytesArrivesWhole) {
