@@ -24,8 +24,10 @@ constexpr uint64_t kMinBufferBytes = 64 * kKiB;
 constexpr uint64_t kMaxBufferBytes = 1024 * kMiB;
 constexpr uint64_t kMinRecordingBytes = 64 * kKiB;
 constexpr uint64_t kDefaultRecordingBytes = 64 * kMiB;
-// A PTY master and a memfd.
-constexpr size_t kStoredFdsPerSession = 2;
+// A PTY master, a memfd, and the memfd of a finished session that is about to make way.
+constexpr size_t kStoredFdsPerSession = 3;
+// The names of more would not fit the one environment variable that passes them back.
+constexpr size_t kMaxStoredFds = 8192;
 
 template <typename Field, typename Value>
 void SetIfGiven(Field& field, std::optional<Value> value) {
@@ -114,7 +116,7 @@ class PolicyParser {
 
  private:
   Complaint CheckFitsStore(const Quotas& quotas) const {
-    const size_t room = fd_store_capacity_ / kStoredFdsPerSession;
+    const size_t room = std::min(fd_store_capacity_, kMaxStoredFds) / kStoredFdsPerSession;
     if (fd_store_capacity_ == 0 || quotas.per_host <= room) return std::nullopt;
     return absl::StrCat(quotas.per_host, " sessions would not fit systemd's fd store: with ",
                         "FileDescriptorStoreMax=", fd_store_capacity_, " it holds ", room);

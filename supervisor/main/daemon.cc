@@ -25,16 +25,6 @@ namespace {
 constexpr std::chrono::milliseconds kHandOverPatience{500};
 constexpr std::chrono::seconds kStopPatience{60};
 constexpr std::chrono::milliseconds kExitCheckInterval{5};
-// The names of more would not fit the one environment variable that passes them back.
-constexpr size_t kMaxStoredFds = 8192;
-
-// Quotas count two descriptors for each session. A finished one that is about to be evicted for a
-// starting one has a third.
-size_t UsableCapacity(size_t fd_store_capacity) {
-  return fd_store_capacity == 0
-             ? 0
-             : std::max<size_t>(1, std::min(fd_store_capacity, kMaxStoredFds) * 2 / 3);
-}
 
 class Daemon {
  public:
@@ -138,7 +128,7 @@ absl::Status RunDaemon(const DaemonOptions& options) {
   const GatekeeperOptions policy{.mode = options.mode,
                                  .policy_path = options.policy_path,
                                  .features = platform.backend->features(),
-                                 .fd_store_capacity = UsableCapacity(platform.fd_store_capacity),
+                                 .fd_store_capacity = platform.fd_store_capacity,
                                  .socket_path = options.socket_path};
   PTYD_ASSIGN_OR_RETURN(auto gatekeeper, CreateGatekeeper(*loop, policy, platform.authority.get()));
 
