@@ -28,15 +28,21 @@ void WriteSubject(sdbus::Message& out, const Credentials& caller) {
   out.closeStruct();
 }
 
+struct PolkitAnswer {
+  bool authorized = false;
+  // A password would do, but the caller has no agent to ask for it.
+  bool is_challenge = false;
+};
+
 Bus::Method CheckAuthorization(const Credentials& caller, const std::string& action_id,
-                               std::shared_ptr<bool> authorized) {
+                               std::shared_ptr<PolkitAnswer> answer) {
   const auto write = [caller, action_id](sdbus::Message& out) {
     WriteSubject(out, caller);
     out << action_id << std::map<std::string, std::string>() << kAllowUserInteraction << "";
   };
-  const auto read = [authorized = std::move(authorized)](sdbus::Message& reply) {
+  const auto read = [answer = std::move(answer)](sdbus::Message& reply) {
     reply.enterStruct("bba{ss}");
-    reply >> *authorized;
+    reply >> answer->authorized >> answer->is_challenge;
   };
   return {"/org/freedesktop/PolicyKit1/Authority",
           "org.freedesktop.PolicyKit1.Authority",
@@ -60,19 +66,26 @@ class PolkitAuthority : public Authority {
           absl::StrCat("this user is at the limit of ", kMaxChecksPerUser, " open polkit checks")));
     }
     ++open_checks_[caller.uid];
-    const auto authorized = std::make_shared<bool>(false);
-    bus_->Call(CheckAuthorization(caller, action_id, authorized),
-               [this, uid = caller.uid, action_id, authorized,
+    const auto answer = std::make_shared<PolkitAnswer>();
+    bus_->Call(CheckAuthorization(caller, action_id, answer),
+               [this, uid = caller.uid, action_id, answer,
                 done = std::move(done)](const absl::Status& status) {
                  --open_checks_[uid];
-                 if (!status.ok())
-                   return done(Denial(action_id,
-                                      absl::StrCat("polkit gave no answer: ", status.message())));
-                 done(*authorized ? absl::OkStatus() : Denial(action_id, "polkit refused"));
+                 done(Verdict(action_id, status, *answer));
                });
   }
 
  private:
+  static absl::Status Verdict(const std::string& action_id, const absl::Status& call,
+                              PolkitAnswer answer) {
+    if (!call.ok())
+      return Denial(action_id, absl::StrCat("polkit gave no answer: ", call.message()));
+    if (answer.authorized) return absl::OkStatus();
+    return Denial(action_id, answer.is_challenge
+                                 ? "polkit has no agent here to ask for a password; use sudo"
+                                 : "polkit refused");
+  }
+
   static absl::Status Denial(const std::string& action_id, const std::string& why) {
     return MakeError(wire::Error::DENIED,
                      absl::StrCat("other users' sessions need root or the polkit action ",
