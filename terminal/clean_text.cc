@@ -25,10 +25,10 @@ void CleanText::Finish() {
   EndLine(/*even_if_empty=*/false);
 }
 
-void CleanText::Jump(uint64_t newlines_before) {
+void CleanText::Jump(uint64_t newlines_before, bool from_start) {
   EndLine(/*even_if_empty=*/false);
   newlines_ = newlines_before;
-  cut_bytes_ = 3;
+  cut_bytes_ = from_start ? 0 : 3;
 }
 
 std::string CleanText::Unfinished() const {

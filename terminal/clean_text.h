@@ -33,9 +33,9 @@ class CleanText {
   // Nothing more will come: hands over the unfinished line, unless it is empty.
   void Finish();
 
-  // Goes on somewhere else in the output, perhaps inside a character. Hands over the unfinished
-  // line first.
-  void Jump(uint64_t newlines_before);
+  // Goes on somewhere else in the output: unless `from_start`, perhaps inside a character. Hands
+  // over the unfinished line first.
+  void Jump(uint64_t newlines_before, bool from_start = false);
 
   // The line after the last LF, as it stands.
   std::string Unfinished() const;

@@ -42,6 +42,11 @@ void ReplayFilter::Interrupt(std::string& out) {
   released_ = drop_terminator_ = false;
 }
 
+void ReplayFilter::Restore(std::string& out) {
+  Interrupt(out);
+  out += std::exchange(modes_, {}).Undo() + "\x1b[0m";
+}
+
 void ReplayFilter::Hold(std::string_view bytes, std::string& out) {
   released_ = released_ || answering_ || held_.size() + bytes.size() > kMaxHeldBytes;
   if (!released_) {

@@ -27,11 +27,11 @@ class ReplayFilter {
   // The output has ended, or goes on after a gap: drops or cancels an unfinished sequence.
   void Interrupt(std::string& out);
 
+  // That, and then takes back the modes and colours that the output has set.
+  void Restore(std::string& out);
+
   // How many of the last bytes fed are held back.
   size_t held() const { return held_.size(); }
-
-  // What the output so far has done to the terminal.
-  const Modes& modes() const { return modes_; }
 
  private:
   void Hold(std::string_view bytes, std::string& out);
@@ -39,6 +39,7 @@ class ReplayFilter {
   void DropQuery(const Token& token, std::string_view last_bytes, std::string& out);
 
   Scanner scanner_;
+  // What the output so far has done to the terminal.
   Modes modes_;
   std::string held_;
   // Set while only the next ESC ends the last sequence. If that ESC is taken out, this stands in.

@@ -10,18 +10,23 @@ add_library(ptyd_cli_main STATIC main.cc)
 target_link_libraries(ptyd_cli_main PUBLIC ptyd_cli)
 
 add_executable(ptyctl
+  attach.cc
   attached.cc
   check.cc
   commands.cc
   complete.cc
   control.cc
-  history.cc
+  detach_keys.cc
   export.cc
+  history.cc
   list.cc
   policy.cc
   read.cc
   run.cc
+  screen.cc
+  secret.cc
   status.cc
+  text_json.cc
   wait.cc
   write.cc
 )

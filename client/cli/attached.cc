@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <utility>
 
+#include "client/cli/detach_keys.h"
 #include "client/cli/piped_input.h"
 #include "client/cli/print.h"
 #include "client/cli/signals.h"
@@ -20,8 +21,6 @@ namespace {
 
 using std::chrono::milliseconds;
 
-constexpr char kDetachPrefix = '\x1d';  // C-]
-constexpr char kDetachKey = 'd';
 constexpr size_t kInputReadBytes = 64 * kKiB;
 constexpr size_t kMaxInputBacklog = 512 * kKiB;
 // A shell sends no signal when it brings a running job to the foreground.
@@ -29,6 +28,8 @@ constexpr milliseconds kForegroundCheck{200};
 // A pipe gives EOF to every later reader, and a terminal only to one: so it is repeated.
 constexpr milliseconds kFirstEofPause{50};
 constexpr milliseconds kLongestEofPause{1000};
+// How long a terminal that takes no output can keep us from leaving.
+constexpr int kRestorePatienceMs = 1000;
 
 // One poll loop, so that a key costs one read and one send.
 class Attachment {
@@ -41,6 +42,14 @@ class Attachment {
                                           SIGCONT, SIGWINCH, SIGUSR1, SIGUSR2, SIGALRM}) {}
 
   absl::StatusOr<AttachEnd> Run() {
+    if (options_.redraw) ShowRedraw(*options_.redraw);
+    absl::StatusOr<AttachEnd> end = Loop();
+    if (on_terminal_ && !EndedInOrder()) RestoreTerminal();
+    return end;
+  }
+
+ private:
+  absl::StatusOr<AttachEnd> Loop() {
     if (options_.follow_size) FollowSize();
     while (!end_) {
       if (!options_.piped_input) raw_.Enter();
@@ -50,14 +59,28 @@ class Attachment {
     return *end_;
   }
 
- private:
+  // A command that we ran from its start to its own end leaves the terminal as it meant to.
+  bool EndedInOrder() const {
+    if (options_.redraw || !end_ || end_->cause != AttachEnd::Cause::kExited) return false;
+    const Outcome::Result result = stream_.session().outcome.value_or(Outcome{}).result;
+    return result == Outcome::Result::kSuccess || result == Outcome::Result::kExitCode;
+  }
+
+  void RestoreTerminal() {
+    std::string reset(unwritten_.empty() ? 0 : 1, terminal::kCancel);
+    filter_.Restore(reset);
+    if (!end_ || end_->cause == AttachEnd::Cause::kDetached) reset += "\r\n";
+    pollfd room{.fd = STDOUT_FILENO, .events = POLLOUT};
+    if (poll(&room, 1, kRestorePatienceMs) > 0) Print(reset).IgnoreError();
+  }
+
   // At most one event and one write, so that a flood cannot hold up a Ctrl-C. Returns whether the
   // stream may have more already.
   absl::StatusOr<bool> MoveOutput() {
     if (unwritten_.empty()) {
       PTYD_ASSIGN_OR_RETURN(std::optional<Event> event, stream_.Next(kNoWait));
       if (!event) return false;
-      OnEvent(*event);
+      PTYD_RETURN_IF_ERROR(OnEvent(*event));
     }
     if (!unwritten_.empty()) PTYD_RETURN_IF_ERROR(WriteSome());
     if (unwritten_.empty()) stream_.Ack(stream_.cursor());
@@ -76,12 +99,11 @@ class Attachment {
     return absl::OkStatus();
   }
 
-  void OnEvent(Event& event) {
+  absl::Status OnEvent(Event& event) {
     if (auto* output = std::get_if<event::Output>(&event)) {
-      Show(std::move(output->data));
+      Show(*output);
     } else if (const auto* gap = std::get_if<Gap>(&event)) {
-      filter_.Interrupt(unwritten_);
-      WarnOfGap(*gap);
+      return OnGap(*gap);
     } else if (const auto* answerer = std::get_if<event::Answerer>(&event)) {
       filter_.set_answering(answerer->enabled);
     } else if (std::holds_alternative<event::Disconnected>(event)) {
@@ -91,13 +113,33 @@ class Attachment {
     } else if (std::holds_alternative<event::Ended>(event)) {
       end_ = {AttachEnd::Cause::kExited, forwarded_};
     }
+    return absl::OkStatus();
   }
 
-  void Show(std::string data) {
+  absl::Status OnGap(const Gap& gap) {
+    if (gap.to < redrawn_to_) return absl::OkStatus();
+    if (!options_.redraw) {
+      filter_.Interrupt(unwritten_);
+      WarnOfGap(gap);
+      return absl::OkStatus();
+    }
+    PTYD_ASSIGN_OR_RETURN(const Redraw redraw, RedrawForOwnTerminal(client_, stream_.session().id));
+    filter_.Restore(unwritten_);
+    ShowRedraw(redraw);
+    return absl::OkStatus();
+  }
+
+  void ShowRedraw(const Redraw& redraw) {
+    filter_.Feed(redraw.bytes, unwritten_);
+    redrawn_to_ = redraw.cursor;
+  }
+
+  void Show(event::Output& output) {
+    if (output.cursor < redrawn_to_) output.data.erase(0, redrawn_to_ - output.cursor);
     if (on_terminal_) {
-      filter_.Feed(data, unwritten_);
+      filter_.Feed(output.data, unwritten_);
     } else {
-      unwritten_ = std::move(data);
+      unwritten_ = std::move(output.data);
     }
   }
 
@@ -166,20 +208,12 @@ class Attachment {
     return due && stream_.queued_input() == 0 ? SendEof() : absl::OkStatus();
   }
 
-  // No keys means that the terminal has hung up. C-] twice sends one.
+  // No keys means that the terminal has hung up.
   absl::Status TypeKeys(std::string_view keys) {
     if (keys.empty()) EndBy(SIGHUP);
-    std::string typed;
-    for (const char key : keys) {
-      const bool prefixed = std::exchange(after_prefix_, !after_prefix_ && key == kDetachPrefix);
-      if (prefixed && key == kDetachKey) {
-        end_ = {AttachEnd::Cause::kDetached};
-        break;
-      }
-      if (prefixed && key != kDetachPrefix) typed += kDetachPrefix;
-      if (!after_prefix_) typed += key;
-    }
-    return stream_.Type(typed);
+    const std::string typed = detach_keys_.Filter(keys);
+    if (detach_keys_.detached()) end_ = {AttachEnd::Cause::kDetached};
+    return options_.read_only ? absl::OkStatus() : stream_.Type(typed);
   }
 
   void OnSignal(int signal) {
@@ -212,7 +246,7 @@ class Attachment {
 
   Client& client_;
   Stream& stream_;
-  const AttachOptions options_;
+  const AttachOptions& options_;
   const bool on_terminal_ = isatty(STDOUT_FILENO) != 0;
   // Before `raw_`, so that no signal can end us until the terminal is restored.
   const SignalQueue signals_;
@@ -222,8 +256,10 @@ class Attachment {
 
   terminal::ReplayFilter filter_;
   std::string unwritten_;
+  // The output before this is part of a redraw.
+  uint64_t redrawn_to_ = 0;
 
-  bool after_prefix_ = false;
+  DetachKeys detach_keys_;
   PipedInputEncoder encoder_;
   // Set once piped input has ended.
   Deadline next_eof_ = kNoDeadline;
@@ -231,6 +267,10 @@ class Attachment {
 };
 
 }  // namespace
+
+absl::StatusOr<Redraw> RedrawForOwnTerminal(Client& client, std::string_view session) {
+  return ReadRedraw(client, session, OwnTerminalSize().value_or(TerminalSize{}).rows);
+}
 
 absl::StatusOr<AttachEnd> RunAttached(Client& client, Stream& stream,
                                       const AttachOptions& options) {

@@ -1,7 +1,11 @@
 #pragma once
 
+#include <optional>
+#include <string_view>
+
 #include "base/status.h"
 #include "ptyd/client.h"
+#include "ptyd/screen.h"
 
 namespace ptyd::cli {
 
@@ -13,6 +17,10 @@ struct AttachOptions {
   bool follow_size = false;
   // SIGINT and SIGQUIT go to the session's foreground job, instead of ending the attachment.
   bool forward_interrupts = false;
+  // No key is passed on.
+  bool read_only = false;
+  // For joining a session midway: shown first. A gap is then mended by another redraw.
+  std::optional<Redraw> redraw;
 };
 
 struct AttachEnd {
@@ -23,6 +31,8 @@ struct AttachEnd {
   // that was forwarded, or 0.
   int signal = 0;
 };
+
+absl::StatusOr<Redraw> RedrawForOwnTerminal(Client& client, std::string_view session);
 
 // Joins standard input and output to `stream`, which must have `manual_ack`: output is acknowledged
 // only once it is written. The terminal is restored on every way out.

@@ -6,11 +6,13 @@
 
 namespace ptyd::cli {
 
+std::unique_ptr<Command> MakeAttachCommand();
 std::unique_ptr<Command> MakeBridgeCommand();
 std::unique_ptr<Command> MakeCheckCommand();
 std::unique_ptr<Command> MakeCompleteCommand();
-std::unique_ptr<Command> MakeHistoryCommand();
 std::unique_ptr<Command> MakeExportCommand();
+std::unique_ptr<Command> MakeHistoryCommand();
+std::unique_ptr<Command> MakeKeysCommand();
 std::unique_ptr<Command> MakeListCommand();
 std::unique_ptr<Command> MakePolicyCheckCommand();
 std::unique_ptr<Command> MakePolicyExplainCommand();
@@ -18,6 +20,7 @@ std::unique_ptr<Command> MakeReadCommand();
 std::unique_ptr<Command> MakeRemoveCommand();
 std::unique_ptr<Command> MakeResizeCommand();
 std::unique_ptr<Command> MakeRunCommand();
+std::unique_ptr<Command> MakeScreenCommand();
 std::unique_ptr<Command> MakeSignalCommand();
 std::unique_ptr<Command> MakeSpawnCommand();
 std::unique_ptr<Command> MakeStatusCommand();

@@ -23,4 +23,4 @@ endfunction()
 
 ptyd_fuzzer(frame_fuzz SOURCES frame_fuzz.cc LIBRARIES ptyd_proto)
 ptyd_fuzzer(policy_fuzz SOURCES policy_fuzz.cc LIBRARIES ptyd_access)
-ptyd_fuzzer(terminal_fuzz SOURCES terminal_fuzz.cc LIBRARIES ptyd_terminal)
+ptyd_fuzzer(terminal_fuzz SOURCES terminal_fuzz.cc LIBRARIES ptyd_screen_model)

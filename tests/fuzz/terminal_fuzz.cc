@@ -5,6 +5,7 @@
 #include "terminal/clean_text.h"
 #include "terminal/queries.h"
 #include "terminal/replay_filter.h"
+#include "terminal/screen_model.h"
 #include "terminal/unicode.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -43,11 +44,28 @@ void CheckReplay(std::string_view bytes) {
   }
 }
 
+// The reads' own lengths choose the resizes.
+void CheckScreen(std::string_view bytes) {
+  terminal::ScreenModel model(10, 5);
+  std::string answers;
+  for (const std::string_view piece : Split(bytes)) {
+    model.Feed(piece, &answers);
+    const int length = static_cast<int>(piece.size() % 16);
+    if (length % 3 == 0) model.Resize(1 + length, 1 + length / 2);
+  }
+  Require(answers.find_first_of("\r\n") == std::string::npos, "no answer presses Enter");
+  const auto screen = terminal::DecodeSnapshot(model.Snapshot(terminal::Detail::kText, 1 << 20));
+  Require(screen && screen->cursor_row < screen->rows && screen->cursor_col < screen->cols,
+          "the cursor is on the screen");
+}
+
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   CheckCleanText(Bytes(data, size));
   CheckReplay(Bytes(data, size));
+  CheckScreen(Bytes(data, size));
+  terminal::DecodeSnapshot(Bytes(data, size));
   return 0;
 }
 

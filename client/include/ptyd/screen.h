@@ -44,6 +44,8 @@ struct Redraw {
   uint64_t cursor = 0;
 };
 
-absl::StatusOr<Redraw> ReadRedraw(Client& client, std::string_view session);
+// `viewer_rows` is the terminal's height, if that is not the session's.
+absl::StatusOr<Redraw> ReadRedraw(Client& client, std::string_view session,
+                                  uint32_t viewer_rows = 0);
 
 }  // namespace ptyd

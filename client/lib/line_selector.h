@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <string_view>
+
+#include "base/status.h"
+#include "client/lib/text_feed.h"
+#include "ptyd/text.h"
+
+namespace ptyd::client {
+
+// Keeps the lines that ReadOptions ask for.
+class LineSelector {
+ public:
+  static absl::StatusOr<LineSelector> Create(const ReadOptions& options);
+
+  void Add(uint64_t number, std::string_view text);
+
+  // Moves what it has kept into `text`. The tail applies only before the first call, and the limit
+  // to all calls together.
+  absl::Status MoveInto(Text& text);
+  bool limit_reached() const { return room_ == 0; }
+
+ private:
+  LineSelector(const ReadOptions& options, std::optional<Pattern> pattern);
+
+  std::optional<Pattern> pattern_;
+  uint64_t offset_;
+  std::optional<uint64_t> tail_;
+  uint64_t room_;
+  Deadline deadline_;
+  bool timed_out_ = false;
+  std::deque<Line> lines_;
+  uint64_t omitted_ = 0;
+};
+
+}  // namespace ptyd::client

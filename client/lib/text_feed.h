@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/status.h"
+#include "ptyd/text.h"
+#include "terminal/clean_text.h"
+
+namespace re2 {
+class RE2;
+}
+
+namespace ptyd::client {
+
+// An RE2 expression in which ^ and $ match at each line's ends.
+class Pattern {
+ public:
+  // Nullopt for an empty one.
+  static absl::StatusOr<std::optional<Pattern>> Compile(std::string_view pattern, bool ignore_case);
+
+  bool Matches(std::string_view text) const;
+  std::optional<std::string_view> Find(std::string_view text) const;
+
+ private:
+  explicit Pattern(std::shared_ptr<const re2::RE2> compiled) : compiled_(std::move(compiled)) {}
+
+  std::shared_ptr<const re2::RE2> compiled_;
+};
+
+// Brings one session's output, from a cursor on, to a sink as numbered lines. The unfinished line
+// goes there only once the session has ended.
+class TextFeed {
+ public:
+  TextFeed(Client& client, const SessionInfo& session, uint64_t since,
+           terminal::CleanText::LineSink sink);
+
+  // Reads up to where the output ends now. It must come first.
+  absl::Status CatchUp();
+  // A stream from there on, whose events are for Take.
+  absl::StatusOr<Stream> Watch(bool activity) const;
+  absl::Status Take(const Event& event);
+
+  bool exited() const { return exited_; }
+  Line Unfinished() const { return {text_.unfinished_number(), text_.Unfinished()}; }
+
+  // All of a Text but its lines. Each gap is told once.
+  Text TakeSummary();
+
+ private:
+  void TakeChunk(const Chunk& chunk);
+  void Finish();
+
+  Client& client_;
+  const std::string session_;
+  uint64_t cursor_;
+  std::vector<Gap> gaps_;
+  std::optional<uint64_t> first_line_;
+  uint64_t last_line_ = 0;
+  bool exited_ = false;
+  terminal::CleanText text_;
+};
+
+}  // namespace ptyd::client
