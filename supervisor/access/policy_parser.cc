@@ -154,6 +154,7 @@ class PolicyParser {
 
   void ReadProfile(Section& section, const std::string& name) {
     Profile profile{.name = name, .quotas = quotas_};
+    profile.quotas.kept_per_host = quotas_.per_host;
     profile.allow = ReadCallers(section, "allow", nullptr);
     profile.default_for = ReadCallers(section, "default_for", &Profile::default_for);
     profile.confine = ReadCallers(section, "confine", &Profile::confine);

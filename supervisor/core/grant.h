@@ -17,6 +17,8 @@ struct Quotas {
   size_t per_host = 2048;
   size_t per_uid = 256;
   size_t per_owner = 64;
+  // The policy's own `per_host`. A profile's lower one must not evict other users' results.
+  size_t kept_per_host = 0;
 };
 
 // How long finished sessions are kept, and how many of one uid's.

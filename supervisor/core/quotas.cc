@@ -57,7 +57,9 @@ absl::Status CheckQuotas(const Registry& registry, uid_t uid, const std::string&
 }
 
 void EvictForQuotas(const Registry& registry, const Session& added, const Quotas& quotas) {
-  for (const Quota& quota : QuotasFor(added.spec().uid(), added.spec().owner(), quotas)) {
+  Quotas to_keep = quotas;
+  to_keep.per_host = std::max(quotas.per_host, quotas.kept_per_host);
+  for (const Quota& quota : QuotasFor(added.spec().uid(), added.spec().owner(), to_keep)) {
     const std::vector<Session*> kept = registry.Select(quota.scope);
     if (kept.size() <= quota.limit) continue;
     std::vector<Session*> evicted = InEvictionOrder(kept);

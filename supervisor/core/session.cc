@@ -168,6 +168,7 @@ void Session::OnUnitMissing(const absl::Status& cause) {
   } else if (status().state() == wire::STATE_STARTING && launch_failure_.ok()) {
     launch_failure_ =
         MakeError(wire::Error::UNAVAILABLE, "the daemon restarted before the command did");
+    missed_its_start_ = true;
   }
   Finish({.ended_at_us = UnixMicrosNow()});
 }

@@ -66,6 +66,8 @@ class Session : private UnitListener {
 
   // Set if the command never ran. Such a session removes itself.
   const absl::Status& launch_failure() const { return launch_failure_; }
+  // The failure is only that the last daemon ended before it had asked for the unit.
+  bool missed_its_start() const { return missed_its_start_; }
   // Exited, and its unit is unloaded.
   bool released() const { return exited() && !unit_; }
 
@@ -123,6 +125,7 @@ class Session : private UnitListener {
   std::unique_ptr<Launch> launch_;
   std::unique_ptr<Hangup> hangup_;
   absl::Status launch_failure_;
+  bool missed_its_start_ = false;
   bool unit_stopping_ = false;
   bool frozen_ = false;
   uint32_t viewers_ = 0;

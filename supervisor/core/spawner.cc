@@ -20,7 +20,12 @@ stored::Status FirstStatus(const wire::Spawn& spawn) {
   status.mutable_size()->set_rows(spawn.has_size() ? spawn.size().rows() : kDefaultRows);
   status.set_title(spawn.title());
   *status.mutable_annotations() = MergeAnnotations({}, spawn.annotations()).value_or(Annotations());
-  if (spawn.has_lease()) *status.mutable_lease() = spawn.lease();
+  // Field by field: a copy of the message would store its unknown fields, of any size.
+  if (spawn.has_lease()) {
+    status.mutable_lease()->set_token(spawn.lease().token());
+    status.mutable_lease()->set_grace_ms(spawn.lease().grace_ms());
+    status.mutable_lease()->set_lossless(spawn.lease().lossless());
+  }
   return status;
 }
 

@@ -9,7 +9,6 @@
 #include "absl/strings/str_cat.h"
 #include "base/log.h"
 #include "base/random.h"
-#include "proto/errors.h"
 #include "supervisor/core/worker.h"
 #include "supervisor/journal/fields.h"
 #include "supervisor/journal/reader.h"
@@ -19,7 +18,6 @@ namespace {
 
 // Records wait here only while journald is not taking them.
 constexpr size_t kMaxQueuedRecords = 8192;
-constexpr size_t kMaxQueuedReads = 32;
 
 int SendToJournal(std::vector<std::string>& fields) {
   std::vector<iovec> pieces;
@@ -49,14 +47,8 @@ class JournalAudit : public Audit {
   }
 
   void Read(const Query& query, std::function<void(absl::StatusOr<wire::Records>)> done) override {
-    if (queued_reads_ >= kMaxQueuedReads) {
-      done(MakeError(wire::Error::LIMIT_REACHED, "too many requests for history are waiting"));
-      return;
-    }
-    ++queued_reads_;
     reading_->Post([this, query, done = std::move(done), last = last_record_id_]() mutable {
-      return [this, done = std::move(done), records = reader_.Read(query, last)]() mutable {
-        --queued_reads_;
+      return [done = std::move(done), records = reader_.Read(query, last)]() mutable {
         done(std::move(records));
       };
     });
@@ -74,7 +66,6 @@ class JournalAudit : public Audit {
 
   const wire::Mode mode_;
   std::string last_record_id_;
-  size_t queued_reads_ = 0;
   std::atomic<size_t> queued_records_ = 0;
   std::atomic<size_t> dropped_records_ = 0;
   // Used only by `reading_`.

@@ -8,6 +8,7 @@
 #include "supervisor/core/validate.h"
 #include "supervisor/server/handlers.h"
 #include "supervisor/server/peer.h"
+#include "supervisor/server/requests.h"
 
 namespace ptyd {
 namespace {
@@ -43,7 +44,11 @@ void Await(Call& call, Session& session, AwaitSession::Check check) {
 
 // A failure is told only when nothing of the session is left.
 void AnswerOnceLaunched(Call& call, const Session& session, bool removed) {
-  if (!session.launch_failure().ok()) {
+  if (removed && session.missed_its_start()) {
+    // This is the repeat of a spawn that a restart cut off. Nothing ran, so it starts afresh.
+    call.Run(std::make_unique<Task>());
+    Dispatch(call.shared_from_this());
+  } else if (!session.launch_failure().ok()) {
     if (removed) call.Finish(session.launch_failure());
   } else if (session.status().state() != wire::STATE_STARTING) {
     AnswerWithSession(call, session);
@@ -112,8 +117,10 @@ void HandleResize(const Handling& h) {
 }
 
 void HandleSignal(const Handling& h) {
+  const auto slot = h.services.manager_calls.Take(h.call->caller().uid);
+  if (!slot.ok()) return h.call->Finish(slot.status());
   h.session->Signal(h.request.signal(),
-                    [call = h.call](const absl::Status& sent) { call->Finish(sent); });
+                    [call = h.call, slot](const absl::Status& sent) { call->Finish(sent); });
 }
 
 void HandleStop(const Handling& h) {

@@ -14,10 +14,12 @@ constexpr std::chrono::seconds kHelloPatience{10};
 constexpr size_t kMaxHeldLeases = 4096;
 // Parsed, each string takes far more than its bytes on the wire.
 constexpr size_t kParsedStringBytes = 64;
+constexpr size_t kHeldLeaseBytes = 512;
 
 size_t MemoryOf(const wire::Request& request, size_t wire_bytes) {
   const wire::Spawn& spawn = request.has_explain() ? request.explain() : request.spawn();
-  const int strings = spawn.argv_size() + spawn.env_size() + spawn.annotations_size();
+  const int strings = spawn.argv_size() + spawn.env_size() + spawn.annotations_size() +
+                      request.update().annotations_size();
   return wire_bytes + kParsedStringBytes * static_cast<size_t>(strings);
 }
 
@@ -40,6 +42,7 @@ Peer::Peer(Services& services, UniqueFd socket, Credentials caller, UserBudget& 
 
 Peer::~Peer() {
   while (!calls_.empty()) calls_.begin()->second.call->Abandon();
+  budget_.buffered_bytes -= kHeldLeaseBytes * leases_.size();
 }
 
 absl::Status Peer::Start() {
@@ -68,9 +71,15 @@ absl::Status Peer::HoldLease(const std::string& token) {
     std::set<std::string_view> in_use;
     for (const Session* session : services_.registry.Select({caller_->uid}))
       in_use.insert(session->status().lease().token());
-    std::erase_if(leases_, [&](const auto& lease) { return !in_use.contains(lease.first); });
+    budget_.buffered_bytes -= kHeldLeaseBytes * std::erase_if(leases_, [&](const auto& lease) {
+                                return !in_use.contains(lease.first);
+                              });
   }
   if (leases_.size() >= kMaxHeldLeases) return AtLimit("connection", kMaxHeldLeases, "leases");
+  if (budget_.buffered_bytes + kHeldLeaseBytes > UserBudget::kMaxBufferedBytes) {
+    return AtLimit("user", UserBudget::kMaxBufferedBytes, "buffered bytes");
+  }
+  budget_.buffered_bytes += kHeldLeaseBytes;
   leases_[token] = services_.leases.Hold(caller_->uid, token);
   return absl::OkStatus();
 }

@@ -89,7 +89,9 @@ void HandleHistory(const Handling& h) {
     return h.call->Finish(rate);
   const size_t limit = h.request.history().limit();
   const Audit::Query query{h.scope.uid, h.scope.owner, limit == 0 ? kDefaultHistoryRecords : limit};
-  h.services.audit.Read(query, [call = h.call](absl::StatusOr<wire::Records> records) {
+  const auto slot = h.services.journal_reads.Take(h.call->caller().uid);
+  if (!slot.ok()) return h.call->Finish(slot.status());
+  h.services.audit.Read(query, [call = h.call, slot](absl::StatusOr<wire::Records> records) {
     call->Finish(std::move(records), &wire::Reply::mutable_records);
   });
 }

@@ -9,6 +9,7 @@
 #include "supervisor/core/registry.h"
 #include "supervisor/core/screens.h"
 #include "supervisor/core/spawner.h"
+#include "supervisor/server/work_slots.h"
 
 namespace ptyd {
 
@@ -23,6 +24,8 @@ struct Services {
   Leases& leases;
   Screens& screens;
   Recordings& recordings;
+  WorkSlots manager_calls{512, "signals and checks"};
+  WorkSlots journal_reads{8, "requests for history"};
   // The daemon is about to exit. Spawns are left unanswered, for their clients to repeat.
   bool draining = false;
 };

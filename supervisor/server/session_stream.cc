@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "proto/errors.h"
 #include "proto/limits.h"
 #include "supervisor/core/describe.h"
@@ -16,6 +17,8 @@ namespace ptyd {
 namespace {
 
 constexpr size_t kMaxOutputEventBytes = 64 * kKiB;
+// Each one that comes or goes is announced to all the others, and at the end recursively.
+constexpr uint32_t kMaxViewers = 64;
 constexpr ActivitySampler::Pace kSessionPace{std::chrono::milliseconds(2),
                                              std::chrono::milliseconds(200)};
 
@@ -207,6 +210,10 @@ class SessionStream : public Task, private SessionObserver, private Viewer {
 absl::Status PrepareWatch(const Handling& h) {
   const wire::Watch& watch = h.request.watch();
   PTYD_RETURN_IF_ERROR(ValidateCursor(watch.since(), h.session->ring().end()));
+  if (watch.viewer() && h.session->viewers() >= kMaxViewers) {
+    return MakeError(wire::Error::LIMIT_REACHED,
+                     absl::StrCat("this session is at the limit of ", kMaxViewers, " viewers"));
+  }
   if (watch.read_only()) h.call->peer().MakeReadOnly(*h.session);
   if (watch.lease_token().empty() || !h.session->status().has_lease()) return absl::OkStatus();
   if (watch.lease_token() != h.session->status().lease().token() ||

@@ -10,7 +10,7 @@ namespace ptyd {
 
 // What all of one uid's connections use of the daemon, so that no user can starve another.
 struct UserBudget {
-  // Unfinished frames, open requests and unread replies.
+  // Unfinished frames, open requests, held leases and unread replies.
   static constexpr size_t kMaxBufferedBytes = 128 * kMiB;
   static constexpr size_t kMaxOpenCalls = 8192;
   // Seconds of the loop's time, while another user is connected.

@@ -17,8 +17,6 @@ namespace {
 
 // dbus-daemon allows a connection 128 unanswered calls.
 constexpr size_t kMaxCallsInFlight = 64;
-// Repeatable calls are bounded by the number of sessions; the others come from clients.
-constexpr size_t kMaxQueuedCalls = 4096;
 constexpr int kMessagesPerTurn = 32;
 constexpr std::chrono::milliseconds kRepeatPause{100};
 constexpr std::chrono::milliseconds kReconnectPause{200};
@@ -87,17 +85,8 @@ Bus::Bus(Loop& loop, Options options, std::unique_ptr<Worker> connector)
 Bus::~Bus() = default;
 
 void Bus::Call(Method method, Done done) {
-  if (!method.repeatable && queued_.size() >= kMaxQueuedCalls) {
-    settled_.push_back(
-        {.done = std::move(done),
-         .result = MakeError(
-             wire::Error::LIMIT_REACHED,
-             absl::StrCat("the queue of D-Bus calls is at its limit of ", kMaxQueuedCalls))});
-    settled_.back().method.repeatable = false;
-  } else {
-    queued_.push_back({std::move(method), std::move(done)});
-    SendQueued();
-  }
+  queued_.push_back({std::move(method), std::move(done)});
+  SendQueued();
   Rearm();
 }
 
@@ -116,6 +105,8 @@ absl::Status Bus::CallAndWait(const Method& method) {
 absl::StatusOr<Bus::Connection> Bus::Open(const Options& options) {
   Connection connection;
   const auto on_signal = [handler = options.on_signal](auto&& message) {
+    // The bus checks a rule's sender only for broadcasts. Anyone can address a signal to us.
+    if (sdbus_compat::IsSet(message.getDestination())) return;
     const absl::Status read = Catching([&] { handler(message); });
     if (!read.ok()) LogWarning(absl::StrCat("cannot read a D-Bus signal: ", read.message()));
   };

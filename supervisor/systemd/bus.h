@@ -56,7 +56,8 @@ class Bus {
 
   bool connected() const { return connection_ != nullptr; }
 
-  // Calls are sent in order. `done` is called once, never from inside this call.
+  // Calls are sent in order. `done` is called once, never from inside this call. Callers bound
+  // the queue: by the number of sessions, or for each user.
   void Call(Method method, Done done);
   // Only for start-up.
   absl::Status CallAndWait(const Method& method);

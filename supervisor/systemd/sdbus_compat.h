@@ -56,4 +56,8 @@ inline void CallAsync(sdbus::IProxy& proxy, const sdbus::MethodCall& call,
 // UnixFd's own duplicates are not close-on-exec.
 inline sdbus::UnixFd Duplicate(int fd) { return {fcntl(fd, F_DUPFD_CLOEXEC, 3), sdbus::adopt_fd}; }
 
+// A header field of a message, as versions 1 and 2 give it.
+inline bool IsSet(const std::string& field) { return !field.empty(); }
+inline bool IsSet(const char* field) { return field != nullptr; }
+
 }  // namespace ptyd::sdbus_compat

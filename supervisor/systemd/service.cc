@@ -183,7 +183,10 @@ void Service::ReportEndOnceEmpty(UnitEnd end) {
 
 void Service::RetryLater(const absl::Status& cause, std::function<void()> step) {
   LogWarning(absl::StrCat(spec_.name, ": ", cause.message(), "; trying again"));
-  retry_ = context_.loop.After(kRetryPause, std::move(step));
+  retries_.push_back(std::move(step));
+  retry_timer_ = context_.loop.After(kRetryPause, [this] {
+    for (const std::function<void()>& retry : std::exchange(retries_, {})) retry();
+  });
 }
 
 }  // namespace ptyd

@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "supervisor/core/backend.h"
 #include "supervisor/core/loop.h"
@@ -75,7 +76,8 @@ class Service : public std::enable_shared_from_this<Service> {
   bool reported_frozen_ = false;
   bool slice_stop_accepted_ = false;
   std::function<void()> released_;
-  std::unique_ptr<Subscription> retry_;
+  std::vector<std::function<void()>> retries_;
+  std::unique_ptr<Subscription> retry_timer_;
   std::unique_ptr<Subscription> empty_check_;
 };
 

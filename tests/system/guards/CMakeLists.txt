@@ -1,0 +1,1 @@
+ptyd_system_test(guards_system_test SOURCES guards_test.cc)
