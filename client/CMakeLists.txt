@@ -2,4 +2,6 @@ add_subdirectory(lib)
 add_subdirectory(pool)
 add_subdirectory(package)
 
+add_subdirectory(tools)
+
 add_subdirectory(cli)

@@ -1,0 +1,353 @@
+#include "client/tools/calls.h"
+
+#include <algorithm>
+#include <csignal>
+#include <utility>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/str_cat.h"
+#include "client/tools/errors.h"
+#include "client/tools/excerpt.h"
+#include "client/tools/results.h"
+#include "proto/limits.h"
+#include "ptyd/screen.h"
+#include "ptyd/text.h"
+#include "ptyd/typing.h"
+
+namespace ptyd::tools {
+namespace {
+
+// So that the result of a fatal signal says that it was.
+constexpr std::chrono::milliseconds kSignalPatience{500};
+
+// Waiting
+
+absl::StatusOr<WaitResult> Await(const Call& call, const std::string& id,
+                                 const WaitParameters& wait, uint64_t since,
+                                 bool ignore_case = false) {
+  PTYD_ASSIGN_OR_RETURN(WaitResult waited, WaitFor(call.client, id,
+                                                   {.since = since,
+                                                    .pattern = wait.pattern,
+                                                    .ignore_case = ignore_case,
+                                                    .idle = wait.idle,
+                                                    .input = wait.input,
+                                                    .deadline = After(wait.timeout)}));
+  // Only a status says whether it is at a password prompt.
+  if (!waited.session.outcome) {
+    PTYD_ASSIGN_OR_RETURN(waited.session, call.client.Status(id));
+  }
+  call.bench.ledger.AdvanceReadMark(id, waited.text.cursor);
+  return waited;
+}
+
+void AddReason(const WaitResult& waited, Json& result) {
+  result["reason"] = ReasonName(waited.reason);
+  if (waited.reason == WaitResult::Reason::kPattern) {
+    result["match"] = Clip(waited.match, kMaxPatternChars);
+  } else if (waited.reason == WaitResult::Reason::kTimeout) {
+    AddNote("The wait ran out, not the command: pty_read with wait goes on from here.", result);
+  }
+}
+
+// A full-screen program draws by moving the cursor, so its output means little as lines.
+void AddNewOutput(const Call& call, WaitResult waited, Json& result) {
+  std::optional<Screen> shown;
+  if (!waited.session.outcome) {
+    absl::StatusOr<Screen> screen = ReadScreen(call.client, waited.session.id);
+    if (screen.ok() && screen->alternate) shown = *std::move(screen);
+  }
+  if (shown) waited.text = {.total_lines = waited.text.total_lines, .cursor = waited.text.cursor};
+  AddText(std::move(waited.text), kWaitBudgetBytes, result);
+  if (shown) AddScreen(*shown, result);
+}
+
+absl::StatusOr<Json> WaitAndReport(const Call& call, const char* type, const std::string& id,
+                                   const WaitParameters& wait, uint64_t since) {
+  PTYD_ASSIGN_OR_RETURN(WaitResult waited, Await(call, id, wait, since));
+  Json result = ResultFor(type, waited.session);
+  AddReason(waited, result);
+  AddNewOutput(call, std::move(waited), result);
+  return result;
+}
+
+// Spawning
+
+absl::StatusOr<std::vector<SessionInfo>> ListAllOwners(const Call& call) {
+  call.client.set_owner("");
+  const absl::Cleanup restore = [&] { call.client.set_owner(call.caller.owner); };
+  return call.client.List();
+}
+
+SpawnOptions OptionsFor(const SpawnParameters& spawn, SpawnOptions options) {
+  options.argv = spawn.argv;
+  options.env.insert(options.env.end(), spawn.env.begin(), spawn.env.end());
+  options.cwd = spawn.workdir;
+  options.size = {.cols = spawn.size.cols > 0 ? spawn.size.cols : kDefaultCols,
+                  .rows = spawn.size.rows > 0 ? spawn.size.rows : kDefaultRows};
+  options.title = spawn.title.empty() ? Clip(spawn.description, kMaxTitleChars) : spawn.title;
+  options.limits.timeout = spawn.timeout;
+  AnnotateDescription(spawn.description, options.annotations);
+  return options;
+}
+
+// Binds `options` to the very directory that was approved.
+absl::Status ApproveSpawn(const Call& call, const SpawnParameters& spawn, SpawnOptions& options) {
+  if (!call.caller.approver) return absl::OkStatus();
+  PTYD_ASSIGN_OR_RETURN(const Workdir workdir,
+                        ResolveWorkdir(*call.caller.approver, spawn.workdir));
+  if (workdir.outside_project) PTYD_RETURN_IF_ERROR(call.Ask(AskToEnter(workdir)));
+  options.cwd = workdir.path;
+  options.cwd_identity = workdir.identity;
+  return call.Ask(AskToSpawn(spawn));
+}
+
+// What fails to go now goes with the next spawn.
+void EvictFor(const Call& call, const SessionInfo& newest) {
+  call.client.set_owner("");
+  const absl::Cleanup restore = [&] { call.client.set_owner(call.caller.owner); };
+  absl::StatusOr<std::vector<SessionInfo>> sessions = call.client.List();
+  if (!sessions.ok()) return;
+  for (const SessionInfo& session : call.bench.slots.Evictions(newest, *std::move(sessions))) {
+    call.bench.exits.Settle(call.client, session);
+    call.client.Remove(session.id, {.background = true}).IgnoreError();
+  }
+}
+
+absl::StatusOr<SessionInfo> Launch(const Call& call, const SpawnParameters& spawn,
+                                   const SpawnOptions& options) {
+  // A spawn that was cancelled halfway would leave a session that nobody knows of.
+  call.client.set_canceller(std::nullopt);
+  call.client.set_call_timeout(kSpawnTimeout);
+  const absl::Cleanup restore = [&] {
+    call.client.set_canceller(call.caller.canceller);
+    call.client.set_call_timeout(kAnswerTimeout);
+  };
+  PTYD_ASSIGN_OR_RETURN(SessionInfo session, call.client.Spawn(options));
+  if (spawn.notify_on_exit) {
+    call.bench.exits.Expect(call.client, {.id = session.id,
+                                          .owner = session.owner,
+                                          .description = spawn.description,
+                                          .timeout = spawn.timeout});
+  }
+  EvictFor(call, session);
+  return session;
+}
+
+absl::StatusOr<SessionInfo> Start(const Call& call, const SpawnParameters& spawn) {
+  PTYD_ASSIGN_OR_RETURN(
+      const Slots::Reservation slot,
+      call.bench.slots.Reserve(call.caller.owner, [&] { return ListAllOwners(call); }));
+  SpawnOptions options = OptionsFor(spawn, call.bench.spawn_defaults);
+  slot.Tag(options.annotations);
+  PTYD_RETURN_IF_ERROR(ApproveSpawn(call, spawn, options));
+  return Launch(call, spawn, options);
+}
+
+// Writing
+
+bool AtPasswordPrompt(const SessionInfo& session) {
+  return session.activity && session.activity->password_prompt;
+}
+
+// The session as it is after the prompt, which can take any time.
+absl::StatusOr<SessionInfo> ApproveWrite(const Call& call, WriteParameters& write) {
+  PTYD_ASSIGN_OR_RETURN(SessionInfo session, call.client.Status(write.id));
+  if (session.outcome) {
+    return Refusal(absl::StrCat("PTY session ", session.id, " has ended, and takes no input. ",
+                                "pty_read shows its output; pty_spawn starts a new one."));
+  }
+  if (!call.caller.approver) return session;
+  // What the user approves unseen must not reach a prompt that has turned into something else.
+  write.typing.write.secret = AtPasswordPrompt(session);
+  PTYD_RETURN_IF_ERROR(call.Ask(AskToWrite(session, write)));
+  PTYD_ASSIGN_OR_RETURN(session, call.client.Status(session.id));
+  // The daemon checks this too, at the moment of writing, but for text alone.
+  if (write.typing.write.secret && !AtPasswordPrompt(session)) {
+    return Refusal("The password prompt has gone, so nothing was sent. pty_read shows what came.");
+  }
+  return session;
+}
+
+absl::StatusOr<Written> Deliver(const Call& call, const SessionInfo& session,
+                                WriteParameters& write) {
+  const bool resizes = write.size != TerminalSize{};
+  if (resizes) {
+    PTYD_RETURN_IF_ERROR(call.client.Resize(
+        session.id, {.cols = write.size.cols > 0 ? write.size.cols : session.size.cols,
+                     .rows = write.size.rows > 0 ? write.size.rows : session.size.rows}));
+  }
+  if (write.typing.text.empty() && write.typing.keys.empty()) {
+    return Written{.start_cursor = session.cursor, .cursor = session.cursor};
+  }
+  write.typing.write.stall_timeout = kWriteStallTimeout;
+  PTYD_ASSIGN_OR_RETURN(Written written, Type(call.client, session.id, write.typing));
+  if (resizes) written.start_cursor = session.cursor;
+  return written;
+}
+
+absl::StatusOr<Json> ReportWrite(const Call& call, const SessionInfo& session,
+                                 const WriteParameters& write, uint64_t since) {
+  if (!write.wait) {
+    return Json{{"type", "pty.write"}, {"id", session.id}, {"cursor", since}};
+  }
+  const uint64_t unread = call.bench.ledger.ReadMark(session.id);
+  absl::StatusOr<Json> result = WaitAndReport(call, "pty.write", session.id, *write.wait, since);
+  if (!result.ok()) return Annotate(result.status(), "The input was sent, but the wait failed");
+  if (unread < since && !result->contains("screen")) {
+    AddNote(absl::StrCat("Earlier output is unread: pty_read with since ", unread, " shows it."),
+            *result);
+  }
+  return result;
+}
+
+// Reading
+
+absl::StatusOr<Text> Search(const Call& call, const std::string& id, ReadOptions options) {
+  if (options.pattern.empty()) return ReadText(call.client, id, options);
+  call.bench.searches.acquire();
+  const absl::Cleanup release = [&] { call.bench.searches.release(); };
+  options.search_timeout = kSearchTimeout;
+  absl::StatusOr<Text> text = ReadText(call.client, id, options);
+  if (text.ok() || GetErrorReason(text.status()) != ErrorReason::kTimedOut) return text;
+  return Refusal(absl::StrCat("pattern took over the limit of ", kSearchTimeout.count(),
+                              " ms. Simplify it, or search less with offset or since."));
+}
+
+absl::Status AddPage(const Call& call, const std::string& id, const ReadParameters& read,
+                     uint64_t since, Json& result) {
+  const uint64_t limit = read.limit.value_or(read.tail.value_or(kDefaultReadLines));
+  PTYD_ASSIGN_OR_RETURN(Text text, Search(call, id,
+                                          {.since = since,
+                                           .offset = read.offset.value_or(0),
+                                           .pattern = read.pattern,
+                                           .ignore_case = read.ignore_case,
+                                           .tail = read.tail,
+                                           .limit = limit}));
+  const bool more = std::exchange(text.omitted_lines, 0) > 0 && !text.lines.empty();
+  if (more) result["nextOffset"] = text.lines.back().number;
+  if (!more && read.pattern.empty()) call.bench.ledger.AdvanceReadMark(id, text.cursor);
+  AddText(std::move(text), kReadBudgetBytes, result);
+  return absl::OkStatus();
+}
+
+absl::Status AddWholeScreen(const Call& call, const std::string& id, Json& result) {
+  PTYD_ASSIGN_OR_RETURN(const Screen screen, ReadScreen(call.client, id));
+  PTYD_ASSIGN_OR_RETURN(const Text text, ReadText(call.client, id, {.since = screen.cursor}));
+  call.bench.ledger.AdvanceReadMark(id, screen.cursor);
+  AddText({.total_lines = text.total_lines, .cursor = screen.cursor}, 0, result);
+  AddScreen(screen, result);
+  return absl::OkStatus();
+}
+
+absl::Status AddSelection(const Call& call, const std::string& id, const ReadParameters& read,
+                          uint64_t since, Json& result) {
+  return read.screen ? AddWholeScreen(call, id, result) : AddPage(call, id, read, since, result);
+}
+
+absl::StatusOr<Json> WaitAndRead(const Call& call, const std::string& id,
+                                 const ReadParameters& read, const WaitParameters& wait) {
+  const uint64_t since = read.since.value_or(call.bench.ledger.ReadMark(id));
+  PTYD_ASSIGN_OR_RETURN(WaitResult waited, Await(call, id, wait, since, read.ignore_case));
+  Json result = ResultFor("pty.read", waited.session);
+  AddReason(waited, result);
+  if (read.screen || read.offset || read.limit || read.tail || !read.pattern.empty()) {
+    // An offset names its own start, which may have been read before.
+    const uint64_t start = read.offset ? read.since.value_or(0) : since;
+    PTYD_RETURN_IF_ERROR(AddSelection(call, id, read, start, result));
+  } else {
+    AddNewOutput(call, std::move(waited), result);
+  }
+  return result;
+}
+
+// Killing
+
+absl::StatusOr<SessionInfo> SendSignal(Client& client, const std::string& id, int signal) {
+  // As from the keyboard, these are meant for a shell's job rather than for the shell.
+  const bool typed = signal == SIGINT || signal == SIGQUIT || signal == SIGTSTP;
+  const absl::Status sent =
+      client.Signal(id, signal, typed ? SignalTarget::kForeground : SignalTarget::kMain);
+  if (!sent.ok() && GetErrorReason(sent) != ErrorReason::kSessionEnded) return sent;
+  client.Wait(id, After(kSignalPatience)).IgnoreError();
+  return client.Status(id);
+}
+
+}  // namespace
+
+absl::Status Call::CheckOwner() const {
+  if (!bench.ledger.IsDeleted(caller.owner)) return absl::OkStatus();
+  return Refusal("Session has been deleted, and its PTYs with it. Stop using them.");
+}
+
+absl::Status Call::Ask(const PermissionRequest& request) const {
+  if (caller.approver) PTYD_RETURN_IF_ERROR(caller.approver->approve(request));
+  return CheckOwner();
+}
+
+absl::StatusOr<Json> SpawnTool(const Call& call, const Json& arguments) {
+  PTYD_ASSIGN_OR_RETURN(const SpawnParameters spawn, ParseSpawn(arguments));
+  PTYD_ASSIGN_OR_RETURN(const SessionInfo session, Start(call, spawn));
+  absl::StatusOr<Json> result = spawn.wait
+                                    ? WaitAndReport(call, "pty.spawn", session.id, *spawn.wait, 0)
+                                    : ResultFor("pty.spawn", session);
+  if (!result.ok()) return Annotate(result.status(), session.id + " started, but the wait failed");
+  (*result)["unitName"] = session.unit_name;
+  (*result)["pid"] = session.pid;
+  return result;
+}
+
+absl::StatusOr<Json> WriteTool(const Call& call, const Json& arguments) {
+  PTYD_ASSIGN_OR_RETURN(WriteParameters write, ParseWrite(arguments));
+  PTYD_ASSIGN_OR_RETURN(const SessionInfo session, ApproveWrite(call, write));
+  PTYD_ASSIGN_OR_RETURN(const Written written, Deliver(call, session, write));
+  PTYD_ASSIGN_OR_RETURN(Json result, ReportWrite(call, session, write, written.start_cursor));
+  result["bytes"] = write.typing.text.size();
+  if (written.line_cut) {
+    AddNote(absl::StrCat("The terminal dropped what a line had beyond ", kMaxCanonicalLineBytes,
+                         " bytes: send shorter lines, or use a file."),
+            result);
+  }
+  return result;
+}
+
+absl::StatusOr<Json> ReadTool(const Call& call, const Json& arguments) {
+  PTYD_ASSIGN_OR_RETURN(const ReadParameters read, ParseRead(arguments));
+  PTYD_ASSIGN_OR_RETURN(const SessionInfo session, call.client.Status(read.id));
+  if (read.since > session.cursor) {
+    return BadParameter(absl::StrCat("since is past the limit of ", session.cursor,
+                                     ", which is where the output ends now"));
+  }
+  if (read.wait) return WaitAndRead(call, session.id, read, *read.wait);
+  Json result = ResultFor("pty.read", session);
+  PTYD_RETURN_IF_ERROR(AddSelection(call, session.id, read, read.since.value_or(0), result));
+  return result;
+}
+
+absl::StatusOr<Json> ListTool(const Call& call, const Json& arguments) {
+  PTYD_RETURN_IF_ERROR(ParseList(arguments));
+  PTYD_ASSIGN_OR_RETURN(const std::vector<SessionInfo> sessions, call.client.List());
+  Json list = Json::array();
+  for (const SessionInfo& session : sessions) list.push_back(ListEntry(session));
+  return list;
+}
+
+absl::StatusOr<Json> KillTool(const Call& call, const Json& arguments) {
+  PTYD_ASSIGN_OR_RETURN(const KillParameters kill, ParseKill(arguments));
+  PTYD_ASSIGN_OR_RETURN(SessionInfo session, call.client.Status(kill.id));
+  PTYD_RETURN_IF_ERROR(call.Ask(AskToKill(session, kill)));
+  // The daemon checks the owner again with each of these requests.
+  const std::string id = session.id;
+  if (kill.signal) {
+    PTYD_ASSIGN_OR_RETURN(session, SendSignal(call.client, id, *kill.signal));
+  }
+  if (!kill.signal || kill.cleanup) {
+    PTYD_ASSIGN_OR_RETURN(session, call.client.Stop(id));
+  }
+  call.bench.exits.Settle(call.client, session);
+  if (kill.cleanup) PTYD_RETURN_IF_ERROR(call.client.Remove(id));
+  Json result = ResultFor("pty.kill", session);
+  result["removed"] = kill.cleanup;
+  return result;
+}
+
+}  // namespace ptyd::tools

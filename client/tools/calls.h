@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+#include <semaphore>
+#include <string>
+#include <vector>
+
+#include "base/status.h"
+#include "client/tools/exit_watch.h"
+#include "client/tools/ledger.h"
+#include "client/tools/limits.h"
+#include "client/tools/parameters.h"
+#include "client/tools/permissions.h"
+#include "client/tools/slots.h"
+#include "ptyd/client.h"
+
+// The five tools.
+namespace ptyd::tools {
+
+struct Caller {
+  // Never empty: to the daemon, that would mean all of the user's sessions.
+  std::string owner;
+  // Ends the call, but never a session.
+  Canceller canceller;
+  // Unset if the host asks per tool, or not at all.
+  std::optional<Approver> approver;
+};
+
+// What all calls share. The Toolbox owns it.
+struct Workbench {
+  // The profile, environment and lease of every spawn.
+  const SpawnOptions& spawn_defaults;
+  Slots& slots;
+  Ledger& ledger;
+  ExitWatch& exits;
+  std::counting_semaphore<kMaxConcurrentSearches>& searches;
+};
+
+// One call, on its own thread. `client` has the caller's owner and canceller.
+struct Call {
+  Workbench bench;
+  const Caller& caller;
+  Client& client;
+
+  // Fails if the host has deleted the caller's session.
+  absl::Status CheckOwner() const;
+  // Asks the host, if it is one that asks.
+  absl::Status Ask(const PermissionRequest& request) const;
+};
+
+absl::StatusOr<Json> SpawnTool(const Call& call, const Json& arguments);
+absl::StatusOr<Json> WriteTool(const Call& call, const Json& arguments);
+absl::StatusOr<Json> ReadTool(const Call& call, const Json& arguments);
+absl::StatusOr<Json> ListTool(const Call& call, const Json& arguments);
+absl::StatusOr<Json> KillTool(const Call& call, const Json& arguments);
+
+}  // namespace ptyd::tools

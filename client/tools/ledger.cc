@@ -1,0 +1,41 @@
+#include "client/tools/ledger.h"
+
+#include <algorithm>
+
+namespace ptyd::tools {
+namespace {
+
+// Only calls that were under way can still come from a deleted owner, so old ones can go.
+constexpr size_t kMaxDeletedOwners = 10'000;
+
+}  // namespace
+
+void Ledger::MarkDeleted(const std::string& owner) {
+  const std::scoped_lock lock(mutex_);
+  if (deleted_owners_.size() == kMaxDeletedOwners) deleted_owners_.pop_front();
+  deleted_owners_.push_back(owner);
+}
+
+bool Ledger::IsDeleted(const std::string& owner) const {
+  const std::scoped_lock lock(mutex_);
+  return std::ranges::find(deleted_owners_, owner) != deleted_owners_.end();
+}
+
+uint64_t Ledger::ReadMark(const std::string& session) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = read_marks_.find(session);
+  return found == read_marks_.end() ? 0 : found->second;
+}
+
+void Ledger::AdvanceReadMark(const std::string& session, uint64_t cursor) {
+  const std::scoped_lock lock(mutex_);
+  uint64_t& mark = read_marks_[session];
+  mark = std::max(mark, cursor);
+}
+
+void Ledger::ForgetSession(const std::string& session) {
+  const std::scoped_lock lock(mutex_);
+  read_marks_.erase(session);
+}
+
+}  // namespace ptyd::tools

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <mutex>
+#include <string>
+
+namespace ptyd::tools {
+
+// What the tools remember between calls, and the daemon does not know. Thread-safe; never blocks.
+class Ledger {
+ public:
+  void MarkDeleted(const std::string& owner);
+  bool IsDeleted(const std::string& owner) const;
+
+  // The cursor up to which the agent has been given a session's output. It only moves forward.
+  uint64_t ReadMark(const std::string& session) const;
+  void AdvanceReadMark(const std::string& session, uint64_t cursor);
+  void ForgetSession(const std::string& session);
+
+ private:
+  mutable std::mutex mutex_;
+  std::deque<std::string> deleted_owners_;
+  std::map<std::string, uint64_t> read_marks_;
+};
+
+}  // namespace ptyd::tools

@@ -1,0 +1,121 @@
+#include "client/tools/toolbox.h"
+
+#include <algorithm>
+#include <future>
+#include <utility>
+
+#include "client/tools/environment.h"
+#include "client/tools/errors.h"
+#include "client/tools/results.h"
+
+namespace ptyd::tools {
+namespace {
+
+struct Tool {
+  std::string_view name;
+  absl::StatusOr<Json> (*run)(const Call&, const Json&);
+};
+
+constexpr Tool kTools[] = {{"spawn", SpawnTool},
+                           {"write", WriteTool},
+                           {"read", ReadTool},
+                           {"list", ListTool},
+                           {"kill", KillTool}};
+
+const Tool* FindTool(std::string_view name) {
+  const Tool* tool = std::ranges::find(kTools, name, &Tool::name);
+  return tool == std::end(kTools) ? nullptr : tool;
+}
+
+SpawnOptions SpawnDefaults(const Client& client, const ToolboxOptions& options) {
+  return {.env = AgentEnvironment(client, options.pass_env),
+          .clean_env = true,
+          .profile = options.profile,
+          .lease = options.keep ? std::nullopt : std::optional(client.NewLease())};
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Toolbox>> Toolbox::Connect(const Endpoint& endpoint,
+                                                          const ToolboxOptions& options,
+                                                          ExitListener on_exit) {
+  PTYD_ASSIGN_OR_RETURN(Client client, Client::Connect({.endpoint = endpoint,
+                                                        .reconnect_timeout = kReconnectTimeout}));
+  PTYD_ASSIGN_OR_RETURN(Canceller stop, Canceller::Create());
+  PTYD_ASSIGN_OR_RETURN(Client prototype, client.Clone(""));
+  return std::make_unique<Toolbox>(std::move(client), std::move(prototype), std::move(stop),
+                                   options, std::move(on_exit));
+}
+
+Toolbox::Toolbox(Client client, Client prototype, Canceller stop, const ToolboxOptions& options,
+                 ExitListener on_exit)
+    : client_(std::move(client)),
+      spawn_defaults_(SpawnDefaults(client_, options)),
+      pool_(std::move(prototype)),
+      slots_(options.limits),
+      exits_(client_, spawn_defaults_.lease, std::move(stop), ListenerFor(std::move(on_exit))) {}
+
+ExitWatch::Listener Toolbox::ListenerFor(ExitListener on_exit) {
+  return {.on_exit =
+              [this, on_exit = std::move(on_exit)](const ExitNotice& notice) {
+                if (!ledger_.IsDeleted(notice.owner)) on_exit(notice.owner, NoticeJson(notice));
+              },
+          .on_removed = [this](const std::string& id) { ledger_.ForgetSession(id); }};
+}
+
+absl::StatusOr<ClientPool::Loan> Toolbox::Borrow() {
+  PTYD_ASSIGN_OR_RETURN(ClientPool::Loan client, pool_.Borrow());
+  client->set_call_timeout(kAnswerTimeout);
+  return client;
+}
+
+bool Toolbox::HasTool(std::string_view name) { return FindTool(name) != nullptr; }
+
+absl::StatusOr<Json> Toolbox::Run(std::string_view name, const Json& arguments,
+                                  const Caller& caller) {
+  const Tool* tool = FindTool(name);
+  if (tool == nullptr || caller.owner.empty()) return absl::InternalError("no such tool or owner");
+  PTYD_ASSIGN_OR_RETURN(const ClientPool::Loan client, Borrow());
+  client->set_owner(caller.owner);
+  client->set_canceller(caller.canceller);
+  const Call call = {.bench = {spawn_defaults_, slots_, ledger_, exits_, searches_},
+                     .caller = caller,
+                     .client = *client};
+  PTYD_RETURN_IF_ERROR(call.CheckOwner());
+  absl::StatusOr<Json> result = tool->run(call, arguments);
+  // A deletion is the true cause of whatever it made fail.
+  PTYD_RETURN_IF_ERROR(call.CheckOwner());
+  return result;
+}
+
+absl::Status Toolbox::RemoveSessionsOf(const std::string& owner) {
+  return RemoveIf([&](const SessionInfo& session) { return session.owner == owner; });
+}
+
+absl::Status Toolbox::RemoveLeasedSessions() {
+  if (!spawn_defaults_.lease) return absl::OkStatus();
+  return RemoveIf([this](const SessionInfo& session) { return slots_.StartedHere(session); });
+}
+
+absl::Status Toolbox::RemoveIf(const std::function<bool(const SessionInfo&)>& doomed) {
+  PTYD_ASSIGN_OR_RETURN(ClientPool::Loan client, Borrow());
+  PTYD_ASSIGN_OR_RETURN(const std::vector<SessionInfo> sessions, client->List());
+  client.reset();
+  // Side by side, because each can take the whole grace time.
+  std::vector<std::future<absl::Status>> removals;
+  for (const SessionInfo& session : sessions) {
+    if (!doomed(session)) continue;
+    removals.push_back(std::async(std::launch::async, [&] { return RemoveOne(session); }));
+  }
+  absl::Status status;
+  for (std::future<absl::Status>& removal : removals) status.Update(removal.get());
+  return status;
+}
+
+absl::Status Toolbox::RemoveOne(const SessionInfo& session) {
+  PTYD_ASSIGN_OR_RETURN(const ClientPool::Loan client, Borrow());
+  const absl::Status status = client->Remove(session.id);
+  return GetErrorReason(status) == ErrorReason::kSessionNotFound ? absl::OkStatus() : status;
+}
+
+}  // namespace ptyd::tools

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <semaphore>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/status.h"
+#include "client/pool/client_pool.h"
+#include "client/tools/calls.h"
+
+namespace ptyd::tools {
+
+struct ToolboxOptions {
+  // Empty leaves the choice to the policy.
+  std::string profile;
+  std::vector<std::string> pass_env = {"PATH"};
+  SessionLimits limits;
+  // Sessions outlive this process. Otherwise a lease removes them, however it ends.
+  bool keep = false;
+};
+
+// The agent tools of one host process. Calls block, and any number of threads may make them.
+class Toolbox {
+ public:
+  // Called from any thread.
+  using ExitListener = std::function<void(const std::string& owner, Json notice)>;
+
+  // Fails unless the supervisor is there and can start commands.
+  static absl::StatusOr<std::unique_ptr<Toolbox>> Connect(const Endpoint& endpoint,
+                                                          const ToolboxOptions& options,
+                                                          ExitListener on_exit);
+
+  Toolbox(Client client, Client prototype, Canceller stop, const ToolboxOptions& options,
+          ExitListener on_exit);
+
+  static bool HasTool(std::string_view name);
+
+  // Give an error to MessageForModel.
+  absl::StatusOr<Json> Run(std::string_view name, const Json& arguments, const Caller& caller);
+
+  // From now on the owner's calls fail, and it gets no notice. Never blocks.
+  void MarkDeleted(const std::string& owner) { ledger_.MarkDeleted(owner); }
+
+  // These return once the sessions' processes are gone. They miss a spawn that is under way.
+  absl::Status RemoveSessionsOf(const std::string& owner);
+  absl::Status RemoveLeasedSessions();
+
+ private:
+  absl::StatusOr<ClientPool::Loan> Borrow();
+  absl::Status RemoveIf(const std::function<bool(const SessionInfo&)>& doomed);
+  absl::Status RemoveOne(const SessionInfo& session);
+  ExitWatch::Listener ListenerFor(ExitListener on_exit);
+
+  // Only `exits_` uses it.
+  Client client_;
+  const SpawnOptions spawn_defaults_;
+  ClientPool pool_;
+  Slots slots_;
+  Ledger ledger_;
+  std::counting_semaphore<kMaxConcurrentSearches> searches_{kMaxConcurrentSearches};
+  // Last, because its thread uses the others.
+  ExitWatch exits_;
+};
+
+}  // namespace ptyd::tools
