@@ -3,5 +3,6 @@ add_subdirectory(pool)
 add_subdirectory(package)
 
 add_subdirectory(tools)
+add_subdirectory(mcp)
 
 add_subdirectory(cli)

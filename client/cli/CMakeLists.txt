@@ -20,6 +20,7 @@ add_executable(ptyctl
   export.cc
   history.cc
   list.cc
+  mcp.cc
   policy.cc
   read.cc
   run.cc
@@ -30,7 +31,7 @@ add_executable(ptyctl
   wait.cc
   write.cc
 )
-target_link_libraries(ptyctl PRIVATE ptyd_cli_main)
+target_link_libraries(ptyctl PRIVATE ptyd_cli_main ptyd_mcp)
 if(PTYD_STATIC_LIBRARIES AND NOT PTYD_SANITIZE)
   target_link_options(ptyctl PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections)
 endif()

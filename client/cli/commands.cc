@@ -24,6 +24,7 @@ constexpr CommandEntry kCommands[] = {
     {"export", "Print a session's recording as asciicast v2", MakeExportCommand},
     {"policy check", "Validate a policy file", MakePolicyCheckCommand},
     {"policy explain", "Say what the policy would do with a command", MakePolicyExplainCommand},
+    {"mcp", "Serve the agent tools to an MCP host", MakeMcpCommand},
     {"bridge", "", MakeBridgeCommand},
     {"complete", "", MakeCompleteCommand},
 };

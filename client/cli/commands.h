@@ -14,6 +14,7 @@ std::unique_ptr<Command> MakeExportCommand();
 std::unique_ptr<Command> MakeHistoryCommand();
 std::unique_ptr<Command> MakeKeysCommand();
 std::unique_ptr<Command> MakeListCommand();
+std::unique_ptr<Command> MakeMcpCommand();
 std::unique_ptr<Command> MakePolicyCheckCommand();
 std::unique_ptr<Command> MakePolicyExplainCommand();
 std::unique_ptr<Command> MakeReadCommand();
