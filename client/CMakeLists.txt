@@ -4,5 +4,6 @@ add_subdirectory(package)
 
 add_subdirectory(tools)
 add_subdirectory(mcp)
+add_subdirectory(opencode)
 
 add_subdirectory(cli)

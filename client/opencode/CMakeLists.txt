@@ -1,0 +1,2 @@
+install(DIRECTORY ./ DESTINATION ${CMAKE_INSTALL_DATADIR}/ptyd/opencode
+  FILES_MATCHING PATTERN "*.js" PATTERN "*.d.ts" PATTERN "package.json")
