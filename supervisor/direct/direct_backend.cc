@@ -1,6 +1,7 @@
 #include "supervisor/direct/direct_backend.h"
 
 #include <sys/epoll.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -46,15 +47,15 @@ class ProcessTree : public std::enable_shared_from_this<ProcessTree> {
  public:
   ProcessTree(Loop& loop, UnitListener& listener) : loop_(loop), listener_(&listener) {}
 
-  absl::Status Start(const UnitSpec& spec, UniqueFd launcher_socket) {
+  absl::Status Start(const UnitSpec& spec, rlim_t fd_limit, UniqueFd launcher_socket) {
     PTYD_ASSIGN_OR_RETURN(SocketPair sockets, MakeSocketPair(SOCK_SEQPACKET));
     PTYD_ASSIGN_OR_RETURN(
         auto watch, loop_.Watch(sockets.ours.get(), EPOLLIN, [this](uint32_t) { OnReadable(); }));
     const std::string program = ProgramPath(kReaperProgram);
-    const Child child =
-        StartClean({program, ProgramPath(kLauncherProgram),
-                    std::to_string(spec.limits.timeout_ms()), spec.no_new_privileges ? "1" : "0"},
-                   launcher_socket.get(), sockets.theirs.get());
+    const Child child = StartClean(
+        {program, ProgramPath(kLauncherProgram), std::to_string(spec.limits.timeout_ms()),
+         spec.no_new_privileges ? "1" : "0", std::to_string(fd_limit)},
+        launcher_socket.get(), sockets.theirs.get());
     if (child.error != 0) return ErrnoError(child.error, program);
     pid_ = child.pid;
     socket_ = std::move(sockets.ours);
@@ -190,6 +191,15 @@ absl::Status CheckAccess(const std::string& path, int mode) {
   return WithReason(wire::Error::UNAVAILABLE, ErrnoError(errno, path));
 }
 
+// Each session costs the daemon several descriptors. Returns the soft limit as it was.
+rlim_t RaiseFdLimit() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  const rlim_t inherited = std::exchange(limit.rlim_cur, limit.rlim_max);
+  setrlimit(RLIMIT_NOFILE, &limit);
+  return inherited;
+}
+
 class DirectBackend : public Backend {
  public:
   explicit DirectBackend(Loop& loop) : loop_(loop) {}
@@ -211,7 +221,7 @@ class DirectBackend : public Backend {
   std::unique_ptr<Unit> Start(const UnitSpec& spec, UniqueFd launcher_socket,
                               UnitListener& listener) override {
     auto tree = std::make_shared<ProcessTree>(loop_, listener);
-    const absl::Status started = tree->Start(spec, std::move(launcher_socket));
+    const absl::Status started = tree->Start(spec, commands_fd_limit_, std::move(launcher_socket));
     if (!started.ok()) tree->FailSoon(started);
     return std::make_unique<DirectUnit>(std::move(tree));
   }
@@ -227,6 +237,7 @@ class DirectBackend : public Backend {
 
  private:
   Loop& loop_;
+  const rlim_t commands_fd_limit_ = RaiseFdLimit();
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-// ptyd-reaper LAUNCHER TIMEOUT_MS NO_NEW_PRIVILEGES
+// ptyd-reaper LAUNCHER TIMEOUT_MS NO_NEW_PRIVILEGES FD_LIMIT
 //
 // Does for one session what systemd does for a unit. As a subreaper it inherits every orphan of the
 // command, so nothing leaves its tree by setsid or a double fork. It keeps the deadline itself, and
@@ -7,7 +7,6 @@
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/select.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -34,6 +33,13 @@ constexpr int kDaemonSocket = STDOUT_FILENO;
 // Between rounds of KILL, for what was forked during the last one.
 constexpr std::chrono::milliseconds kKillInterval{20};
 constexpr std::chrono::hours kLongestPoll{1};
+
+struct ReaperArguments {
+  const char* launcher;
+  std::chrono::milliseconds timeout;
+  bool no_new_privileges;
+  rlim_t fd_limit;
+};
 
 void Report(const ReaperReport& report) {
   send(kDaemonSocket, &report, sizeof(report), MSG_NOSIGNAL);
@@ -165,22 +171,22 @@ class Reaper {
   ReaperReport end_{.kind = ReaperReport::kEnded};
 };
 
-// The daemon raises its own limit, but programs that use select(2) break above this one.
-void LowerFdLimit() {
+// The daemon has raised its own, under which programs that use select(2) can break.
+bool RestoreFdLimit(rlim_t soft) {
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = std::min<rlim_t>(limit.rlim_cur, FD_SETSIZE);
-  setrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = std::min(soft, limit.rlim_max);
+  return setrlimit(RLIMIT_NOFILE, &limit) == 0;
 }
 
-int Supervise(const char* launcher, std::chrono::milliseconds timeout, const sigset_t& blocked) {
+int Supervise(const ReaperArguments& arguments, const sigset_t& blocked) {
   UniqueFd signals(signalfd(-1, &blocked, SFD_CLOEXEC | SFD_NONBLOCK));
   if (!signals || prctl(PR_SET_CHILD_SUBREAPER, 1) < 0) return CannotStart(errno);
-  LowerFdLimit();
-  const Child command = StartClean({launcher}, STDIN_FILENO, -1);
+  if (!RestoreFdLimit(arguments.fd_limit)) return CannotStart(errno);
+  const Child command = StartClean({arguments.launcher}, STDIN_FILENO, -1);
   if (command.error != 0) return CannotStart(command.error);
   close(STDIN_FILENO);
-  Reaper(command.pid, std::move(signals), timeout).Run();
+  Reaper(command.pid, std::move(signals), arguments.timeout).Run();
   return EXIT_SUCCESS;
 }
 
@@ -195,25 +201,29 @@ int Guard(pid_t reaper) {
   return EXIT_SUCCESS;
 }
 
-int RunReaper(const char* launcher, std::chrono::milliseconds timeout, bool no_new_privileges) {
+int RunReaper(const ReaperArguments& arguments) {
   sigset_t all;
   sigfillset(&all);
   sigprocmask(SIG_SETMASK, &all, nullptr);
-  if (no_new_privileges && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0) return CannotStart(errno);
+  if (arguments.no_new_privileges && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0) {
+    return CannotStart(errno);
+  }
   if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0) return CannotStart(errno);
   const pid_t reaper = fork();
   if (reaper < 0) return CannotStart(errno);
-  return reaper == 0 ? Supervise(launcher, timeout, all) : Guard(reaper);
+  return reaper == 0 ? Supervise(arguments, all) : Guard(reaper);
 }
 
 }  // namespace
 }  // namespace ptyd
 
 int main(int argc, char** argv) {
-  if (argc != 4) {
+  if (argc != 5) {
     std::fputs("ptyd-reaper is started by ptyd --direct, not by hand\n", stderr);
     return EXIT_FAILURE;
   }
-  const std::chrono::milliseconds timeout(std::strtoll(argv[2], nullptr, 10));
-  return ptyd::RunReaper(argv[1], timeout, std::string_view(argv[3]) == "1");
+  return ptyd::RunReaper({.launcher = argv[1],
+                          .timeout = std::chrono::milliseconds(std::strtoll(argv[2], nullptr, 10)),
+                          .no_new_privileges = std::string_view(argv[3]) == "1",
+                          .fd_limit = std::strtoull(argv[4], nullptr, 10)});
 }
