@@ -19,6 +19,13 @@ add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wnon-virtual-dtor -Wimpli
   -Wno-missing-field-initializers
   -fstack-protector-strong -fstack-clash-protection
   $<$<BOOL:${PTYD_WERROR}>:-Werror>)
+if(NOT CMAKE_BUILD_TYPE STREQUAL Debug)
+  # As distributions build it. -O3 only takes longer.
+  string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+  add_compile_options(-fno-semantic-interposition)
+  # When it optimises, gcc gives these for sound uses of std::string and std::optional.
+  add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitialized>")
+endif()
 add_compile_definitions(_GLIBCXX_ASSERTIONS $<$<CONFIG:Release,RelWithDebInfo>:_FORTIFY_SOURCE=2>)
 add_link_options(LINKER:-z,relro,-z,now,--as-needed)
 if(PTYD_SANITIZE)
