@@ -40,6 +40,15 @@ constexpr std::array<LimitKind, 4> kLimitKinds = {{
      [](const Limits& limits) -> uint64_t { return limits.cpu_percent(); }, FormatCount},
 }};
 
+// Not MergeFrom, which would also copy fields that nothing has checked.
+Limits Lowered(Limits ceilings, const Limits& wanted) {
+  if (wanted.timeout_ms() != 0) ceilings.set_timeout_ms(wanted.timeout_ms());
+  if (wanted.memory_bytes() != 0) ceilings.set_memory_bytes(wanted.memory_bytes());
+  if (wanted.tasks() != 0) ceilings.set_tasks(wanted.tasks());
+  if (wanted.cpu_percent() != 0) ceilings.set_cpu_percent(wanted.cpu_percent());
+  return ceilings;
+}
+
 std::string ShortList(const std::vector<std::string>& names) {
   const size_t shown = std::min(names.size(), kMaxNamesShown);
   std::string list = absl::StrJoin(std::span(names).first(shown), ", ");
@@ -79,13 +88,11 @@ class Decision {
   }
 
   Grant ToGrant() const {
-    Limits limits = profile_->limits;
-    limits.MergeFrom(spawn_.limits());
     return {.profile = profile_->name,
             .unit_prefix = profile_->unit_prefix,
             .run_as_uid = account_.uid,
             .run_as_gid = account_.gid,
-            .limits = std::move(limits),
+            .limits = Lowered(profile_->limits, spawn_.limits()),
             .shared_limits = profile_->shared_limits,
             .no_new_privileges = record_.rules.sandbox.has_value(),
             .quotas = profile_->quotas,
@@ -172,7 +179,7 @@ class Decision {
   }
 
   static std::string CannotEnforce(const LimitKind& kind) {
-    return absl::StrCat("cannot enforce a ", kind.feature,
+    return absl::StrCat("cannot enforce a limit on ", kind.key,
                         ": this ptyd has no cgroup controller for it");
   }
 

@@ -27,6 +27,19 @@ absl::StatusOr<std::optional<id_t>> IdOf(const Principal& principal, const Accou
   return user ? std::optional(user->uid) : std::nullopt;
 }
 
+// A directory server that is down makes its groups look as if they did not exist.
+bool MustResolve(const CallerList& list, const Principal& principal) {
+  return list.entries == kConfine.entries && principal.kind == Principal::kGroup;
+}
+
+std::string UnknownName(const Profile& profile, const CallerList& list,
+                        const Principal& principal) {
+  return absl::StrCat(profile.Rule(list.key), ": \"", principal.ToString(),
+                      "\" is not known on this host, ",
+                      MustResolve(list, principal) ? "so nobody who might be in it can spawn"
+                                                   : "and matches nobody");
+}
+
 class ProfileChooser {
  public:
   ProfileChooser(const Policy& policy, const Accounts& accounts, const Credentials& caller)
@@ -82,9 +95,13 @@ class ProfileChooser {
   }
 
  private:
-  absl::StatusOr<bool> IsCaller(const Principal& principal) const {
+  absl::StatusOr<bool> IsCaller(const Profile& profile, const CallerList& list,
+                                const Principal& principal) const {
     if (principal.kind == Principal::kEveryone) return true;
     PTYD_ASSIGN_OR_RETURN(const std::optional<id_t> id, IdOf(principal, accounts_));
+    if (!id && MustResolve(list, principal) && uid_ != 0) {
+      return MakeError(wire::Error::DENIED, UnknownName(profile, list, principal));
+    }
     if (!id) return false;
     return principal.kind == Principal::kUser ? *id == uid_ : std::ranges::count(groups_, *id) > 0;
   }
@@ -93,7 +110,7 @@ class ProfileChooser {
                                       Principal::Kind kind) const {
     for (const Principal& principal : profile.*list.entries) {
       if (principal.kind != kind) continue;
-      PTYD_ASSIGN_OR_RETURN(const bool is_caller, IsCaller(principal));
+      PTYD_ASSIGN_OR_RETURN(const bool is_caller, IsCaller(profile, list, principal));
       if (is_caller) return ProfileChoice{&profile, profile.Rule(list.key), principal.ToString()};
     }
     return ProfileChoice();
@@ -157,8 +174,7 @@ std::vector<std::string> FindUnknownNames(const Policy& policy, const Accounts& 
       for (const Principal& principal : profile.*list.entries) {
         if (principal.kind == Principal::kEveryone) continue;
         if (IdOf(principal, accounts).value_or(std::nullopt)) continue;
-        warnings.push_back(absl::StrCat(profile.Rule(list.key), ": \"", principal.ToString(),
-                                        "\" is not known on this host, and matches nobody"));
+        warnings.push_back(UnknownName(profile, list, principal));
       }
     }
     if (profile.run_as.empty()) continue;

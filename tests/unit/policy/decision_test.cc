@@ -107,6 +107,21 @@ TEST_F(DecisionTest, AFailedLookUpFreesNobody) {
   EXPECT_EQ(Verdict("a.default_for = ['*']\nb.confine = ['down']"), "no directory server");
 }
 
+TEST_F(DecisionTest, AConfinedGroupThatIsNotFoundFreesNobodyButRoot) {
+  const std::string profiles = "a.default_for = ['*']\nb.confine = ['@ghosts']";
+  EXPECT_EQ(Verdict(profiles),
+            "profiles.b.confine: \"@ghosts\" is not known on this host, so nobody who might be in "
+            "it can spawn");
+  EXPECT_EQ(Verdict(profiles + "\nc.confine = ['alice']"), "c");
+  caller_.uid = 0;
+  EXPECT_EQ(Verdict(profiles), "a");
+}
+
+TEST_F(DecisionTest, AGrantHoldsNoFieldThatWasNotChecked) {
+  ASSERT_TRUE(spawn_.mutable_limits()->ParseFromString("\x78\x01"));  // Field 15.
+  EXPECT_EQ(Decide("a.default_for = ['*']").value().limits.ByteSizeLong(), 0);
+}
+
 TEST_F(DecisionTest, UnknownNamesAreWarnedOf) {
   EXPECT_EQ(
       FindUnknownNames(PolicyOf("a.confine = ['alcie', '@staff', '*']"), accounts_),
