@@ -148,7 +148,7 @@ class PolicyParser {
 
   void ReadRecordings(Section& section) {
     RecordingRules& rules = policy_.host.recordings;
-    SetIfGiven(rules.total_bytes, section.Bytes("total_size", kMinRecordingBytes, kMaxSize));
+    SetIfGiven(rules.total_bytes, section.Bytes("total_size", 2 * kMinRecordingBytes, kMaxSize));
     SetIfGiven(rules.time, section.Time("time", kMaxTimeout));
   }
 
@@ -261,9 +261,10 @@ class PolicyParser {
   }
 
   void ReadRecording(Section& section, Profile& profile) const {
-    const uint64_t total = policy_.host.recordings.total_bytes;
-    profile.recording_bytes = section.Bytes("max_size", kMinRecordingBytes, total)
-                                  .value_or(std::min(kDefaultRecordingBytes, total));
+    // What the archive allows one user's running sessions.
+    const uint64_t most = policy_.host.recordings.total_bytes / 2;
+    profile.recording_bytes = section.Bytes("max_size", kMinRecordingBytes, most)
+                                  .value_or(std::min(kDefaultRecordingBytes, most));
     SetIfGiven(profile.recording_required, section.Flag("required"));
   }
 

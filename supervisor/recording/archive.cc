@@ -88,8 +88,16 @@ void Archive::LoadItem(const std::string& unit) {
 }
 
 void Archive::SetSize(Item& item, uint64_t size) {
-  total_bytes_ += ChargeFor(size) - ChargeFor(item.size);
+  const uint64_t change = ChargeFor(size) - ChargeFor(item.size);
+  total_bytes_ += change;
+  if (item.max_bytes) open_bytes_[item.uid] += change;
   item.size = size;
+}
+
+void Archive::SetOpen(Item& item, std::optional<uint64_t> max_bytes) {
+  if (item.max_bytes) open_bytes_[item.uid] -= ChargeFor(item.size);
+  item.max_bytes = max_bytes;
+  if (item.max_bytes) open_bytes_[item.uid] += ChargeFor(item.size);
 }
 
 absl::Status Archive::Begin(const wire::Session& session, uint64_t max_bytes) {
@@ -99,7 +107,7 @@ absl::Status Archive::Begin(const wire::Session& session, uint64_t max_bytes) {
   stored::Block first;
   *first.mutable_session() = session;
   Item item = ItemFor(session);
-  item.max_bytes = max_bytes;
+  SetOpen(item, max_bytes);
   PTYD_RETURN_IF_ERROR(Write(session.unit_name(), item, first));
   items_[session.unit_name()] = std::move(item);
   return absl::OkStatus();
@@ -120,7 +128,7 @@ absl::StatusOr<std::optional<uint64_t>> Archive::Resume(const std::string& unit,
   }
   Item& item = items_[unit];
   SetSize(item, reader.offset());
-  item.max_bytes = max_bytes;
+  SetOpen(item, max_bytes);
   return cursor;
 }
 
@@ -132,24 +140,31 @@ absl::Status Archive::Append(const std::string& unit, stored::Block block) {
   Item& item = found->second;
   const bool cut = CutToFit(block, *cap - std::min(*cap, item.size));
   absl::Status written = Write(unit, item, block);
-  if (block.last() || !written.ok()) item.max_bytes.reset();
+  if (block.last() || !written.ok()) SetOpen(item, std::nullopt);
   if (!written.ok() || !cut) return written;
   return absl::OutOfRangeError("it has reached recording.max_size, " + FormatBytes(*cap));
 }
 
 absl::Status Archive::Write(const std::string& unit, Item& item, const stored::Block& block) {
-  PTYD_RETURN_IF_ERROR(MakeRoom(ChargeFor(item.size + StoredSize(block)) - ChargeFor(item.size)));
+  const uint64_t growth = ChargeFor(item.size + StoredSize(block)) - ChargeFor(item.size);
+  // Open recordings cannot make way, so one user's must leave room for the others'.
+  if (open_bytes_[item.uid] + growth > rules_.total_bytes / 2) {
+    return absl::ResourceExhaustedError(
+        "this user's running sessions fill half of recordings.total_size, " +
+        FormatBytes(rules_.total_bytes));
+  }
+  PTYD_RETURN_IF_ERROR(MakeRoom(growth, item.uid));
   PTYD_ASSIGN_OR_RETURN(const uint64_t size, AppendBlock(PathOf(unit), item.size, block));
   SetSize(item, size);
   item.written_at_us = UnixMicrosNow();
   return absl::OkStatus();
 }
 
-absl::Status Archive::MakeRoom(uint64_t bytes) {
+absl::Status Archive::MakeRoom(uint64_t bytes, std::optional<uid_t> writer) {
   while (total_bytes_ + bytes > rules_.total_bytes) {
-    const auto victim = ChooseVictim();
+    const auto victim = ChooseVictim(writer);
     if (victim == items_.end()) {
-      return absl::ResourceExhaustedError("running sessions fill recordings.total_size, " +
+      return absl::ResourceExhaustedError("no room can be made within recordings.total_size, " +
                                           FormatBytes(rules_.total_bytes));
     }
     Delete(victim->first);
@@ -157,16 +172,18 @@ absl::Status Archive::MakeRoom(uint64_t bytes) {
   return absl::OkStatus();
 }
 
-// The oldest finished recording of whoever uses the most room, so that a flood costs its maker.
-Archive::Items::const_iterator Archive::ChooseVictim() const {
+// The oldest finished recording of whoever uses the most room, and never of one who uses less than
+// the writer, so that a flood costs its maker.
+Archive::Items::const_iterator Archive::ChooseVictim(std::optional<uid_t> writer) const {
   std::map<uid_t, uint64_t> used;
   for (const auto& [unit, item] : items_) used[item.uid] += ChargeFor(item.size);
+  const uint64_t used_by_writer = writer ? used[*writer] : 0;
   const auto rank = [&](const Item& item) {
     return std::pair(used[item.uid], -item.written_at_us);
   };
   auto victim = items_.end();
   for (auto each = items_.begin(); each != items_.end(); ++each) {
-    if (each->second.max_bytes) continue;
+    if (each->second.max_bytes || used[each->second.uid] < used_by_writer) continue;
     if (victim == items_.end() || rank(each->second) > rank(victim->second)) victim = each;
   }
   return victim;
@@ -186,7 +203,7 @@ void Archive::Prune() {
     const auto& [unit, item] = *next++;
     if (!item.max_bytes && item.written_at_us < oldest_kept_us) Delete(unit);
   }
-  MakeRoom(0).IgnoreError();
+  MakeRoom(0, std::nullopt).IgnoreError();
 }
 
 Archive::Items::const_iterator Archive::Find(const Scope& scope, const std::string& key) const {

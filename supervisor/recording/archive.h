@@ -60,9 +60,10 @@ class Archive {
   std::string PathOf(const std::string& unit) const;
   void LoadItem(const std::string& unit);
   void SetSize(Item& item, uint64_t size);
+  void SetOpen(Item& item, std::optional<uint64_t> max_bytes);
   absl::Status Write(const std::string& unit, Item& item, const stored::Block& block);
-  absl::Status MakeRoom(uint64_t bytes);
-  Items::const_iterator ChooseVictim() const;
+  absl::Status MakeRoom(uint64_t bytes, std::optional<uid_t> writer);
+  Items::const_iterator ChooseVictim(std::optional<uid_t> writer) const;
   Items::const_iterator Find(const Scope& scope, const std::string& key) const;
 
   std::string directory_;
@@ -71,6 +72,7 @@ class Archive {
   // By unit name.
   Items items_;
   uint64_t total_bytes_ = 0;
+  std::map<uid_t, uint64_t> open_bytes_;
 };
 
 }  // namespace ptyd

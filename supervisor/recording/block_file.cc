@@ -63,6 +63,9 @@ absl::StatusOr<std::optional<stored::Block>> BlockReader::Next() {
 
 absl::StatusOr<uint64_t> AppendBlock(const std::string& path, uint64_t size,
                                      const stored::Block& block) {
+  if (block.ByteSizeLong() > kMaxBlockBytes) {
+    return absl::InvalidArgumentError(path + ": a block is too large to be read back");
+  }
   std::string bytes(size == 0 ? kRecordingVersion : "");
   PTYD_RETURN_IF_ERROR(AppendFrame(block, bytes));
   const int flags = O_WRONLY | O_APPEND | O_NOFOLLOW | (size == 0 ? O_CREAT | O_EXCL : 0);

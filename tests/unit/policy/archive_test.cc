@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "proto/errors.h"
+#include "supervisor/recording/block_file.h"
 #include "tests/unit/policy/scratch.h"
 
 namespace ptyd {
@@ -103,13 +104,34 @@ TEST_F(ArchiveTest, AFloodEvictsItsMakersRecordingsFirst) {
   EXPECT_FALSE(std::filesystem::exists(FileOf("a")) || std::filesystem::exists(FileOf("b")));
 }
 
-TEST_F(ArchiveTest, AnOpenRecordingIsNeverEvicted) {
-  archive_.SetRules({.total_bytes = 150 * kKiB});
+TEST_F(ArchiveTest, NoRoomComesFromAnOpenRecordingOrFromAUserWhoHasLess) {
+  archive_.SetRules({.total_bytes = 300 * kKiB});
+  RecordWhole("bobs", 1001, 80 * kKiB);
+  Begin("carols", 1002);
+  ASSERT_TRUE(Append("carols", std::string(110 * kKiB, 'x')).ok());
+  Begin("a");
+  ASSERT_TRUE(Append("a", std::string(100 * kKiB, 'x')).ok());
+  EXPECT_TRUE(absl::IsResourceExhausted(Append("a", std::string(20 * kKiB, 'x'))));
+  EXPECT_TRUE(archive_.Has("bobs") && archive_.Has("carols"));
+}
+
+TEST_F(ArchiveTest, OneUsersOpenRecordingsLeaveHalfForOthers) {
+  archive_.SetRules({.total_bytes = 300 * kKiB});
   Begin("a");
   Begin("b");
   ASSERT_TRUE(Append("a", std::string(100 * kKiB, 'x')).ok());
   EXPECT_TRUE(absl::IsResourceExhausted(Append("b", std::string(100 * kKiB, 'x'))));
-  EXPECT_TRUE(archive_.Has("a"));
+  RecordWhole("bobs", 1001, 140 * kKiB);
+  ASSERT_TRUE(Append("a", "", /*last=*/true).ok());
+  RecordWhole("c", 1000, 140 * kKiB);
+}
+
+TEST_F(ArchiveTest, WritesNoBlockThatItCouldNotReadBack) {
+  Begin("a");
+  ASSERT_TRUE(Append("a", "kept").ok());
+  EXPECT_FALSE(Append("a", std::string(kMaxBlockBytes, 'x')).ok());
+  EXPECT_LT(std::filesystem::file_size(FileOf("a")), kKiB);
+  EXPECT_EQ(Replay("a"), "kept<cut>");
 }
 
 TEST_F(ArchiveTest, OldRecordingsGo) {
