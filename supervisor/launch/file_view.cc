@@ -9,6 +9,8 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <functional>
+#include <set>
 #include <tuple>
 #include <utility>
 
@@ -156,6 +158,25 @@ void AttachGraft(const Graft& graft) {
   RequireForSandbox(move_mount(graft.tree.get(), "", place.get(), "", kFlags), "mount", graft.path);
 }
 
+bool IsBelowAWritablePath(const FileView& view, const std::string& path) {
+  const auto holds_it = [&](const std::string& top) { return path != top && IsWithin(path, top); };
+  return holds_it(view.working_directory) || std::ranges::any_of(view.writable, holds_it);
+}
+
+// Renaming a parent would take a hidden or read-only path out of the next sandbox's rules. The
+// kernel refuses to rename a directory on which anything in this namespace is mounted. These mounts
+// end up beneath the writable grafts, where they do not split a project into several file systems.
+void PinParents(const FileView& view) {
+  // Children first.
+  std::set<std::string, std::greater<>> parents;
+  for (const auto* paths : {&view.hidden, &view.readable}) {
+    for (std::string path : *paths) {
+      while (IsBelowAWritablePath(view, path.erase(path.rfind('/')))) parents.insert(path);
+    }
+  }
+  for (const std::string& parent : parents) AttachGraft(EmptyDirectory(parent));
+}
+
 void AddDeviceLinks() {
   constexpr std::pair<const char*, const char*> kLinks[] = {{"/dev/ptmx", "pts/ptmx"},
                                                             {"/dev/fd", "/proc/self/fd"},
@@ -172,7 +193,7 @@ FileView PlanFileView(const SandboxRules& rules, const std::string& home,
   FileView view{.working_directory = working_directory,
                 .readable = SharedPaths(rules.readable, home),
                 .writable = SharedPaths(rules.writable, home)};
-  for (const char* path : {"/home", "/root", "/run", "/var/tmp"}) AddExisting(path, view.covered);
+  for (const char* path : kCoveredDirectories) AddExisting(path, view.covered);
   AddExisting(home, view.covered);
   for (const std::string& path : rules.hidden) AddExisting(ExpandHome(path, home), view.hidden);
   // It is often a link into /run.
@@ -183,6 +204,7 @@ FileView PlanFileView(const SandboxRules& rules, const std::string& home,
 void EnterFileView(const FileView& view) {
   const std::vector<Graft> grafts = PrepareGrafts(view);
   Restrict(OpenWithoutLinks("/").get(), MOUNT_ATTR_RDONLY | MOUNT_ATTR_NODEV, AT_RECURSIVE, "/");
+  PinParents(view);
   for (const Graft& graft : grafts) AttachGraft(graft);
   AddDeviceLinks();
   for (const Graft& graft : grafts) {

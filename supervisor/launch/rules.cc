@@ -42,7 +42,7 @@ std::optional<std::string> WhyUnfitForSandbox(const LaunchRules& rules, const Sa
   const std::string home = RealPath(rules.home).value_or(rules.home);
   if (IsWithin(home, directory)) return "it is or holds the home directory";
   if (directory.starts_with(home + "/.")) return "it is in a dot-directory of the home";
-  if (directory == "/home" || directory == "/tmp" || directory == "/var/tmp" ||
+  if (directory == "/tmp" || std::ranges::count(kCoveredDirectories, directory) > 0 ||
       IsWithin(directory, "/run") || IsWithin(directory, "/dev") || OpensSandbox(directory)) {
     return "the sandbox keeps it out of reach";
   }

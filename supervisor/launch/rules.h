@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -8,6 +9,10 @@
 
 // What a profile's paths mean. The launcher enforces with these, and `explain` predicts with them.
 namespace ptyd {
+
+// A sandbox shows these empty. They hold people's files and services' sockets.
+inline constexpr std::array kCoveredDirectories = {"/home",     "/root",      "/run",    "/var/lib",
+                                                   "/var/snap", "/var/spool", "/var/tmp"};
 
 // Whether `path` is `directory` or lies below it. Both are absolute and have no "." or "..".
 bool IsWithin(std::string_view path, std::string_view directory);

@@ -14,7 +14,7 @@ TEST(PolicyParser, TheShippedFileStatesTheBuiltInDefaults) {
   ASSERT_TRUE(policy.ok()) << policy.status();
   EXPECT_EQ(policy->ProfileNames(), "default, opencode, sandbox");
   EXPECT_EQ(policy->profiles[1].unit_prefix, "opencode-pty");
-  EXPECT_TRUE(policy->profiles[2].launch.sandbox == SandboxRules());
+  EXPECT_TRUE(policy->profiles[2].launch.sandbox == SandboxRules{.readable = {"/var/lib/dpkg"}});
   const HostRules defaults;
   EXPECT_EQ(policy->host.connections_per_uid, defaults.connections_per_uid);
   EXPECT_EQ(policy->host.spawns_per_second, defaults.spawns_per_second);
@@ -93,7 +93,7 @@ TEST(PolicyParser, NamesTheLineAndTheCause) {
       {"confine = ['x']\n[profiles.b]\nconfine = ['x']", "also in profiles.a.confine"},
       {"[quotas]\nsessions_per_host = 4097", "p.toml:3: quotas.sessions_per_host: 4097 sessions"},
       {"quotas.sessions_per_host = 2731", "FileDescriptorStoreMax=8192 it holds 2730"},
-      {"recording.max_size = '2G'", "max_size: must be from 64K to 1G"},
+      {"recording.max_size = '2G'", "max_size: must be from 64K to 512M"},
   };
   for (const auto& [text, message] : faults) {
     const absl::Status status = Parse("[profiles.a]\n" + text).status();
