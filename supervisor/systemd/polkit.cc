@@ -88,8 +88,7 @@ class PolkitAuthority : public Authority {
 
   static absl::Status Denial(const std::string& action_id, const std::string& why) {
     return MakeError(wire::Error::DENIED,
-                     absl::StrCat("other users' sessions need root or the polkit action ",
-                                  action_id, ": ", why));
+                     absl::StrCat("that needs root or the polkit action ", action_id, ": ", why));
   }
 
   std::unique_ptr<Bus> bus_;
