@@ -1,0 +1,90 @@
+// These need the memory, pids and cpu controllers, and a machine that may be hurt: run them only
+// through scripts/vm-test.
+
+#include "absl/strings/str_cat.h"
+#include "tests/system/policy/fixture.h"
+
+namespace ptyd::test {
+namespace {
+
+// Both are bounded, so that a limit that fails shows as a failed test.
+constexpr char kMemoryHog[] = "exec dd if=/dev/zero of=/dev/null bs=300M count=1";
+constexpr char kForkLoop[] = "for i in $(seq 100); do sleep 600 & echo forked $i; done";
+
+// Every test also shows that the daemon and a bystander carry on.
+class LimitsTest : public SystemTest {
+ protected:
+  void SetUp() override { ASSERT_EQ(Shell("systemd-detect-virt").out, "qemu\n"); }
+
+  void StartBystander() {
+    daemon_pid_ = daemon().pid();
+    bystander_ = Spawn("read line; echo still-$line", {}, "bob");
+  }
+
+  void ExpectNoOneElseWasHurt() {
+    PtyctlOk({"write", "--enter", bystander_, "here"}, "bob");
+    AwaitOutput(bystander_, "still-here", "bob");
+    EXPECT_EQ(daemon().pid(), daemon_pid_);
+  }
+
+ private:
+  pid_t daemon_pid_ = 0;
+  std::string bystander_;
+};
+
+TEST_F(LimitsTest, AMemoryHogEndsAsOomKill) {
+  StartBystander();
+  EXPECT_EQ(AwaitEnd(Spawn(kMemoryHog, {"--memory", "32M"}))["result"], "oom-kill");
+  const std::string in_a_child = absl::StrCat("trap 'exit 0' TERM; (", kMemoryHog, "); sleep 600");
+  EXPECT_EQ(AwaitEnd(Spawn(in_a_child, {"--memory", "32M"}))["result"], "oom-kill");
+  EXPECT_NE(Ptyctl({"run", "--memory", "32M", "sh", "-c", in_a_child}).status, 0);
+  ExpectNoOneElseWasHurt();
+}
+
+TEST_F(LimitsTest, AForkLoopHitsItsTaskLimit) {
+  StartBystander();
+  const Finished run = Ptyctl({"run", "--tasks", "10", "sh", "-c", kForkLoop});
+  EXPECT_CONTAINS(run.out, "forked 9\n");
+  EXPECT_LACKS(run.out, "forked 10\n");
+  EXPECT_CONTAINS(run.out, "Cannot fork");
+  ExpectNoOneElseWasHurt();
+}
+
+TEST_F(LimitsTest, SharedLimitsHoldAcrossOneUsersSessions) {
+  UsePolicy(DefaultProfileWith("shared_limits = {tasks = 12, memory = '48M', cpu_percent = 80}"));
+  StartBystander();
+  AwaitOutput(Spawn("for i in 1 2 3 4 5; do sleep 600 & done; echo READY; wait"), "READY");
+  const Finished run = Ptyctl({"run", "sh", "-c", kForkLoop});
+  EXPECT_CONTAINS(run.out, "forked 5\n");
+  EXPECT_LACKS(run.out, "forked 6\n");
+  EXPECT_EQ(AwaitEnd(Spawn(kMemoryHog))["result"], "oom-kill");
+  ExpectNoOneElseWasHurt();
+}
+
+TEST_F(LimitsTest, AProfilesCeilingsReachTheKernel) {
+  UsePolicy(DefaultProfileWith("limits = {tasks = 20, memory = '64M', cpu_percent = 50}"));
+  EXPECT_EQ(
+      PtyctlOk(
+          {"run", "--tasks", "7", "sh", "-c",
+           "cd /sys/fs/cgroup$(cut -d: -f3 /proc/self/cgroup); cat pids.max memory.max cpu.max"}),
+      "7\n67108864\n50000 100000");
+}
+
+// Debian 12's kernel is too old for Landlock's scopes, and Debian 13's is not.
+TEST_F(LimitsTest, TheSandboxIsWholeOrRefusedUnlessTheProfileSettlesForLess) {
+  const TempDir work;
+  const std::string outsider = StatusOf(Spawn("exec sleep 600"))["pid"].Dump();
+  const Args run = {
+      "run",       "--profile", "sandbox", "--cwd",
+      work.path(), "sh",        "-c",      "kill -CONT " + outsider + " && ! touch ~/escape"};
+  const Finished whole = Ptyctl(run);
+  EXPECT_TRUE(Contains(whole.err, "sandbox.landlock = false") ||
+              Contains(whole.out, "not permitted"))
+      << whole;
+  UsePolicy("[profiles.sandbox]\nallow = ['*']\nsandbox.landlock = false");
+  EXPECT_EQ(Ptyctl(run).status, 0);
+  EXPECT_EQ(PtyctlOk({"run", "--profile", "sandbox", "--cwd", work.path(), "tty"}), "/dev/console");
+}
+
+}  // namespace
+}  // namespace ptyd::test

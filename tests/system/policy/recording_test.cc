@@ -1,0 +1,157 @@
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "tests/support/driver.h"
+#include "tests/system/policy/fixture.h"
+
+namespace ptyd::test {
+namespace {
+
+constexpr char kRecordings[] = "/var/lib/ptyd/recordings";
+
+// An asciicast, taken apart.
+struct Cast {
+  explicit Cast(const std::string& text) {
+    for (const auto line : absl::StrSplit(text, '\n'))
+      lines.push_back(Json::Parse(std::string(line)));
+  }
+
+  // The texts of the events with this code, joined.
+  std::string All(const std::string& code) const {
+    std::string joined;
+    for (size_t i = 1; i < lines.size(); ++i) {
+      if (lines[i][1] == code) joined += lines[i][2].text();
+    }
+    return joined;
+  }
+
+  std::vector<Json> lines;
+};
+
+class RecordingTest : public SystemTest {
+ protected:
+  void Record(const std::string& settings = "") {
+    UsePolicy(DefaultProfileWith("[profiles.default.recording]\n" + settings));
+  }
+
+  Cast Export(const std::string& id) { return Cast(PtyctlOk({"export", id})); }
+};
+
+TEST_F(RecordingTest, ExportsOutputWithItsTimingAndNoInput) {
+  Record();
+  const std::string id =
+      Spawn(R"(stty -echo; printf 'a\360\237'; read secret; sleep 0.3; printf '\214\262\377b')",
+            {"--size", "100x30", "--title", "demo"});
+  AwaitOutput(id, "a");
+  PtyctlOk({"resize", id, "90x20"});
+  PtyctlOk({"write", "--enter", id, "hunter2"});
+  AwaitEnd(id);
+  const Cast cast = Export(id);
+  EXPECT_EQ(cast.lines[0]["version"], 2);
+  EXPECT_EQ(cast.lines[0]["width"], 100);
+  EXPECT_EQ(cast.lines[0]["height"], 30);
+  EXPECT_EQ(cast.lines[0]["title"], "demo");
+  EXPECT_EQ(cast.All("o"), "a\U0001F332\uFFFDb");
+  EXPECT_EQ(cast.All("r"), "90x20");
+  EXPECT_EQ(cast.All("m"), "");
+  EXPECT_GE(std::stod(cast.lines.back()[0].Dump()) - std::stod(cast.lines[1][0].Dump()), 0.3);
+  EXPECT_EQ(Shell(absl::StrCat("grep -r hunter2 ", kRecordings)).status, 1);
+}
+
+TEST_F(RecordingTest, OutlivesTheSessionAndItsBufferAndIsRootsAndTheCallersAlone) {
+  Record();
+  const std::string id = Spawn("seq 500000", {"--name", "long"});
+  const std::string unit = AwaitEnd(id)["unitName"].text();
+  PtyctlOk({"rm", id});
+  const std::string expected = Shell("seq 500000 | sed 's/$/\\r/'").out;
+  EXPECT_TRUE(Export(id).All("o") == expected);
+  EXPECT_TRUE(Export("long").All("o") == expected);
+  ExpectRefusal(Ptyctl({"export", id}, "bob"), "PTY session not found");
+  ExpectRefusal(Ptyctl({"--owner", "other", "export", id}), "PTY session not found");
+  EXPECT_EQ(Ptyctl({"export", id}, "root").status, 0);
+  EXPECT_EQ(OutputOf({.argv = {"stat", "-c", "%U %a",
+                               absl::StrCat(kRecordings, "/", unit, ".recording")}}),
+            "root 600");
+}
+
+TEST_F(RecordingTest, ALongCommandLineIsNoWayAroundIt) {
+  Record("required = true");
+  Args argv = {"sh", "-c", "echo $#", "sh"};
+  argv.resize(argv.size() + 15, std::string(100'000, 'x'));
+  Driver alice(daemon(), "alice");
+  const std::string id = alice.Spawn(SpawnRequest(argv)).id();
+  EXPECT_EQ(Ending(alice.AwaitEnd(id)), "SUCCESS 1 0");
+  EXPECT_EQ(Export(id).All("o"), "15\r\n");
+}
+
+TEST_F(RecordingTest, NothingIsRecordedUnlessAProfileSaysSo) {
+  ExpectRefusal(Ptyctl({"export", Spawn("echo hello")}), "no recording");
+}
+
+TEST_F(RecordingTest, GoesOnAcrossACrashAndARestart) {
+  Record("required = true");
+  const std::string id = Spawn("stty -echo; echo 0; while read line; do echo $line; done");
+  AwaitOutput(id, "0");
+  EXPECT_EQ(Export(id).All("o"), "0\r\n");
+  PtyctlOk({"write", "--enter", id, "1"});
+  AwaitOutput(id, "1");
+  daemon().Crash();
+  PtyctlOk({"write", "--enter", id, "2"});
+  daemon().Restart();
+  PtyctlOk({"write", id, "3\r\x04"});
+  EXPECT_EQ(AwaitEnd(id)["result"], "success");
+  EXPECT_EQ(Export(id).All("o"), "0\r\n1\r\n2\r\n3\r\n");
+}
+
+TEST_F(RecordingTest, TheCapEndsTheRecordingAndSaysSo) {
+  Record("max_size = '64K'");
+  const std::string id = Spawn("seq 100000");
+  EXPECT_EQ(AwaitEnd(id)["result"], "success");
+  EXPECT_CONTAINS(Ptyctl({"export", id}).err, "ends early");
+  const Cast cast = Export(id);
+  EXPECT_TRUE(cast.All("o").starts_with("1\r\n2\r\n"));
+  EXPECT_LE(cast.All("o").size(), 65536);
+  EXPECT_CONTAINS(cast.All("m"), "ends early");
+}
+
+TEST_F(RecordingTest, ARequiredRecordingCannotBeOutrun) {
+  Record("max_size = '64K'\nrequired = true");
+  EXPECT_EQ(AwaitEnd(Spawn("seq 100000; exec sleep 600"))["result"], "stopped");
+}
+
+TEST_F(RecordingTest, AFullDiskStopsOnlySessionsThatMustBeRecorded) {
+  MustShell(absl::StrCat("mkdir -p ", kRecordings, "; mount -t tmpfs -o size=256k,mode=700 tmpfs ",
+                         kRecordings));
+  const Afterwards unmount(absl::StrCat("umount ", kRecordings));
+  UsePolicy(DefaultProfileWith(
+      "recording = {}\n[profiles.strict]\nallow = ['*']\nrecording.required = true"));
+  const std::string strict =
+      Spawn("echo READY; read line; seq 9999; exec sleep 600", {"--profile", "strict"});
+  AwaitOutput(strict, "READY");
+  const std::string lax = Spawn("read line; seq 9999; echo END; exec sleep 600");
+  EXPECT_EQ(Export(strict).All("o"), "READY\r\n");
+  EXPECT_CONTAINS(Shell(absl::StrCat("cat /dev/zero > ", kRecordings, "/filler")).err, "No space");
+
+  for (const std::string& id : {lax, strict}) PtyctlOk({"write", id, "\r"});
+  EXPECT_EQ(AwaitEnd(strict)["result"], "stopped");
+  AwaitOutput(lax, "END");
+  EXPECT_CONTAINS(Export(lax).All("m"), "ends early");
+  EXPECT_EQ(StatusOf(lax)["state"], "running");
+  EXPECT_TRUE(Export(strict).All("o").starts_with("READY"));
+  EXPECT_NE(Ptyctl({"run", "--profile", "strict", "sleep", "600"}).status, 0);
+}
+
+// The test after the reboot makes sense only together with this one.
+TEST_F(RecordingTest, LeavesOneForAfterTheReboot) {
+  Record();
+  const std::string id = Spawn("echo from before", {"--name", "before-reboot"});
+  EXPECT_EQ(AwaitEnd(id)["result"], "success");
+}
+
+using AfterRebootRecordingTest = RecordingTest;
+
+TEST_F(AfterRebootRecordingTest, TheRecordingIsStillThere) {
+  EXPECT_EQ(Export("before-reboot").All("o"), "from before\r\n");
+}
+
+}  // namespace
+}  // namespace ptyd::test
