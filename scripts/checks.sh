@@ -1,12 +1,13 @@
 # shellcheck shell=bash
 # Runs the checks of scripts/test side by side, and counts the tests in their output.
 
-# start_checks LOG_DIR
+# start_checks LOG_DIR. The totals are printed when the script exits, and decide its status.
 start_checks() {
   log_dir=$1
   rm -rf "$log_dir"
   mkdir -p "$log_dir"
   : >"$log_dir/counts"
+  trap finish_checks EXIT
 }
 
 # Prints "PASSED FAILED" from the summaries of GoogleTest, node:test and tests/shell_test.sh, as
@@ -47,21 +48,36 @@ require() {
   ("${@:2}") </dev/null &>"$log" && return
   tail -n 300 "$log"
   echo "  FAILED $1"
-  echo "0 1" >>"$log_dir/counts"
-  finish_checks || exit
+  exit 1
 }
 
-# run_stage NAME CMD...
-run_stage() {
-  local start=$SECONDS
-  echo "== $1"
-  "${@:2}"
-  wait
-  echo "   $1 took $((SECONDS - start)) s"
+# run_stages NAME... calls each stage_NAME, and waits for its checks.
+run_stages() (
+  for stage; do
+    start=$SECONDS
+    echo "== $stage"
+    "stage_$stage"
+    wait
+    echo "   $stage took $((SECONDS - start)) s"
+  done
+)
+
+# start_in_spare_time CMD... runs CMD on whatever CPU time the stages leave, which is much: most
+# tests wait. Its output is held back until finish_spare_time_work.
+start_in_spare_time() {
+  exec {spare_time_output}< <(renice --priority 19 $BASHPID >/dev/null && "$@")
+}
+
+finish_spare_time_work() {
+  [[ ! -v spare_time_output ]] || cat <&"$spare_time_output"
 }
 
 finish_checks() {
+  local status=$?
+  ((status == 0)) || echo "0 1" >>"$log_dir/counts"
+  finish_spare_time_work
   echo "== all took $((SECONDS / 60)) min $((SECONDS % 60)) s"
   awk '{ passed += $1; failed += $2 }
        END { print passed + 0 " passed, " failed + 0 " failed"; exit failed > 0 }' "$log_dir/counts"
+  exit $?
 }
