@@ -230,7 +230,8 @@ class Attachment {
   }
 
   void Forward(int signal) {
-    constexpr std::chrono::seconds kPatience{2};
+    // Time to reconnect, since ssh is in our process group.
+    constexpr std::chrono::seconds kPatience{10};
     forwarded_ = signal;
     client_.set_call_timeout(kPatience);
     const absl::Status sent =

@@ -247,6 +247,8 @@ absl::Status Client::Resize(std::string_view session, TerminalSize size) {
 }
 
 absl::Status Client::Signal(std::string_view session, int number, SignalTarget target) {
+  // A signal cannot be sent twice, and the Ctrl-C that led to this one may be ending ssh.
+  if (!endpoint().host.empty()) PTYD_RETURN_IF_ERROR(Check());
   wire::Request request = impl_->NewRequest(session);
   request.mutable_signal()->set_number(number);
   request.mutable_signal()->set_target(static_cast<wire::Signal::Target>(target));

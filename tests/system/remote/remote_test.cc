@@ -137,6 +137,35 @@ TEST_F(RemoteTest, RunOnATerminalRidesThroughARestartOfTheDaemon) {
   EXPECT_EQ(run.Wait().status, 0);
 }
 
+TEST_F(RemoteTest, AttachResumesAfterADroppedLink) {
+  const std::string id = Spawn(
+      "stty -echo; echo READY; read a; echo missed; read b; echo \"<$a,$b>\"; exit 6", {}, "bob");
+  AwaitOutput(id, "READY", "bob");
+  Command command = On("far", {"attach", id});
+  command.terminal = TerminalSize{};
+  Process attach(command);
+  attach.Expect("READY");
+  attach.Signal(SIGSTOP);
+  DropLink(attach);
+  PtyctlOk({"write", "--enter", id, "one"}, "bob");
+  AwaitOutput(id, "missed", "bob");
+  attach.Signal(SIGCONT);
+  attach.Write("two\r");
+  EXPECT_LACKS(attach.Expect("missed"), "READY");
+  EXPECT_LACKS(attach.Expect("<one,two>"), "missed");
+  EXPECT_EQ(attach.Wait().status, 6);
+}
+
+// The terminal signals the whole job, and ssh dies of it.
+TEST_F(RemoteTest, CtrlCInAPipelineReachesTheCommand) {
+  Process run(On("far", {"run", "--", "sh", "-c",
+                         "trap 'echo caught; exit 3' INT; echo READY; sleep 1000 & wait"}));
+  run.Expect("READY");
+  ASSERT_EQ(kill(-run.pid(), SIGINT), 0);
+  run.Expect("caught");
+  EXPECT_EQ(run.Wait().status, 3);
+}
+
 TEST_F(RemoteTest, TerminatingRunStopsTheCommandWithoutWaitingForTheLease) {
   Process run(On("far", {"run", "--", "sh", "-c", "echo $$; exec sleep 1000"}));
   const pid_t command = std::stoi(run.ReadLine());
