@@ -26,12 +26,6 @@ Exit status: the command's own, or 128+N after signal N; 124 for a deadline; 125
 the supervisor failed; 126 if the command cannot be executed; 127 if it was not found.
 )";
 
-// An unset shell variable must not widen the scope, or choose another supervisor.
-absl::StatusOr<std::string> NotEmpty(const std::string& text) {
-  if (text.empty()) return absl::InvalidArgumentError("must not be empty");
-  return text;
-}
-
 absl::Status SettleGlobals(const CommandEntry& entry, Globals& globals) {
   Endpoint& endpoint = globals.connect.endpoint;
   if (endpoint.user && !endpoint.socket_path.empty()) {
@@ -126,7 +120,9 @@ absl::StatusOr<int> RunPtyctl(std::span<char*> arguments) {
   options.CommandLine(words);
   const absl::Status parsed = options.Parse(arguments);
   if (version_wanted) return Succeed(absl::StrCat("ptyctl ", Version(), "\n"));
-  if (options.help_wanted()) return Succeed(GeneralHelp(options));
+  if (options.help_wanted() || (words.size() == 1 && words[0] == "help")) {
+    return Succeed(GeneralHelp(options));
+  }
   if (!parsed.ok()) return Misuse(parsed, "");
   return RunSubcommand(arguments.last(words.size()), global_options, globals);
 }

@@ -35,14 +35,16 @@ void DeclareLimits(Options& options, Limits& limits) {
 }  // namespace
 
 void DeclareSpawnOptions(Options& options, SpawnOptions& spawn) {
-  options.Value("--name", "NAME", spawn.name, "A name to use in place of the id");
+  options.Value("--name", "NAME", Parsing(NotEmpty, spawn.name),
+                "A name to use in place of the id");
   options.Value("--title", "TEXT", spawn.title, "A description for listings");
-  options.Value("--cwd", "DIR", spawn.cwd, "Start in DIR");
+  options.Value("--cwd", "DIR", Parsing(NotEmpty, spawn.cwd), "Start in DIR");
   options.Value("--env", "NAME=VALUE", spawn.env, "Set a variable; can be repeated");
   options.Flag("--clean-env", spawn.clean_env, "Pass on no variables but those of --env");
   options.Value("--size", "COLSxROWS", Parsing(ParseTerminalSize, spawn.size),
                 "The terminal's size; by default yours, else 120x40");
-  options.Value("--profile", "NAME", spawn.profile, "The policy's profile to run under");
+  options.Value("--profile", "NAME", Parsing(NotEmpty, spawn.profile),
+                "The policy's profile to run under");
   DeclareLimits(options, spawn.limits);
   options.CommandLine(spawn.argv);
 }

@@ -28,6 +28,11 @@ absl::StatusOr<Number> ParseUnsigned(std::string_view text) {
 
 }  // namespace
 
+absl::StatusOr<std::string> NotEmpty(const std::string& text) {
+  if (text.empty()) return absl::InvalidArgumentError("must not be empty");
+  return text;
+}
+
 absl::StatusOr<uint64_t> ParseCount(std::string_view text) { return ParseUnsigned<uint64_t>(text); }
 
 absl::StatusOr<uint32_t> ParseCount32(std::string_view text) {

@@ -11,6 +11,8 @@
 // Values as people type and read them.
 namespace ptyd::cli {
 
+// An unset shell variable must not choose a default: a wider scope, no sandbox, another directory.
+absl::StatusOr<std::string> NotEmpty(const std::string& text);
 absl::StatusOr<uint64_t> ParseCount(std::string_view text);
 absl::StatusOr<uint32_t> ParseCount32(std::string_view text);
 // "COLSxROWS".

@@ -91,6 +91,8 @@ absl::Status AddEnvironment(const SpawnOptions& options, const Surroundings& inh
     return true;
   };
   if (!options.clean_env) std::ranges::for_each(inherited.env, set);
+  // make and others believe this variable without checking it.
+  if (!options.cwd.empty() && by_name.contains("PWD")) *by_name["PWD"] = "PWD=" + spawn.cwd();
   for (const std::string& entry : options.env) {
     if (set(entry)) continue;
     return MakeError(wire::Error::BAD_REQUEST,

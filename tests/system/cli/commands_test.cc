@@ -84,6 +84,8 @@ TEST_F(CommandsTest, MisuseIs125AndNamesTheMistake) {
       {{"run", "--memory", "0", "true"}, "--memory: must be above 0"},
       {{"run", "--env", "NAME", "true"}, "NAME=value"},
       {{"run", "--name", "\xff", "true"}, "UTF-8"},
+      {{"run", "--profile", "", "true"}, "--profile: must not be empty"},
+      {{"run", "--cwd", "", "true"}, "--cwd: must not be empty"},
       {{"--owner", "", "list"}, "--owner: must not be empty"},
       {{"--user", "--socket", "/x", "list"}, "two daemons"},
       {{"-H", "a", "-H", "b", "check"}, "more than one -H"},
@@ -103,6 +105,7 @@ TEST_F(CommandsTest, MisuseIs125AndNamesTheMistake) {
 
 TEST_F(CommandsTest, EveryCommandHasHelpWithAnExample) {
   EXPECT_EQ(PtyctlOk({"--version"}), "ptyctl " + PtyctlJson({"check"})["version"].text());
+  EXPECT_EQ(PtyctlOk({"help"}), PtyctlOk({"--help"}));
   const Args parts = absl::StrSplit(PtyctlOk({"--help"}), absl::MaxSplits("Commands:\n", 1));
   const Args rows = absl::StrSplit(parts.at(1).substr(0, parts.at(1).find("\n\n")), '\n');
   ASSERT_GE(rows.size(), 12);

@@ -70,6 +70,10 @@ TEST_F(RunTest, PassesOnDirectoryEnvironmentAndUmask) {
   EXPECT_EQ(run.out, "/usr/share\n0027\ninner kept\nC=1\nTERM=xterm-256color\n") << run;
 }
 
+TEST_F(RunTest, PwdNamesTheDirectoryThatWasAskedFor) {
+  EXPECT_EQ(OutputOf(Script("cd /usr; ptyctl run --cwd share -- printenv PWD")), "/usr/share");
+}
+
 TEST_F(RunTest, PipedInputOfAnyBytesArrivesWhole) {
   std::mt19937 random(1);
   std::string input;
