@@ -33,7 +33,6 @@ void Properties::Merge(sdbus::Message& message) {
 bool Properties::ReadValue(const std::string& name, sdbus::Message& in) {
   if (name == "LoadState") return ReadVariant(in, "s", load_state);
   if (name == "ActiveState") return ReadVariant(in, "s", active_state);
-  if (name == "FreezerState") return ReadVariant(in, "s", freezer_state);
   if (name == "InactiveEnterTimestampMonotonic")
     return ReadVariant(in, "t", inactive_enter_monotonic_us);
   if (name == "InactiveEnterTimestamp") return ReadVariant(in, "t", inactive_enter_unix_us);

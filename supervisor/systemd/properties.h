@@ -16,7 +16,6 @@ struct Properties {
   // Units.
   std::string load_state;
   std::string active_state;
-  std::string freezer_state;
   uint32_t job_id = 0;
   uint64_t inactive_enter_monotonic_us = 0;
   uint64_t inactive_enter_unix_us = 0;

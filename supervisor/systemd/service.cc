@@ -1,5 +1,11 @@
 #include "supervisor/systemd/service.h"
 
+#include <sys/epoll.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <string_view>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -159,11 +165,35 @@ void Service::Evaluate() {
         {.outcome = DecideOutcome(properties_.end, deadline),
          .ended_at_us = static_cast<int64_t>(properties_.inactive_enter_unix_us)});
   }
-  const bool frozen = properties_.freezer_state.starts_with("frozen");
-  if (std::exchange(reported_frozen_, frozen) != frozen) listener_->OnUnitFrozen(frozen);
+  // The cgroup is missing if the command has just ended.
+  if (const absl::Status watched = WatchFreezer();
+      !watched.ok() && ErrnoOf(watched) != ENOENT && ErrnoOf(watched) != ENODEV) {
+    LogWarning(absl::StrCat("a freeze of ", spec_.name, " would not show: ", watched.message()));
+  }
   if (properties_.active_state == "deactivating" && !std::exchange(reported_stopping_, true)) {
     listener_->OnUnitStopping();
   }
+}
+
+// systemd announces neither a freeze nor a thaw, but the kernel does.
+absl::Status Service::WatchFreezer() {
+  if (cgroup_events_) return absl::OkStatus();
+  PTYD_ASSIGN_OR_RETURN(cgroup_events_, context_.cgroups.OpenEvents(slice_, spec_.name));
+  PTYD_ASSIGN_OR_RETURN(freezer_watch_, context_.loop.Watch(cgroup_events_.get(), EPOLLPRI,
+                                                            [this](uint32_t) { ReadFreezer(); }));
+  ReadFreezer();
+  return absl::OkStatus();
+}
+
+void Service::ReadFreezer() {
+  std::array<char, 256> events{};
+  const ssize_t size = pread(cgroup_events_.get(), events.data(), events.size(), 0);
+  // A cgroup that is gone would poll as changed for ever.
+  if (size <= 0 || phase_ != Phase::kTracking || listener_ == nullptr)
+    return freezer_watch_.reset();
+  const bool frozen = std::string_view(events.data(), static_cast<size_t>(size)).find("frozen 1") !=
+                      std::string_view::npos;
+  if (std::exchange(reported_frozen_, frozen) != frozen) listener_->OnUnitFrozen(frozen);
 }
 
 void Service::ReportMissing(const absl::Status& cause) {

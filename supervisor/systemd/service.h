@@ -57,6 +57,8 @@ class Service : public std::enable_shared_from_this<Service> {
   void Refresh();
   void OnRefreshed(const Properties& properties);
   void Evaluate();
+  absl::Status WatchFreezer();
+  void ReadFreezer();
   void ReportEndOnceEmpty(UnitEnd end);
   void ReportMissing(const absl::Status& cause);
   void SendStop(bool thaw_first);
@@ -79,6 +81,8 @@ class Service : public std::enable_shared_from_this<Service> {
   std::vector<std::function<void()>> retries_;
   std::unique_ptr<Subscription> retry_timer_;
   std::unique_ptr<Subscription> empty_check_;
+  UniqueFd cgroup_events_;
+  std::unique_ptr<Subscription> freezer_watch_;
 };
 
 }  // namespace ptyd

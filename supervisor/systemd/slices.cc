@@ -1,5 +1,7 @@
 #include "supervisor/systemd/slices.h"
 
+#include <fcntl.h>
+
 #include <cerrno>
 #include <vector>
 
@@ -83,13 +85,24 @@ wire::Usage CgroupTree::UsageOf(const std::string& slice) const {
   return usage;
 }
 
+absl::StatusOr<UniqueFd> CgroupTree::OpenEvents(const std::string& slice,
+                                                const std::string& service) const {
+  // systemd escapes a leading underscore with another.
+  const char* escape = service.starts_with('_') ? "_" : "";
+  return OpenFile(absl::StrCat(PathOf(slice), "/", escape, service, "/cgroup.events"), O_RDONLY);
+}
+
 // a-b-c.slice is the cgroup a.slice/a-b.slice/a-b-c.slice.
-absl::StatusOr<std::string> CgroupTree::Read(const std::string& slice, const char* file) const {
+std::string CgroupTree::PathOf(const std::string& slice) const {
   std::string path = root_;
   for (size_t dash = slice.find('-'); dash != std::string::npos; dash = slice.find('-', dash + 1)) {
     absl::StrAppend(&path, "/", slice.substr(0, dash), ".slice");
   }
-  return ReadFile(absl::StrCat(path, "/", slice, "/", file), kMaxCgroupFileBytes);
+  return absl::StrCat(path, "/", slice);
+}
+
+absl::StatusOr<std::string> CgroupTree::Read(const std::string& slice, const char* file) const {
+  return ReadFile(absl::StrCat(PathOf(slice), "/", file), kMaxCgroupFileBytes);
 }
 
 }  // namespace ptyd

@@ -36,11 +36,14 @@ class CgroupTree {
   // False only if the slice is known to have no process.
   bool MayBePopulated(const std::string& slice) const;
   wire::Usage UsageOf(const std::string& slice) const;
+  // A running service's cgroup.events, which polls as EPOLLPRI when it has changed.
+  absl::StatusOr<UniqueFd> OpenEvents(const std::string& slice, const std::string& service) const;
 
  private:
   CgroupTree(std::string root, std::set<std::string> controllers)
       : root_(std::move(root)), controllers_(std::move(controllers)) {}
 
+  std::string PathOf(const std::string& slice) const;
   absl::StatusOr<std::string> Read(const std::string& slice, const char* file) const;
 
   std::string root_;
