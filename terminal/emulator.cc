@@ -168,7 +168,8 @@ void Emulator::Write(std::string_view bytes) {
 Position Emulator::cursor() const {
   VTermPos position = {};
   vterm_state_get_cursorpos(state_, &position);
-  return {position.row, position.col};
+  // After a wide character at the margin, libvterm stays on its first half.
+  return {position.row, at_margin_ ? main_.cols() - 1 : position.col};
 }
 
 std::string Emulator::CursorTo(Position position) const {
@@ -246,7 +247,11 @@ std::string Emulator::Redraw(bool ansi) const {
   } else if (saved_) {
     output += Cup(saved_->position) + "\0337";
   }
-  return output + modes_.EstablishOnScreen() + CursorTo(cursor()) + pen_.Sgr();
+  output += modes_.EstablishOnScreen();
+  if (!at_margin_) return output + CursorTo(cursor()) + pen_.Sgr();
+  // Only printing the row's last character again makes the next one wrap.
+  const Position last = {cursor().row, std::max(main_.cols() - last_width_, 0)};
+  return output + CursorTo(last) + grid().RenderCell(last) + pen_.Sgr();
 }
 
 }  // namespace ptyd::terminal

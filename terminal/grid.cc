@@ -83,6 +83,14 @@ std::string Grid::Render(int row, bool ansi) const {
   return text;
 }
 
+std::string Grid::RenderCell(Position at) const {
+  if (!Contains(at) || at.col >= std::ssize(rows_[at.row])) return "";
+  const Cell& cell = rows_[at.row][at.col];
+  std::string text = cell.pen.Sgr();
+  cell.glyph.AppendTo(text);
+  return text;
+}
+
 bool Grid::Contains(Position at) const {
   return at.row >= 0 && at.row < rows() && at.col >= 0 && at.col < cols_;
 }

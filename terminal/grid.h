@@ -38,6 +38,8 @@ class Grid {
 
   // Without trailing blanks. With `ansi`, it starts and ends in the default pen.
   std::string Render(int row, bool ansi) const;
+  // The SGR sequence for its pen, and its character.
+  std::string RenderCell(Position at) const;
 
  private:
   struct Cell {

@@ -42,6 +42,8 @@ class Modes {
   std::optional<bool> Find(int mode) const;
   bool Has(int mode) const { return Find(mode).value_or(false); }
   bool insert() const { return insert_; }
+  // Whether G0 is in use, and is ASCII.
+  bool in_ascii() const { return g0_ == 'B' && !shifted_; }
 
   // The scrolling region's first and last row, counted from 1. 0 means the screen's edge.
   int top_margin() const { return top_margin_; }

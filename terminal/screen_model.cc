@@ -10,14 +10,16 @@ constexpr size_t kMaxBacklogBytes = size_t{256} << 10;
 constexpr size_t kLinesPerMark = 32;
 
 // Whether all that `token` does, apart from setting the pen, is gone once the screen has scrolled.
-bool IsPlain(const Token& token) {
+// terminfo's way to end a colour also selects ASCII, which as a rule changes nothing.
+bool IsPlain(const Token& token, const Modes& modes) {
   switch (token.kind) {
     case Token::kControl:
-      return token.code != '\x0e' && token.code != '\x0f';
+      return token.code != '\x0e' && (token.code != '\x0f' || modes.in_ascii());
     case Token::kCsi:
       return token.IsCsi('m') || token.IsCsi('K') || token.IsCsi('G') || token.IsCsi('C');
     case Token::kEscape:
-      return token.IsEscape('\\');
+      return token.IsEscape('\\') ||
+             (token.intermediate == '(' && token.code == 'B' && modes.in_ascii());
     case Token::kString:
       return !IsQuery(token);
     default:
@@ -36,7 +38,7 @@ void ScreenModel::Feed(std::string_view bytes, std::string* answers) {
   backlog_ += bytes;
   while (const Token* token = scanner_.Next(bytes)) {
     const size_t end_offset = backlog_.size() - bytes.size();
-    if (IsPlain(*token)) {
+    if (IsPlain(*token, emulator_.modes())) {
       NotePlain(*token, end_offset);
       continue;
     }
@@ -51,12 +53,19 @@ void ScreenModel::Feed(std::string_view bytes, std::string* answers) {
 void ScreenModel::NotePlain(const Token& token, size_t end_offset) {
   if (token.IsCsi('m')) pen_.Apply(token);
   if (SetsTitle(token)) title_ = PrintableText(token.text.substr(2));
+  if (token.kind == Token::kText) lines_since_mark_ += CertainWraps(token.text.size());
   const bool control = token.kind == Token::kControl;
-  if (control && token.code == '\n' && pending() == 0 && ++lines_since_mark_ == kLinesPerMark) {
+  if (control && token.code == '\n' && pending() == 0 && ++lines_since_mark_ >= kLinesPerMark) {
     marks_.push_back({end_offset, pen_, after_return_});
     lines_since_mark_ = 0;
   }
   after_return_ = control && token.code == '\r';
+}
+
+// Without these, a flood of long lines would fill the backlog before any of it could be dropped.
+size_t ScreenModel::CertainWraps(size_t characters) const {
+  const auto cols = static_cast<size_t>(emulator_.grid().cols());
+  return characters > cols && emulator_.modes().Has(kAutoWrap) ? (characters - 1) / cols : 0;
 }
 
 void ScreenModel::DrawUpTo(size_t offset) {
@@ -80,6 +89,7 @@ void ScreenModel::DropScrolledAway() {
   if (marks_.size() < needed || has_margins) return;
   marks_.erase(marks_.begin(), marks_.end() - static_cast<ptrdiff_t>(needed));
   const Mark& mark = marks_.front();
+  skipped_bytes_ += mark.offset - drawn_;
   drawn_ = mark.offset;
   drawing_scanner_.Reset();
   emulator_.SkipTo(mark.pen);

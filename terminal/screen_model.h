@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <deque>
 #include <string>
 #include <string_view>
@@ -29,6 +30,9 @@ class ScreenModel {
   // How many of the last bytes fed belong to an unfinished character or sequence.
   size_t pending() const { return scanner_.pending(); }
 
+  // How much of the output was never drawn.
+  uint64_t skipped_bytes() const { return skipped_bytes_; }
+
   // Output that gives a new model this one's modes and title.
   std::string Checkpoint() const;
 
@@ -44,6 +48,7 @@ class ScreenModel {
   };
 
   void NotePlain(const Token& token, size_t end_offset);
+  size_t CertainWraps(size_t characters) const;
   void DrawUpTo(size_t offset);
   void DropScrolledAway();
   void Discard(size_t bytes);
@@ -63,6 +68,7 @@ class ScreenModel {
   size_t drawn_ = 0;
   std::deque<Mark> marks_;
   size_t lines_since_mark_ = 0;
+  uint64_t skipped_bytes_ = 0;
 
   Scanner drawing_scanner_;
   Emulator emulator_;

@@ -116,6 +116,35 @@ TEST(ScreenModel, SkippingWhatScrolledAwayChangesNothing) {
   EXPECT_EQ(Look(skipping, Detail::kRedraw).lines.size(), kScrollbackLines);
 }
 
+TEST(ScreenModel, MostOfAFloodOfLogLinesIsNeverDrawn) {
+  const Rows kinds = {"\033[32mINFO\033[0m plain SGR",
+                      "\033[01;31m\033[Kgcc's and grep's\033[m\033[K",
+                      "\033[33mtput for xterm\033(B\033[m",
+                      "\033[33mtput for tmux\033[m\017",
+                      "\033]8;;file:///a\033\\a link\033]8;;\033\\ ✓",
+                      "\033[2m" + std::string(2000, 'j')};
+  for (const std::string& kind : kinds) {
+    ScreenModel skipping(120, 40);
+    ScreenModel drawing(120, 40);
+    size_t fed = 0;
+    for (int i = 0; fed < 400'000; ++i) {
+      const std::string line = kind + std::to_string(i) + "\r\n";
+      skipping.Feed(line, nullptr);
+      if (fed > 350'000) drawing.Feed(line, nullptr);
+      if (fed > 350'000) drawing.Snapshot(Detail::kModes, kRoomy);
+      fed += line.size();
+    }
+    EXPECT_EQ(Look(skipping, Detail::kRedraw), Look(drawing, Detail::kRedraw));
+    EXPECT_GT(skipping.skipped_bytes(), fed * 8 / 10) << kind.substr(0, 30);
+  }
+}
+
+TEST(ScreenModel, LeavingTheLineDrawingSetIsNotSkipped) {
+  std::string output = "\033(0q\033(B";
+  for (int i = 0; i < 1000; ++i) output += "\r\nq";
+  EXPECT_EQ(Shown(output), (Rows{"q", "q", "q"}));
+}
+
 TEST(ScreenModel, ARedrawGivesAnotherTerminalBothScreens) {
   ScreenModel original(10, 4);
   original.Feed("\033]0;hi\a$ vi\r\n\033[?1049h\033[?1h\033[2;3r\033[44m\033[K日\033[6n", nullptr);
@@ -127,6 +156,19 @@ TEST(ScreenModel, ARedrawGivesAnotherTerminalBothScreens) {
     original.Feed(next, nullptr);
     copy.Feed(next, nullptr);
     EXPECT_EQ(Look(copy, Detail::kAnsi), Look(original, Detail::kAnsi));
+  }
+}
+
+TEST(ScreenModel, ARedrawKeepsAWrapThatIsDue) {
+  for (const char* full_row : {"abcde\033[31mf\u0301\033[m", "abcd日", "abcde "}) {
+    ScreenModel original(6, 3);
+    original.Feed(full_row, nullptr);
+    ScreenModel copy(6, 3);
+    copy.Feed(Look(original, Detail::kRedraw).redraw, nullptr);
+    original.Feed("next", nullptr);
+    copy.Feed("next", nullptr);
+    EXPECT_EQ(Look(copy, Detail::kAnsi), Look(original, Detail::kAnsi));
+    EXPECT_EQ(Look(copy).lines[1], "next");
   }
 }
 
