@@ -1,12 +1,16 @@
 pkg_check_modules(seccomp REQUIRED IMPORTED_TARGET libseccomp)
 
-add_executable(ptyd-screen confine.cc main.cc)
-target_link_libraries(ptyd-screen PRIVATE ptyd_screen_model PkgConfig::seccomp)
+add_library(ptyd_screen_confinement STATIC confine.cc)
+target_link_libraries(ptyd_screen_confinement PRIVATE PkgConfig::seccomp)
+
+add_executable(ptyd-screen main.cc)
+target_link_libraries(ptyd-screen PRIVATE ptyd_screen_model ptyd_screen_confinement)
 # There can be one for each session, and a shared libstdc++ would cost each more than its screen.
 target_link_options(ptyd-screen PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections)
 install(TARGETS ptyd-screen DESTINATION ${PTYD_LIBEXECDIR} OPTIONAL)
 
 # The daemon's side. It must never link terminal/.
-add_library(ptyd_screens STATIC answerer.cc process.cc screens.cc session_screen.cc)
+add_library(ptyd_screens STATIC
+  answerer.cc cell_budget.cc process.cc screens.cc session_screen.cc)
 target_link_libraries(ptyd_screens PUBLIC ptyd_core)
 add_dependencies(ptyd_screens ptyd-screen)

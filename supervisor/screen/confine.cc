@@ -13,6 +13,7 @@
 #include <cstdio>
 #include <cstring>
 #include <memory>
+#include <string_view>
 
 #include "supervisor/screen/messages.h"
 
@@ -31,10 +32,18 @@ void Require(bool succeeded, const char* step) {
 }
 
 // The daemon has no right to signal another user's process, yet must be able to end this one even
-// if it is stopped or spinning.
+// if it is stopped or spinning. The signal has the rights of whoever calls this, and in a user
+// namespace root's do not reach nobody.
 bool TieToLifeline() {
   return fcntl(kLifelineFd, F_SETOWN, getpid()) == 0 &&
          fcntl(kLifelineFd, F_SETSIG, SIGKILL) == 0 && fcntl(kLifelineFd, F_SETFL, O_ASYNC) == 0;
+}
+
+// Screens can be replaced. The daemon and people's commands cannot.
+bool BeFirstToGoWithoutMemory() {
+  constexpr std::string_view kHighest = "1000";
+  const int file = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+  return file >= 0 && write(file, kHighest.data(), kHighest.size()) > 0 && close(file) == 0;
 }
 
 bool DropRoot() {
@@ -76,9 +85,10 @@ bool AllowOnlyWhatIsNeeded() {
 }  // namespace
 
 void ConfineOrExit() {
-  Require(TieToLifeline(), "tie its life to the daemon's");
+  Require(BeFirstToGoWithoutMemory(), "raise its OOM score");
   closefrom(STDERR_FILENO + 1);
   Require(DropRoot(), "become nobody");
+  Require(TieToLifeline(), "tie its life to the daemon's");
   // Otherwise any process of the same user could read the screen through ptrace.
   Require(prctl(PR_SET_DUMPABLE, 0) == 0, "hide its memory");
   Require(Cap(RLIMIT_DATA, kMaxHeapBytes) && Cap(RLIMIT_CORE, 0), "cap its memory");

@@ -21,13 +21,18 @@ class ScreenServer {
   bool Handle(const Message& message) {
     const Header& header = message.header;
     if (header.kind == Header::kResize) model_.Resize(header.cols, header.rows);
-    if (header.kind == Header::kRestore) model_.Feed(message.payload, nullptr);
+    if (header.kind == Header::kRestore) Restore(message.payload);
     if (header.kind == Header::kSnapshotRequest) return SendSnapshot(message.payload);
     if (header.kind != Header::kOutput && header.kind != Header::kOutputToAnswer) return true;
     return TakeOutput(message);
   }
 
  private:
+  void Restore(std::string_view checkpoint) {
+    model_.Feed(checkpoint, nullptr);
+    model_.MarkGap();
+  }
+
   bool TakeOutput(const Message& message) {
     if (message.header.cursor != cursor_) model_.MarkGap();
     std::string answers;

@@ -25,7 +25,7 @@ struct Header {
   enum Kind : uint32_t {
     // To ptyd-screen. The first is always a kResize.
     kResize,
-    // An earlier process's checkpoint.
+    // The screen cannot be drawn exactly. The payload is an earlier process's checkpoint, if any.
     kRestore,
     // Output from `cursor` on. A jump in the cursor is a gap.
     kOutput,

@@ -44,7 +44,7 @@ class ProcessScreens : public Screens, private RegistryObserver {
 
  private:
   void OnAdded(Session& session, bool recovered) override {
-    const auto screen = std::make_shared<SessionScreen>(loop_, undertaker_, session, recovered);
+    const auto screen = std::make_shared<SessionScreen>(loop_, undertaker_, budget_, session);
     screens_[&session] = screen;
     // A query that the last daemon read may still be waiting for its answer.
     if (recovered && !session.exited()) screen->OnOutput();
@@ -60,6 +60,7 @@ class ProcessScreens : public Screens, private RegistryObserver {
 
   Loop& loop_;
   screen::Undertaker undertaker_;
+  screen::CellBudget budget_;
   std::unordered_map<const Session*, std::shared_ptr<SessionScreen>> screens_;
   std::unique_ptr<Subscription> subscription_;
 };

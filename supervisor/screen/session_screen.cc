@@ -18,6 +18,7 @@ constexpr milliseconds kAnsweringDelay{1};
 constexpr milliseconds kWatchingDelay{50};
 // A process that owes something, and is silent for the whole of such a period, is replaced.
 constexpr milliseconds kSilenceDeadline{3000};
+constexpr std::chrono::minutes kKeptAfterEnd{5};
 constexpr milliseconds kFirstRestartDelay{25};
 constexpr int kMaxRestartDoublings = 11;
 // After so many failures in a row the kept output is blamed, and after one more, requests fail.
@@ -27,18 +28,22 @@ constexpr size_t kMaxQueryBytes = 256;
 constexpr size_t kMaxQueuedResizings = 64;
 constexpr int kMessagesPerTurn = 16;
 
-// The stored checkpoint is the cursor answered through, and then ptyd-screen's own bytes.
-constexpr size_t kCursorBytes = sizeof(uint64_t);
+// The stored checkpoint is this, and then ptyd-screen's own bytes.
+struct StoredHead {
+  uint64_t answered = 0;
+  uint64_t resized = 0;
+};
 
-uint64_t StoredCursor(const Session& session) {
-  uint64_t cursor = 0;
-  if (session.checkpoint().size() < kCursorBytes) return cursor;
-  std::memcpy(&cursor, session.checkpoint().data(), kCursorBytes);
-  return std::min(cursor, session.ring().end());
+StoredHead LoadHead(const Session& session) {
+  StoredHead head;
+  if (session.checkpoint().size() < sizeof head) return head;
+  std::memcpy(&head, session.checkpoint().data(), sizeof head);
+  head.answered = std::min(head.answered, session.ring().end());
+  return head;
 }
 
 std::string_view StoredState(const Session& session) {
-  return session.checkpoint().substr(std::min(kCursorBytes, session.checkpoint().size()));
+  return session.checkpoint().substr(std::min(sizeof(StoredHead), session.checkpoint().size()));
 }
 
 uint64_t LastBoundary(const Header& header) {
@@ -47,14 +52,16 @@ uint64_t LastBoundary(const Header& header) {
 
 }  // namespace
 
-SessionScreen::SessionScreen(Loop& loop, Undertaker& undertaker, Session& session, bool recovered)
+SessionScreen::SessionScreen(Loop& loop, Undertaker& undertaker, CellBudget& budget,
+                             Session& session)
     : loop_(loop),
       undertaker_(undertaker),
       session_(session),
-      answerer_(loop, session, StoredCursor(session)),
+      answerer_(loop, session, LoadHead(session).answered),
       checkpoint_(StoredState(session)),
-      searched_(StoredCursor(session)),
-      one_size_(!recovered) {}
+      searched_(LoadHead(session).answered),
+      resized_(LoadHead(session).resized != 0),
+      share_(budget, session.spec().uid()) {}
 
 void SessionScreen::OnOutput() {
   if (!needed_ && !FoundEscape()) return;
@@ -77,8 +84,11 @@ bool SessionScreen::FoundEscape() {
 }
 
 void SessionScreen::OnResize() {
-  one_size_ = one_size_ && session_.ring().end() == 0;
+  if (session_.ring().end() > 0 && !std::exchange(resized_, true)) StoreCheckpoint();
   if (!process_) return;
+  if (const absl::Status room = share_.GrowTo(session_.status().size()); !room.ok()) {
+    return Abandon(room);
+  }
   if (resizings_.size() == kMaxQueuedResizings) resizings_.pop_back();
   resizings_.push_back({session_.ring().end(), session_.status().size()});
   PumpSoon();
@@ -97,6 +107,7 @@ void SessionScreen::Snapshot(const std::string& query, Done done) {
   requests_.push_back({session_.ring().end(), query, std::move(done)});
   needed_ = true;
   restart_timer_.reset();
+  rest_timer_.reset();
   Pump();
 }
 
@@ -112,6 +123,9 @@ void SessionScreen::PumpSoon() {
 void SessionScreen::Pump() {
   if (restart_timer_) return;
   if (!process_) {
+    if (const absl::Status room = share_.GrowTo(session_.status().size()); !room.ok()) {
+      return Abandon(room);
+    }
     if (const absl::Status started = StartProcess(); !started.ok()) return Replace(started);
   }
   // The socket's buffer bounds this.
@@ -124,7 +138,8 @@ absl::Status SessionScreen::StartProcess() {
   sent_ = taken_ = failures_ >= kFailuresBeforeSkipping ? ring.end() : ring.start();
   // A new socket has room for these. From the very start, the output itself sets the modes.
   SendSize(session_.status().size());
-  if (sent_ > 0) process_->Send({.kind = Header::kRestore}, checkpoint_);
+  if (sent_ > 0 || resized_)
+    process_->Send({.kind = Header::kRestore}, sent_ > 0 ? checkpoint_ : "");
   if (sent_ > 0) process_->Send({.kind = Header::kOutput, .cursor = sent_});
   return absl::OkStatus();
 }
@@ -189,7 +204,7 @@ absl::Status SessionScreen::Handle(const Message& message) {
     return absl::InternalError("ptyd-screen reported output that it was not sent");
   }
   if (header.kind == Header::kCheckpoint) {
-    checkpoint_ = message.payload.substr(0, kMaxCheckpointBytes - kCursorBytes);
+    checkpoint_ = message.payload.substr(0, kMaxCheckpointBytes - sizeof(StoredHead));
     return absl::OkStatus();
   }
   if (header.kind != Header::kProgress) return TakeSnapshotPart(message);
@@ -222,9 +237,9 @@ absl::Status SessionScreen::TakeSnapshotPart(const Message& message) {
 }
 
 void SessionScreen::StoreCheckpoint() {
-  const uint64_t cursor = answerer_.answered();
-  std::string stored(kCursorBytes, '\0');
-  std::memcpy(stored.data(), &cursor, kCursorBytes);
+  const StoredHead head = {.answered = answerer_.answered(), .resized = resized_ ? 1U : 0U};
+  std::string stored(sizeof head, '\0');
+  std::memcpy(stored.data(), &head, sizeof head);
   session_.StoreCheckpoint(stored + checkpoint_);
 }
 
@@ -255,6 +270,8 @@ void SessionScreen::Replace(const absl::Status& cause) {
 
 void SessionScreen::StopProcess() {
   process_.reset();
+  share_.Release();
+  rest_timer_.reset();
   pump_timer_.reset();
   deadline_timer_.reset();
   resizings_.clear();
@@ -263,9 +280,9 @@ void SessionScreen::StopProcess() {
 }
 
 void SessionScreen::RestIfDone() {
-  if (session_.exited() && requests_.empty() && one_size_ && session_.ring().start() == 0) {
-    StopProcess();
-  }
+  if (!process_ || !session_.exited() || !requests_.empty()) return;
+  if (!resized_ && session_.ring().start() == 0) return StopProcess();
+  rest_timer_ = loop_.After(kKeptAfterEnd, [this] { StopProcess(); });
 }
 
 }  // namespace ptyd::screen

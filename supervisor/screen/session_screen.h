@@ -10,6 +10,7 @@
 #include "supervisor/core/loop.h"
 #include "supervisor/core/session.h"
 #include "supervisor/screen/answerer.h"
+#include "supervisor/screen/cell_budget.h"
 #include "supervisor/screen/process.h"
 
 namespace ptyd::screen {
@@ -20,11 +21,12 @@ class SessionScreen {
  public:
   using Done = std::function<void(absl::StatusOr<wire::Snapshot>)>;
 
-  SessionScreen(Loop& loop, Undertaker& undertaker, Session& session, bool recovered);
+  SessionScreen(Loop& loop, Undertaker& undertaker, CellBudget& budget, Session& session);
 
   void OnOutput();
   void OnResize();
-  // An ended session keeps its process only if no new one could draw the same screen.
+  // An ended session keeps its process for a while, and only if no new one could draw the same
+  // screen.
   void RestIfDone();
   // Fails the requests that are open.
   void Abandon(const absl::Status& cause);
@@ -72,9 +74,10 @@ class SessionScreen {
   // Before a process is needed: how far the output is known to hold no ESC.
   uint64_t searched_;
   bool needed_ = false;
-  // The ring, replayed at the present size, gives the true screen if it is whole.
-  bool one_size_;
+  // Unless this is set, the ring gives the true screen at the present size, if it is whole.
+  bool resized_;
 
+  CellBudget::Share share_;
   std::unique_ptr<Process> process_;
   // The ends of the output that it has been sent and has taken in.
   uint64_t sent_ = 0;
@@ -90,6 +93,7 @@ class SessionScreen {
   std::unique_ptr<Subscription> pump_timer_;
   std::unique_ptr<Subscription> restart_timer_;
   std::unique_ptr<Subscription> deadline_timer_;
+  std::unique_ptr<Subscription> rest_timer_;
 };
 
 }  // namespace ptyd::screen
