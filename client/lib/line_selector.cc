@@ -18,12 +18,19 @@ LineSelector::LineSelector(const ReadOptions& options, std::optional<Pattern> pa
       offset_(options.offset),
       tail_(options.tail),
       room_(options.limit.value_or(UINT64_MAX)),
-      deadline_(pattern_ && options.search_timeout ? After(*options.search_timeout) : kNoDeadline) {
+      search_time_left_(options.search_timeout) {}
+
+bool LineSelector::Matches(std::string_view text) {
+  if (!pattern_) return true;
+  if (!search_time_left_) return pattern_->Matches(text);
+  const auto start = std::chrono::steady_clock::now();
+  const bool matches = pattern_->Matches(text);
+  *search_time_left_ -= std::chrono::steady_clock::now() - start;
+  return matches;
 }
 
 void LineSelector::Add(uint64_t number, std::string_view text) {
-  timed_out_ = timed_out_ || (deadline_ != kNoDeadline && Deadline::clock::now() > deadline_);
-  if (timed_out_ || number <= offset_ || (pattern_ && !pattern_->Matches(text))) return;
+  if (timed_out() || number <= offset_ || !Matches(text)) return;
   if (!tail_ && lines_.size() == room_) {
     ++omitted_;
     return;
@@ -33,14 +40,14 @@ void LineSelector::Add(uint64_t number, std::string_view text) {
 }
 
 absl::Status LineSelector::MoveInto(Text& text) {
-  if (timed_out_) return MakeError(wire::Error::TIMED_OUT, "the search reached its time limit");
+  if (timed_out()) return MakeError(wire::Error::TIMED_OUT, "the search reached its time limit");
   const size_t count = std::min<uint64_t>(lines_.size(), room_);
   std::copy_n(std::make_move_iterator(lines_.begin()), count, std::back_inserter(text.lines));
   text.omitted_lines = std::exchange(omitted_, 0) + lines_.size() - count;
   room_ -= count;
   lines_.clear();
   tail_.reset();
-  deadline_ = kNoDeadline;
+  search_time_left_.reset();
   return absl::OkStatus();
 }
 

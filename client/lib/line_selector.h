@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <deque>
 #include <optional>
@@ -26,12 +27,15 @@ class LineSelector {
  private:
   LineSelector(const ReadOptions& options, std::optional<Pattern> pattern);
 
+  bool Matches(std::string_view text);
+  bool timed_out() const { return search_time_left_ && search_time_left_->count() < 0; }
+
   std::optional<Pattern> pattern_;
   uint64_t offset_;
   std::optional<uint64_t> tail_;
   uint64_t room_;
-  Deadline deadline_;
-  bool timed_out_ = false;
+  // For the pattern alone: fetching and cleaning the text do not count.
+  std::optional<std::chrono::nanoseconds> search_time_left_;
   std::deque<Line> lines_;
   uint64_t omitted_ = 0;
 };

@@ -47,12 +47,25 @@ TextFeed::TextFeed(Client& client, const SessionInfo& session, uint64_t since,
 }
 
 absl::Status TextFeed::CatchUp() {
+  const uint64_t start = cursor_;
   uint64_t end = UINT64_MAX;
   do {
     PTYD_ASSIGN_OR_RETURN(const Chunk chunk, client_.Read(session_, cursor_));
     TakeChunk(chunk);
     end = std::min(end, chunk.end_cursor);
   } while (cursor_ < end);
+  const bool saw_text = last_line_ > 0 || !text_.Unfinished().empty();
+  return saw_text || start == 0 || !gaps_.empty() ? absl::OkStatus() : CountLineBefore(start);
+}
+
+// A prompt that ends at `cursor` is a line of the session, though none of it was asked for.
+absl::Status TextFeed::CountLineBefore(uint64_t cursor) {
+  constexpr uint64_t kLookBack = 4096;
+  const auto bytes = static_cast<uint32_t>(std::min(cursor, kLookBack));
+  PTYD_ASSIGN_OR_RETURN(const Chunk chunk, client_.Read(session_, cursor - bytes, bytes));
+  terminal::CleanText before([](uint64_t /*number*/, std::string_view /*text*/) {});
+  before.Feed(chunk.data);
+  if (!before.Unfinished().empty()) last_line_ = text_.unfinished_number();
   return absl::OkStatus();
 }
 

@@ -53,6 +53,7 @@ class TextFeed {
 
  private:
   void TakeChunk(const Chunk& chunk);
+  absl::Status CountLineBefore(uint64_t cursor);
   void Finish();
 
   Client& client_;
