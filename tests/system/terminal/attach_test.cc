@@ -1,0 +1,278 @@
+#include <csignal>
+
+#include "tests/support/driver.h"
+#include "tests/system/terminal/fixture.h"
+#include "tests/system/terminal/tmux.h"
+
+namespace ptyd::test {
+namespace {
+
+const std::string kSetModes =
+    R"(printf '\033[?1049h\033[?1h\033[?1000h\033[?1006h\033[?2004h\033[?25l'; )";
+const std::string kModeFlags =
+    "#{alternate_on}#{keypad_cursor_flag}#{mouse_standard_flag}#{mouse_sgr_flag}#{cursor_flag}";
+const std::string kModesSet = "11110";
+const std::string kModesAsNew = "00001";
+
+// A person's terminal, in which `ptyctl ARGUMENTS` is run. Afterwards it shows what is typed.
+class Person : public Tmux {
+ public:
+  explicit Person(const std::string& arguments, TerminalSize size = {})
+      : Tmux(
+            "echo earlier; modes=$(stty -g); ptyctl " + arguments +
+                R"sh(; status=$?; [ "$(stty -g)" = "$modes" ] && echo "left with $status."; cat -v)sh",
+            size) {}
+
+  void Type(const std::string& text) const { Run({"send-keys", "-l", text}); }
+  void Detach() const { Run({"send-keys", "C-]", "d"}); }
+  // In brackets, if they have been asked for.
+  void Paste(const std::string& text) const {
+    Run({"set-buffer", text, ";", "paste-buffer", "-p"});
+  }
+
+  void ExpectRestored(int status) const {
+    Await("left with " + std::to_string(status) + ".");
+    EXPECT_EQ(Format(kModeFlags), kModesAsNew);
+    Paste("plain");
+    EXPECT_LACKS(Await("plain"), "200~plain");
+  }
+};
+
+class AttachTest : public TerminalTest {
+ protected:
+  void SetUp() override { daemon(); }
+
+  void AwaitViewers(const std::string& id, int count) {
+    ASSERT_TRUE(Eventually([&] { return StatusOf(id)["viewers"] == count; }));
+  }
+
+  void AwaitSize(const std::string& id, int cols, int rows) {
+    ASSERT_TRUE(Eventually([&] {
+      const Json session = StatusOf(id);
+      return session["cols"] == cols && session["rows"] == rows;
+    }));
+  }
+};
+
+TEST_F(AttachTest, RestoresModesThatLeftTheRingAndUndoesThemOnDetach) {
+  const std::string id = SpawnReady(kSetModes + kOverflowRing + kShowInput, {"--size", "80x24"});
+  ASSERT_GT(StatusOf(id)["firstCursor"].number(), 100);
+  const Person person("attach " + id);
+  person.AwaitFormat(kModeFlags, kModesSet);
+  EXPECT_EQ(person.Await("READY"), PtyctlOk({"screen", id}));
+  person.Paste("pasted");
+  person.Await("^[[200~pasted^[[201~");
+  person.Detach();
+  person.ExpectRestored(0);
+  EXPECT_CONTAINS(person.Screen(), "detached from " + id);
+  EXPECT_EQ(StatusOf(id)["state"], "running");
+}
+
+TEST_F(AttachTest, BringsRecentScrollbackAndKeepsTheTerminalsOwn) {
+  const std::string id =
+      SpawnReady(R"(seq 1000; printf '\033[31mred\033[m\n'; )" + kShowInput, {"--size", "80x24"});
+  const Person person("attach " + id);
+  EXPECT_EQ(person.Await("READY"), PtyctlOk({"screen", id}));
+  // Three rows are not numbers, so the screen starts at 980 and the scrollback 200 before.
+  std::string expected = "earlier\n";
+  for (int line = 780; line <= 1000; ++line) expected += std::to_string(line) + "\n";
+  EXPECT_EQ(person.Run({"capture-pane", "-p", "-S", "-"}), expected + "red\nREADY\n");
+  EXPECT_CONTAINS(person.Run({"capture-pane", "-p", "-e"}), "\033[31mred");
+}
+
+TEST_F(AttachTest, JoinsVimAndRidesThroughARestartAndACrash) {
+  const TempDir directory;
+  const std::string id = Spawn("exec vim --clean " + directory / "file");
+  Await(id, {"--for", "New"});
+  PtyctlOk({"write", id, "ione"});
+  const Person person("attach " + id);
+  person.Await("one");
+  daemon().Restart();
+  person.Type(" two");
+  person.Await("one two");
+  daemon().Crash();
+  person.Type(" 三");
+  person.Await("one two 三");
+  EXPECT_TRUE(Eventually([&] { return person.Screen() == PtyctlOk({"screen", id}); }));
+  person.Run({"send-keys", "Escape", ":wq", "Enter"});
+  person.ExpectRestored(0);
+  EXPECT_EQ(Contents(directory / "file"), "one two 三\n");
+}
+
+TEST_F(AttachTest, RestoresTheTerminalWhenTheCommandEnds) {
+  const Person person("attach " + SpawnReady(kSetModes + "echo READY; read go; exit 3"));
+  person.AwaitFormat(kModeFlags, kModesSet);
+  person.Run({"send-keys", "Enter"});
+  person.ExpectRestored(3);
+}
+
+TEST_F(AttachTest, RestoresTheTerminalWhenItIsKilled) {
+  const Person person("attach " + SpawnReady(kSetModes + kShowInput));
+  person.AwaitFormat(kModeFlags, kModesSet);
+  const std::string viewer =
+      OutputOf({.argv = {"pgrep", "--parent", person.Format("#{pane_pid}")}});
+  ASSERT_EQ(kill(std::stoi(viewer), SIGTERM), 0);
+  person.ExpectRestored(128 + SIGTERM);
+}
+
+TEST_F(AttachTest, RestoresTheTerminalWhenTheSessionIsLostWithItsDaemon) {
+  Daemon direct(Mode::kDirect, "alice");
+  const std::string id = Driver(direct, "alice").SpawnReady(kSetModes + kShowInput);
+  const Person person("--socket " + direct.socket_path() + " attach " + id);
+  person.AwaitFormat(kModeFlags, kModesSet);
+  direct.Crash();
+  person.ExpectRestored(125);
+  direct.Stop();
+}
+
+TEST_F(AttachTest, ReplaysNoQuery) {
+  const std::string id = Spawn(R"(stty raw -echo; printf '\033[5n'; )" + kShowInput);
+  Await(id, {"--for", "0n"});
+  const Person person("attach " + id);
+  person.Await("READY");
+  person.Type("!");
+  person.Await("!");
+  EXPECT_EQ(InputSeenBy(id), "^[[0n!");
+}
+
+TEST_F(AttachTest, AQueryGetsOneAnswerWhoeverIsWatching) {
+  // Each line that it is sent makes it ask, and say how many answers it has had.
+  const std::string id = SpawnReady(R"(exec python3 -c '
+import os, tty
+tty.setraw(0)
+os.write(1, b"READY\r\n")
+seen = b""
+while byte := os.read(0, 1):
+    seen += byte
+    if byte == b"?": os.write(1, b"\033[5nasked %d\r\n" % seen.count(b"?"))
+    if byte == b".": os.write(1, b"fence %d\r\n" % seen.count(b"."))
+    if byte == b"=": os.write(1, b"answers %d\r\n" % seen.count(b"\033[0n"))')");
+  int asked = 0;
+  int fences = 0;
+  const auto expect_one_answer = [&](const std::vector<const Person*>& typists) {
+    PtyctlOk({"write", id, "?"});
+    const std::string question = "asked " + std::to_string(++asked);
+    Await(id, {"--for", question});
+    // A terminal's answer goes before a key that is pressed once the question is on its screen.
+    for (const Person* person : typists) {
+      person->Await(question);
+      person->Type(".");
+      person->Await("fence " + std::to_string(++fences));
+    }
+    PtyctlOk({"screen", id});
+    const std::string since = PtyctlJson({"write", id, "="})["startCursor"].Dump();
+    EXPECT_EQ(Await(id, {"--since", since, "--for", R"(answers \d+)"})["match"],
+              "answers " + std::to_string(asked));
+  };
+
+  const Person watcher("attach --read-only " + id);
+  AwaitViewers(id, 1);
+  expect_one_answer({});
+  const Person first("attach " + id);
+  AwaitViewers(id, 2);
+  expect_one_answer({&first});
+  const Person second("attach " + id);
+  AwaitViewers(id, 3);
+  expect_one_answer({&first, &second});
+  daemon().Restart();
+  AwaitViewers(id, 3);
+  expect_one_answer({&first, &second});
+  second.Detach();
+  AwaitViewers(id, 2);
+  expect_one_answer({&first});
+  first.Detach();
+  AwaitViewers(id, 1);
+  expect_one_answer({});
+  watcher.Await("answers 6");
+}
+
+TEST_F(AttachTest, AReadOnlyViewerNeitherTypesNorResizes) {
+  const std::string id = SpawnReady(kShowInput, {"--size", "50x10"});
+  const Person watcher("attach --read-only " + id);
+  watcher.Await("READY");
+  PtyctlOk({"write", id, "live"});
+  watcher.Await("live");
+  watcher.Type("ignored");
+  watcher.Detach();
+  watcher.ExpectRestored(0);
+  EXPECT_EQ(InputSeenBy(id), "live");
+  EXPECT_EQ(StatusOf(id)["cols"], 50);
+}
+
+TEST_F(AttachTest, TheDaemonEnforcesReadOnly) {
+  const std::string id = SpawnReady(kShowInput);
+  Driver viewer(daemon(), "alice");
+  wire::Request watch = WatchRequest(id);
+  watch.mutable_watch()->set_read_only(true);
+  viewer.Call(watch);
+  for (const wire::Request& request : {WriteRequest(id, "x"), ResizeRequest(id, 9, 9),
+                                       SignalRequest(id, SIGTERM), StopRequest(id)}) {
+    EXPECT_EQ(Refusal(viewer.Ask(request)), "DENIED");
+  }
+  EXPECT_EQ(InputSeenBy(id), "");
+}
+
+TEST_F(AttachTest, WhoeverTypedLastSetsTheSize) {
+  const std::string id = SpawnReady(kShowInput);
+  const Person small("attach " + id, {60, 20});
+  AwaitViewers(id, 1);
+  AwaitSize(id, 60, 20);
+  const Person large("attach " + id, {100, 30});
+  large.Await("READY");
+  small.Type("a");
+  large.Await("\na");
+  AwaitSize(id, 60, 20);
+  large.Type("b");
+  small.Await("\nab");
+  AwaitSize(id, 100, 30);
+  large.Run({"resize-window", "-x", "90", "-y", "25"});
+  AwaitSize(id, 90, 25);
+}
+
+TEST_F(AttachTest, AViewerThatFellBehindIsRedrawn) {
+  const std::string id = SpawnReady("echo READY; read go; " + kSetModes + "read go; " +
+                                    kOverflowRing + "echo END; read go");
+  const Person person("attach " + id);
+  person.Await("READY");
+  PtyctlOk({"keys", id, "Enter"});
+  person.AwaitFormat(kModeFlags, kModesSet);
+  const pid_t viewer =
+      std::stoi(OutputOf({.argv = {"pgrep", "--parent", person.Format("#{pane_pid}")}}));
+  ASSERT_EQ(kill(viewer, SIGSTOP), 0);
+  PtyctlOk({"keys", id, "Enter"});
+  Await(id, {"--for", "END"});
+  ASSERT_EQ(kill(viewer, SIGCONT), 0);
+  EXPECT_EQ(person.Await("END"), PtyctlOk({"screen", id}));
+  person.AwaitFormat(kModeFlags, kModesSet);
+}
+
+TEST_F(AttachTest, CreateStartsAShellOnlyIfThereIsNone) {
+  const Person first("attach --create work");
+  first.Await("$");
+  first.Type("kept=$((6 * 7)); ptyctl attach work\r");
+  first.Await("from inside itself");
+  first.Detach();
+  first.ExpectRestored(0);
+  const Person second("attach --create work");
+  second.Await("from inside itself");
+  second.Type("exit $kept\r");
+  second.ExpectRestored(42);
+  EXPECT_EQ(PtyctlJson({"list"}).size(), 1U);
+}
+
+TEST_F(AttachTest, RunCanDetachAndBeJoinedAgain) {
+  const TempDir directory;
+  PutFile(directory / "script", kSetModes + kShowInput, "alice");
+  const Person runner("run --name job -- sh " + directory / "script");
+  runner.Await("READY");
+  runner.Run({"send-keys", "C-]", "C-]", "C-]", "x"});
+  runner.Await("^]^]x");
+  runner.Detach();
+  runner.ExpectRestored(0);
+  const Person joiner("attach job");
+  joiner.Await("^]^]x");
+  joiner.AwaitFormat(kModeFlags, kModesSet);
+}
+
+}  // namespace
+}  // namespace ptyd::test

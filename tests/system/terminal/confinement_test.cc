@@ -1,0 +1,53 @@
+#include <fcntl.h>
+#include <gtest/gtest.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "base/io.h"
+#include "supervisor/screen/confine.h"
+#include "supervisor/screen/messages.h"
+#include "tests/support/check.h"
+
+namespace ptyd::test {
+namespace {
+
+// What becomes of `attempt` in a child that is confined as ptyd-screen is.
+std::string WhenConfined(bool (*attempt)()) {
+  const Pipe lifeline = Must(MakePipe());
+  const pid_t child = fork();
+  if (child == 0) {
+    dup2(lifeline.read_end.get(), screen::kLifelineFd);
+    screen::ConfineOrExit();
+    _exit(attempt() ? 0 : 2);
+  }
+  int status = 0;
+  waitpid(child, &status, 0);
+  if (WIFSIGNALED(status)) return WTERMSIG(status) == SIGSYS ? "killed" : "crashed";
+  return WEXITSTATUS(status) == 0 ? "allowed" : WEXITSTATUS(status) == 2 ? "refused" : "unconfined";
+}
+
+bool Map(size_t bytes, int protection) {
+  return mmap(nullptr, bytes, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED;
+}
+
+TEST(Confinement, KillsWhatReachesOut) {
+  EXPECT_EQ(WhenConfined([] { return open("/dev/null", O_RDONLY | O_CLOEXEC) >= 0; }), "killed");
+  EXPECT_EQ(WhenConfined([] { return socket(AF_UNIX, SOCK_STREAM, 0) >= 0; }), "killed");
+  EXPECT_EQ(WhenConfined([] { return execl("/bin/true", "true", nullptr) == 0; }), "killed");
+  EXPECT_EQ(WhenConfined([] { return fork() >= 0; }), "killed");
+  EXPECT_EQ(WhenConfined([] { return kill(0, 0) == 0; }), "killed");
+  EXPECT_EQ(WhenConfined([] { return screen::Send(screen::kLifelineFd, {}, ""); }), "killed");
+  EXPECT_EQ(WhenConfined([] { return Map(4096, PROT_READ | PROT_EXEC); }), "killed");
+}
+
+TEST(Confinement, CapsMemory) {
+  EXPECT_EQ(WhenConfined([] { return Map(size_t{1} << 20, PROT_READ | PROT_WRITE); }), "allowed");
+  EXPECT_EQ(WhenConfined([] { return Map(size_t{200} << 20, PROT_READ | PROT_WRITE); }), "refused");
+}
+
+}  // namespace
+}  // namespace ptyd::test
