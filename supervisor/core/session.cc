@@ -177,6 +177,7 @@ void Session::OnUnitFound(pid_t main_pid) {
   // The launcher's report went to the last daemon. If the exec failed, the command's result and
   // output say so, as a shell's would.
   if (status().state() == wire::STATE_STARTING) MarkRunning(main_pid);
+  unit_was_restarted_ = main_pid != status().pid();
 }
 
 void Session::OnUnitStopping() {
@@ -191,7 +192,7 @@ void Session::OnUnitFrozen(bool frozen) {
 
 void Session::OnUnitEnded(const UnitEnd& end) {
   if (launch_) launch_->Conclude(EndedBeforeExec(end.outcome));
-  Finish(end);
+  Finish(unit_was_restarted_ ? UnitEnd{.usage = end.usage, .ended_at_us = end.ended_at_us} : end);
 }
 
 void Session::OnLaunched(const absl::StatusOr<pid_t>& pid) {

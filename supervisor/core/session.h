@@ -127,6 +127,8 @@ class Session : private UnitListener {
   absl::Status launch_failure_;
   bool missed_its_start_ = false;
   bool unit_stopping_ = false;
+  // While no daemon was watching. The result that systemd has is then not the command's.
+  bool unit_was_restarted_ = false;
   bool frozen_ = false;
   uint32_t viewers_ = 0;
   // Expires with the session, for callbacks that can outlive it.
