@@ -18,11 +18,12 @@ class DirectMode : public SystemTest {
   pid_t StartEscapee(const std::string& then = "exec sleep 300") {
     Driver client(daemon(), "alice");
     id_ = client.Spawn("(setsid sh -c 'trap \"\" HUP TERM; echo $$; exec sleep 300' &); " + then);
+    PtyctlOk({"screen", id_});
     return std::stoi(client.AwaitOutput(id_, "\r\n"));
   }
 
-  static bool NoReaperIsLeft() {
-    return Eventually([] { return Shell("pgrep -u alice -x ptyd-reaper").status == 1; });
+  static bool NoHelperIsLeft() {
+    return Eventually([] { return Shell("pgrep -u alice -x 'ptyd-(reaper|screen)'").status == 1; });
   }
 
   std::string id_;
@@ -46,14 +47,14 @@ TEST_F(DirectMode, TheDaemonExitsOnlyWhenNoProcessIsLeft) {
   daemon().Stop();
   EXPECT_FALSE(IsAlive(escapee));
   EXPECT_FALSE(Exists(daemon().socket_path()));
-  EXPECT_TRUE(NoReaperIsLeft());
+  EXPECT_TRUE(NoHelperIsLeft());
 }
 
 TEST_F(DirectMode, NothingOutlivesAKilledDaemon) {
   const pid_t escapee = StartEscapee();
   daemon().Crash();
   EXPECT_TRUE(Eventually([&] { return !IsAlive(escapee); }));
-  EXPECT_TRUE(NoReaperIsLeft());
+  EXPECT_TRUE(NoHelperIsLeft());
   EXPECT_EQ(PtyctlJson({"list"}).size(), 0);
 }
 

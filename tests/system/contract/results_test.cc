@@ -165,5 +165,18 @@ TEST_P(Contract, TheHelloDeclaresEachFeatureOnce) {
   EXPECT_EQ(client().welcome().uid(), LookUp(user()).uid);
 }
 
+TEST_P(Contract, UnitsHistoryAndSurvivalAreAsDeclared) {
+  const wire::Session session = client().Spawn(SpawnRequest({"sleep", "300"}));
+  EXPECT_EQ(Contains(Contents("/proc/" + std::to_string(session.pid()) + "/cgroup"),
+                     session.id().substr(4)),
+            Offers(feature::kUnits));
+  wire::Request history;
+  history.mutable_history();
+  EXPECT_EQ(Refusal(client().Ask(history)), Offers(feature::kHistory) ? "none" : "UNSUPPORTED");
+  server().Restart();
+  EXPECT_EQ(IsAlive(session.pid()), Offers(feature::kSurvival));
+  EXPECT_EQ(Connect().List().size(), Offers(feature::kSurvival) ? 1 : 0);
+}
+
 }  // namespace
 }  // namespace ptyd::test

@@ -1,0 +1,237 @@
+// Kills the daemon at random moments while sessions print, take input, start and end.
+// PTYD_CHAOS_KILLS, PTYD_CHAOS_SESSIONS and PTYD_CHAOS_SEED choose the run.
+
+#include <array>
+#include <atomic>
+#include <csignal>
+#include <cstdlib>
+#include <iostream>
+#include <random>
+#include <thread>
+
+#include "absl/strings/str_cat.h"
+#include "base/paths.h"
+#include "tests/support/client.h"
+#include "tests/system/survival/managed.h"
+
+namespace ptyd::test {
+namespace {
+
+using std::chrono::milliseconds;
+
+int Knob(const char* name, int otherwise) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? std::stoi(value) : otherwise;
+}
+
+int Between(std::mt19937& random, int low, int high) {
+  return std::uniform_int_distribution(low, high)(random);
+}
+
+struct Tally {
+  std::atomic<uint64_t> sessions;
+  std::atomic<uint64_t> bytes;
+  std::atomic<uint64_t> gaps;
+  std::atomic<uint64_t> bytes_in_gaps;
+  std::atomic<uint64_t> writes;
+  std::atomic<uint64_t> writes_in_doubt;
+};
+
+struct Plan {
+  int lines = 0;
+  int inputs = 0;
+  // As chaos_actor takes it.
+  int ending = 0;
+  // Lets the deadline end it, at whatever point it has reached.
+  bool deadline = false;
+};
+
+Plan MakePlan(std::mt19937& random) {
+  const std::array endings = {Between(random, 1, 100), -SIGTERM, -SIGHUP, 0, 0};
+  const auto choice = static_cast<size_t>(Between(random, 0, endings.size() - 1));
+  return {Between(random, 1, 8000), Between(random, 0, 40), endings.at(choice),
+          choice == endings.size() - 1};
+}
+
+std::string PlannedResult(const Plan& plan) {
+  if (plan.ending > 0) return absl::StrCat("exit-code ", plan.ending);
+  if (plan.ending < 0) return absl::StrCat("signal ", -plan.ending);
+  return plan.deadline ? "timeout 15" : "stopped 15";
+}
+
+// One session from its spawn to its removal, through the client library.
+class Play {
+ public:
+  Play(Client& client, const Plan& plan, std::string log, Tally& tally)
+      : client_(client), plan_(plan), log_(std::move(log)), tally_(tally) {}
+
+  void Run() {
+    const SessionInfo started = Must(client_.Spawn(Options()));
+    id_ = started.id;
+    Stream stream = Must(client_.Watch(id_, {.since = 0}));
+    for (int input = 0; input < plan_.inputs; ++input) {
+      const std::string line = absl::StrCat("input ", input);
+      inputs_.emplace_back(line, Type(line));
+      Collect(stream, After(milliseconds(20)));
+    }
+    while (Type("end") == kInDoubt) continue;
+    if (plan_.ending == 0 && !plan_.deadline) StopWhenDone();
+    if (!Collect(stream, After(2 * kPatience))) Abandon(id_ + " never ended");
+    CheckResult(started, Must(client_.Status(id_)));
+    CheckOutput();
+    CheckInput();
+    Must(client_.Remove(id_));
+    ++tally_.sessions;
+  }
+
+ private:
+  enum Fate : uint8_t { kDelivered, kInDoubt, kTooLate };
+
+  SpawnOptions Options() const {
+    return {.argv = {ProgramPath("chaos_actor"), log_, std::to_string(plan_.lines),
+                     std::to_string(plan_.ending)},
+            .cwd = "/",
+            .limits = {.timeout = milliseconds(plan_.deadline ? 3000 : 0)},
+            .piped_input = true,
+            .piped_output = true};
+  }
+
+  Fate Type(const std::string& line) {
+    const absl::Status status = client_.Write(id_, line + "\n").status();
+    ++tally_.writes;
+    if (status.ok()) return kDelivered;
+    if (GetErrorReason(status) == ErrorReason::kSessionEnded) return kTooLate;
+    if (GetErrorReason(status) != ErrorReason::kPartlyDelivered) Must(status);
+    ++tally_.writes_in_doubt;
+    return kInDoubt;
+  }
+
+  void StopWhenDone() {
+    if (!Eventually([&] { return Exists(log_) && Contents(log_).ends_with("done\n"); }))
+      Abandon(id_ + " is stuck");
+    Must(client_.Stop(id_));
+  }
+
+  // Returns whether the session has ended.
+  bool Collect(Stream& stream, Deadline deadline) {
+    while (const std::optional<Event> next = Must(stream.Next(deadline))) {
+      if (std::holds_alternative<event::Ended>(*next)) return true;
+      if (std::holds_alternative<Gap>(*next)) pieces_.emplace_back();
+      if (const auto* output = std::get_if<event::Output>(&*next)) pieces_.back() += output->data;
+    }
+    return false;
+  }
+
+  void CheckResult(const SessionInfo& started, const SessionInfo& ended) const {
+    const Outcome outcome = ended.outcome.value_or(Outcome{});
+    EXPECT_EQ(absl::StrCat(ToAbsl(ResultName(outcome.result)), " ", outcome.exec_main_status),
+              PlannedResult(plan_))
+        << id_;
+    EXPECT_EQ(ended.pid, started.pid) << id_;
+    EXPECT_GT(ended.pid, 0) << id_;
+  }
+
+  // The pieces must follow one another, and bytes may be missing only where a gap parts them.
+  void CheckOutput() {
+    std::string printed;
+    for (int line = 0; line < plan_.lines; ++line) absl::StrAppend(&printed, "<", line, ">\n");
+    ASSERT_TRUE(printed.starts_with(pieces_[0])) << id_ << " " << Printable(pieces_[0]);
+    size_t end = 0;
+    for (const std::string& piece : pieces_) {
+      const size_t at = printed.find(piece, end);
+      ASSERT_NE(at, std::string::npos) << id_ << " " << Printable(piece);
+      tally_.bytes_in_gaps += at - end;
+      tally_.bytes += piece.size();
+      end = at + piece.size();
+    }
+    tally_.gaps += pieces_.size() - 1;
+    const bool ends_in_gap = pieces_.size() > 1 && pieces_.back().empty();
+    EXPECT_TRUE(plan_.deadline || ends_in_gap || printed.ends_with(pieces_.back())) << id_;
+    EXPECT_TRUE(plan_.deadline || pieces_.size() > 1 || end == printed.size()) << id_;
+  }
+
+  // One start, and each line once and in order. Only a line in doubt may be missing.
+  void CheckInput() const {
+    const std::string log = Contents(log_);
+    std::string expected = "start\n";
+    for (const auto& [line, fate] : inputs_) {
+      if (fate == kDelivered || (fate == kInDoubt && Contains(log, line + "\n")))
+        expected += line + "\n";
+    }
+    expected += "done\n";
+    EXPECT_EQ(log, plan_.deadline ? expected.substr(0, log.size()) : expected) << id_;
+  }
+
+  Client& client_;
+  const Plan plan_;
+  const std::string log_;
+  Tally& tally_;
+  std::string id_;
+  // The output, cut at each gap.
+  Args pieces_{""};
+  std::vector<std::pair<std::string, Fate>> inputs_;
+};
+
+void KeepPlaying(const std::stop_token& stop, Client client, const std::string& user, int seed,
+                 Tally& tally) try {
+  const TempDir dir(user);
+  const ActAs caller(user);
+  std::mt19937 random(seed);
+  for (int round = 0; !stop.stop_requested(); ++round) {
+    Play(client, MakePlan(random), dir / std::to_string(round), tally).Run();
+  }
+} catch (const std::exception& abandoned) {
+  ADD_FAILURE() << abandoned.what();
+}
+
+// One kill in four comes while the daemon is still recovering from the last.
+void KillRepeatedly(Daemon& daemon, int kills, std::mt19937& random) {
+  pid_t victim = 0;
+  for (int i = 0; i < kills && !testing::Test::HasFailure(); ++i) {
+    const pid_t last = victim;
+    ASSERT_TRUE(Eventually([&] { return (victim = daemon.pid()) != 0 && victim != last; }));
+    if (Between(random, 0, 3) != 0) {
+      const Connection answering(daemon.socket_path(), daemon.user());
+      std::this_thread::sleep_for(milliseconds(Between(random, 0, 600)));
+    }
+    ASSERT_EQ(kill(victim, SIGKILL), 0) << "the daemon died by itself";
+  }
+}
+
+TEST_P(Managed, Chaos) {
+  const int kills = Knob("PTYD_CHAOS_KILLS", 15);
+  const int sessions = Knob("PTYD_CHAOS_SESSIONS", 12);
+  const int seed = Knob("PTYD_CHAOS_SEED", 1);
+  daemon().Restart();
+  PtyctlOk({"run", "--", "true"});
+  const size_t fds_before = daemon().CountFds();
+  Tally tally;
+  {
+    std::vector<std::jthread> players;
+    for (int i = 0; i < sessions; ++i) {
+      const std::string user = mode() == Mode::kSystem && i % 2 == 1 ? "bob" : "alice";
+      players.emplace_back(KeepPlaying, ConnectAs(daemon(), user), user, seed * 1000 + i,
+                           std::ref(tally));
+    }
+    std::mt19937 random(seed);
+    KillRepeatedly(daemon(), kills, random);
+    for (std::jthread& player : players) player.request_stop();
+  }
+  std::cout << kills << " kills, seed " << seed << ": " << tally.sessions << " sessions, "
+            << tally.bytes << " bytes read, " << tally.gaps << " gaps that hid "
+            << tally.bytes_in_gaps << " bytes, " << tally.writes << " writes, "
+            << tally.writes_in_doubt << " of them in doubt\n";
+  EXPECT_GE(tally.sessions, sessions);
+  EXPECT_EQ(PtyctlJson({"list"}, "alice").size(), 0);
+  if (mode() == Mode::kSystem) {
+    EXPECT_EQ(PtyctlJson({"list"}, "bob").size(), 0);
+  }
+  EXPECT_TRUE(Eventually([&] { return daemon().SessionUnits().empty(); }))
+      << testing::PrintToString(daemon().SessionUnits());
+  EXPECT_TRUE(Eventually([&] { return StoredFds() == 0; })) << StoredFds();
+  EXPECT_TRUE(Eventually([&] { return daemon().CountFds() <= fds_before; }))
+      << daemon().CountFds() << " > " << fds_before;
+}
+
+}  // namespace
+}  // namespace ptyd::test

@@ -1,0 +1,156 @@
+// The journal's records, and `ptyctl history` on top of them.
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "base/random.h"
+#include "supervisor/journal/fields.h"
+#include "tests/system/survival/managed.h"
+
+namespace ptyd::test {
+namespace {
+
+constexpr char kRebootOwner[] = "before the reboot";
+
+Args EventsOf(const Json& history) {
+  Args events;
+  for (const Json& record : history.items()) events.push_back(record["event"].text());
+  return events;
+}
+
+std::string Journalctl(const Args& args) {
+  OutputOf({.argv = {"journalctl", "--sync"}});
+  Args argv = {"journalctl", "--quiet", "--all"};
+  argv.insert(argv.end(), args.begin(), args.end());
+  return OutputOf({.argv = argv});
+}
+
+Suspended SuspendJournald() {
+  return Suspended(
+      std::stoi(Systemctl({"show", "--value", "--property=MainPID", "systemd-journald"})));
+}
+
+// An entry like the daemon's, with the fields that journald should add written in by hand.
+std::string Forgery(const std::string& owner, const Daemon& daemon) {
+  return absl::StrCat("MESSAGE=forged\nMESSAGE_ID=", kMessageIds.at(wire::Record::END),
+                      "\nPTYD_UID=", LookUp("alice").uid, "\nPTYD_OWNER=", owner,
+                      "\nPTYD_SESSION=pty_00000000\nPTYD_RESULT=success\nSYSLOG_IDENTIFIER=ptyd"
+                      "\n_UID=",
+                      LookUp(daemon.user()).uid, "\n_PID=", daemon.pid(),
+                      "\n_SYSTEMD_UNIT=ptyd.service\n_SYSTEMD_USER_UNIT=ptyd.service\n");
+}
+
+TEST_P(Managed, HistoryHasOneRecordForEachSpawnDenialStopAndEnd) {
+  const std::string owner = RandomHex(8);
+  const std::string id = PtyctlOk({"--owner", owner, "spawn", "--name", "nap", "--", "sh", "-c",
+                                   "exec sleep 300", "two\nlines", ""});
+  const Json session = StatusOf(id);
+  EXPECT_EQ(Ptyctl({"--owner", owner, "spawn", "--profile", "missing", "--", "true"}).status, 125);
+  PtyctlOk({"stop", id});
+  PtyctlOk({"rm", id});
+  const Json history = PtyctlJson({"--owner", owner, "history"});
+  ASSERT_EQ(EventsOf(history), (Args{"spawn", "denial", "stop", "end"}));
+  for (const char* key :
+       {"id", "unitName", "name", "uid", "owner", "profile", "command", "args", "cwd", "pid"}) {
+    EXPECT_EQ(history[0][key], session[key]) << key;
+    EXPECT_EQ(history[3][key], session[key]) << key;
+  }
+  EXPECT_CONTAINS(history[1]["reason"].text(), "missing");
+  EXPECT_EQ(history[3]["result"], "stopped");
+  EXPECT_EQ(history[3]["exitSignal"], "SIGTERM");
+  EXPECT_EQ(EventsOf(PtyctlJson({"--owner", owner, "history", "--limit", "2"})),
+            (Args{"stop", "end"}));
+  const std::string table = PtyctlOk({"--owner", owner, "history"});
+  EXPECT_CONTAINS(table, "stopped");
+  EXPECT_EQ(Args(absl::StrSplit(table, '\n')).size(), 5) << table;
+}
+
+TEST_P(Managed, JournalctlShowsTheRecordsAndNoSecrets) {
+  const std::string secret = RandomHex(16);
+  const std::string id =
+      Spawn("read line; echo $line $SECRET; exit 3", {"--env", "SECRET=" + secret});
+  PtyctlOk({"write", id, secret + "\n"});
+  const std::string unit = AwaitEnd(id)["unitName"].text();
+  PtyctlOk({"history"});
+  const Json end =
+      Json::Parse(Journalctl({"--output=json", "PTYD_SESSION=" + id, "PTYD_RESULT=exit-code"}));
+  EXPECT_EQ(end["MESSAGE_ID"], kMessageIds.at(wire::Record::END));
+  EXPECT_EQ(end["PTYD_UNIT"], unit);
+  EXPECT_EQ(end["PTYD_PROFILE"], "default");
+  EXPECT_EQ(end["PTYD_COMMAND"], "sh -c \"read line; echo $line $SECRET; exit 3\"");
+  const std::string option = mode() == Mode::kUser ? "--user-unit=" : "--unit=";
+  EXPECT_CONTAINS(OutputOf({.argv = {"journalctl", option + unit}, .user = daemon().user()}),
+                  "Ended " + id);
+  EXPECT_LACKS(Journalctl({"--output=export", "--lines=200"}), secret);
+}
+
+TEST_F(SystemTest, TheCatalogExplainsEveryMessage) {
+  Journalctl({"--update-catalog"});
+  for (const char* id : kMessageIds)
+    EXPECT_CONTAINS(Journalctl({"--dump-catalog", id}), "Defined-By: ptyd");
+}
+
+TEST_P(Managed, HistoryIgnoresForgedRecords) {
+  const std::string owner = RandomHex(8);
+  const std::string forgery = Forgery(owner, daemon());
+  for (const char* user : {"alice", "bob", "root"}) {
+    EXPECT_EQ(Execute({.argv = {"logger", "--journald"}, .user = user}, forgery).status, 0);
+  }
+  // With journald held up, the forger is gone before anyone can look up its unit.
+  {
+    const Suspended journald = SuspendJournald();
+    Execute({.argv = {"logger", "--journald"}, .user = daemon().user()}, forgery);
+  }
+  ASSERT_EQ(Journalctl({"--output=cat", "PTYD_OWNER=" + owner}), "forged\nforged\nforged\nforged");
+  PtyctlOk({"--owner", owner, "run", "--", "true"});
+  EXPECT_EQ(EventsOf(PtyctlJson({"--owner", owner, "history"})), (Args{"spawn", "end"}));
+}
+
+TEST_P(Managed, HistoryKeepsWhatJournaldReadAfterTheDaemonDied) {
+  const std::string owner = RandomHex(8);
+  Driver client = Connect();
+  wire::Request request = SpawnRequest({"sleep", "300"});
+  request.set_owner(owner);
+  client.Spawn(request);
+  PtyctlOk({"history"});
+  // A new journald knows nothing of the daemon.
+  Systemctl({"restart", "systemd-journald"});
+  {
+    const Suspended journald = SuspendJournald();
+    daemon().Stop();
+  }
+  daemon().Start();
+  Journalctl({"--lines=0"});
+  EXPECT_EQ(EventsOf(PtyctlJson({"--owner", owner, "history"})), (Args{"spawn", "stop", "end"}));
+}
+
+TEST_F(SystemTest, HistoryIsOnlyTheCallersOwn) {
+  const std::string owner = RandomHex(8);
+  PtyctlOk({"--owner", owner, "run", "--", "true"}, "bob");
+  EXPECT_EQ(PtyctlJson({"--owner", owner, "history"}, "bob").size(), 2);
+  EXPECT_EQ(PtyctlJson({"--owner", owner, "history"}, "alice").size(), 0);
+  EXPECT_EQ(Ptyctl({"--owner", owner, "history", "--all-users"}, "alice").status, 125);
+  EXPECT_EQ(EventsOf(PtyctlJson({"--owner", owner, "history", "--all-users"}, "root")),
+            (Args{"spawn", "end", "denial"}));
+}
+
+// AfterRebootHistory reads what this leaves.
+TEST_P(Managed, HistoryOutlastsTheService) {
+  EXPECT_EQ(Ptyctl({"--owner", kRebootOwner, "run", "--", "sh", "-c", "exit 42"}).status, 42);
+  daemon().Stop();
+  daemon().Start();
+  Journalctl({"--lines=0"});
+  EXPECT_EQ(PtyctlJson({"--owner", kRebootOwner, "history", "--limit", "1"})[0]["exitCode"], 42);
+}
+
+class AfterRebootHistory : public ModeTest {};
+INSTANTIATE_TEST_SUITE_P(, AfterRebootHistory, SystemdModes(), testing::PrintToStringParamName());
+
+TEST_P(AfterRebootHistory, HasTheRecordsOfTheLastBoot) {
+  const Json history = PtyctlJson({"--owner", kRebootOwner, "history"});
+  ASSERT_EQ(EventsOf(history), (Args{"spawn", "end"}));
+  EXPECT_EQ(history[1]["exitCode"], 42);
+  EXPECT_EQ(PtyctlJson({"list"}).size(), 0);
+}
+
+}  // namespace
+}  // namespace ptyd::test
