@@ -72,7 +72,9 @@ class CheckCommand final : public Command {
   }
 
   absl::StatusOr<int> Run(const Globals& globals) override {
-    PTYD_ASSIGN_OR_RETURN(const Client client, Client::Connect(globals.connect));
+    ConnectOptions strict = globals.connect;
+    strict.allow_broken_policy = false;
+    PTYD_ASSIGN_OR_RETURN(const Client client, Client::Connect(strict));
     PTYD_RETURN_IF_ERROR(globals.json ? PrintServerJson(client.server(), client.endpoint())
                                       : Print(DescribeServer(client.server(), client.endpoint())));
     return 0;

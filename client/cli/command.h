@@ -21,7 +21,7 @@ inline constexpr int kExitNotFound = 127;
 // The options that every command takes.
 struct Globals {
   // Its endpoint's host is the first of `hosts`.
-  ConnectOptions connect;
+  ConnectOptions connect{.allow_broken_policy = true};
   std::vector<std::string> hosts;
   bool json = false;
 };

@@ -118,9 +118,11 @@ absl::StatusOr<Client> Client::Connect(const ConnectOptions& options) {
   request.mutable_check();
   const auto reply =
       client::Call::Make(*link, request, Reply::kHealth, After(link->connect_timeout()));
-  if (GetErrorReason(reply.status()) == ErrorReason::kTimedOut) return link->Silence();
-  PTYD_RETURN_IF_ERROR(reply.status());
-  known->server = Decode(link->welcome(), reply->health());
+  const ErrorReason reason = GetErrorReason(reply.status());
+  if (reason == ErrorReason::kTimedOut) return link->Silence();
+  const bool tolerated = reason == ErrorReason::kBrokenPolicy && options.allow_broken_policy;
+  if (!reply.ok() && !tolerated) return reply.status();
+  known->server = Decode(link->welcome(), reply.ok() ? reply->health() : wire::Health());
   known->remote = WithOwnTerm(link->remote_surroundings());
   return Client(std::make_unique<Impl>(std::move(known), std::move(link), options.owner));
 }

@@ -39,6 +39,9 @@ struct ConnectOptions {
   bool all_users = false;
   // How long to keep trying after the connection breaks. Zero fails at once.
   std::chrono::milliseconds reconnect_timeout = std::chrono::seconds(60);
+  // Connect even to a daemon whose policy is broken, which still serves the sessions that it has.
+  // ServerInfo then has no `manager` and no `policy_path`.
+  bool allow_broken_policy = false;
 };
 
 // One connection to a supervisor, with blocking calls and no thread of its own.
