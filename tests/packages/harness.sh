@@ -21,7 +21,7 @@ run_tests() {
 }
 
 as_alice() {
-  env --chdir=/home/alice HOME=/home/alice setpriv --reuid=alice --regid=alice --init-groups "$@"
+  setpriv --reuid=alice --regid=alice --init-groups env --chdir=/home/alice HOME=/home/alice "$@"
 }
 
 # expect_output EXPECTED CMD...

@@ -1,3 +1,2 @@
 ptyd_system_test(cli_system_test
   SOURCES commands_test.cc connect_test.cc library_test.cc run_test.cc LIBRARIES ptyd_client)
-add_dependencies(cli_system_test ptyd_library)

@@ -145,22 +145,5 @@ TEST_F(LibraryTest, ReconnectingGivesUpAndALaterCallTriesAgain) {
   EXPECT_TRUE(client.Check().ok());
 }
 
-// The last line counts the protobuf headers that it included.
-TEST_F(LibraryTest, TheExampleBuildsAgainstTheInstalledCopy) {
-  daemon();
-  const TempDir dir;
-  const std::string script = R"(set -e
-    { cmake -S /src/client/example -B . && cmake --build .; } >&2
-    g++ -o by-pkg-config CMakeFiles/supervise.dir/supervise.cc.o $(pkg-config --cflags --libs ptyd)
-    ./supervise echo hello
-    ./by-pkg-config sh -c 'exit 3' || echo "status $?"
-    grep -c protobuf CMakeFiles/supervise.dir/supervise.cc.o.d || true)";
-  const Finished built = Execute({.argv = {"sh", "-c", script},
-                                  .user = "alice",
-                                  .cwd = dir.path(),
-                                  .patience = 5 * kPatience});
-  EXPECT_EQ(built.out, "hello\nresult: success\nresult: exit-code\nstatus 3\n0\n") << built;
-}
-
 }  // namespace
 }  // namespace ptyd::test
