@@ -56,6 +56,7 @@ export class Link {
   /** The daemon enforces it for each connection, so a change needs a new one. */
   setReadOnly(readOnly: boolean): void {
     this.readOnly = readOnly;
+    if (this.socket?.readyState === WebSocket.OPEN) this.listener.state("Connecting");
     this.socket?.close();
   }
 

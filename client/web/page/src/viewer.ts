@@ -8,6 +8,7 @@ import { connectSearch } from "./search";
 
 const SCROLLBACK_LINES = 50_000;
 const MAX_CELLS = 1000;
+const FOCUS_REPORTS = ["\x1b[I", "\x1b[O"];
 // CAN ends a sequence that the gap has cut.
 const GAP_MARK = "\x18\x1b[0m\r\n\x1b[7m Output is missing here \x1b[0m\r\n";
 
@@ -42,6 +43,8 @@ export class Viewer implements LinkListener {
   private readonly link: Link;
   private readonly observer = new ResizeObserver(() => this.offerSize());
   private setsSize: boolean;
+  /** Whether the terminal has drawn all of the replay. */
+  private caughtUp = false;
 
   constructor(session: Session, readOnly: boolean) {
     this.id = session.id;
@@ -91,6 +94,7 @@ export class Viewer implements LinkListener {
   state(state: LinkState): void {
     showText("connection", state);
     if (state === "Live") this.offerSize();
+    this.terminal.write("", () => (this.caughtUp = state === "Live"));
   }
 
   problem(message: string): void {
@@ -110,7 +114,10 @@ export class Viewer implements LinkListener {
       this.offerSize();
     };
     this.terminal.onKey(takeOver);
-    this.terminal.onData((text) => this.link.type(new TextEncoder().encode(text)));
+    this.terminal.onData((text) => {
+      // xterm.js reports the focus as soon as it is asked to, also by a program that is long gone.
+      if (this.caughtUp || !FOCUS_REPORTS.includes(text)) this.link.type(new TextEncoder().encode(text));
+    });
     this.terminal.onBinary((bytes) => this.link.type(Uint8Array.from(bytes, (c) => c.charCodeAt(0))));
   }
 
