@@ -7,3 +7,8 @@ add_subdirectory(mcp)
 add_subdirectory(opencode)
 
 add_subdirectory(cli)
+
+option(PTYD_WEB "Build ptyd-web, which needs Boost and npm" ON)
+if(PTYD_WEB)
+  add_subdirectory(web)
+endif()

@@ -2,7 +2,7 @@ find_package(nlohmann_json REQUIRED)
 
 # What commands are made of.
 add_library(ptyd_cli STATIC
-  json.cc options.cc piped_input.cc print.cc signals.cc spawn_options.cc tty.cc values.cc)
+  json.cc options.cc piped_input.cc print.cc signals.cc spawn_options.cc tty.cc values.cc web.cc)
 target_link_libraries(ptyd_cli PUBLIC ptyd_client nlohmann_json::nlohmann_json)
 
 # main(), for a program that defines Commands().

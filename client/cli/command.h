@@ -24,6 +24,8 @@ struct Globals {
   ConnectOptions connect{.allow_broken_policy = true};
   std::vector<std::string> hosts;
   bool json = false;
+  // As main got it, for a command that another program carries out.
+  char** command_line = nullptr;
 };
 
 void DeclareGlobals(Options& options, Globals& globals);

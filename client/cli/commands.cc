@@ -25,6 +25,7 @@ constexpr CommandEntry kCommands[] = {
     {"policy check", "Validate a policy file", MakePolicyCheckCommand},
     {"policy explain", "Say what the policy would do with a command", MakePolicyExplainCommand},
     {"mcp", "Serve the agent tools to an MCP host", MakeMcpCommand},
+    {"web", "Serve the browser terminal and the HTTP API", MakeWebCommand},
     {"bridge", "", MakeBridgeCommand},
     {"complete", "", MakeCompleteCommand},
 };

@@ -27,6 +27,7 @@ std::unique_ptr<Command> MakeSpawnCommand();
 std::unique_ptr<Command> MakeStatusCommand();
 std::unique_ptr<Command> MakeStopCommand();
 std::unique_ptr<Command> MakeWaitCommand();
+std::unique_ptr<Command> MakeWebCommand();
 std::unique_ptr<Command> MakeWriteCommand();
 
 }  // namespace ptyd::cli

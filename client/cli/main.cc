@@ -110,7 +110,7 @@ absl::StatusOr<int> RunSubcommand(std::span<char*> words, const Options& global_
 }
 
 absl::StatusOr<int> RunPtyctl(std::span<char*> arguments) {
-  Globals globals;
+  Globals globals{.command_line = arguments.data()};
   Options global_options;
   DeclareGlobals(global_options, globals);
   Options options = global_options;

@@ -19,3 +19,7 @@ add_subdirectory(policy)
 add_subdirectory(cli)
 add_subdirectory(tools)
 add_subdirectory(core)
+
+if(PTYD_WEB)
+  add_subdirectory(web)
+endif()
