@@ -1,12 +1,12 @@
 #include "supervisor/core/spawner.h"
 
-#include <cerrno>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "base/random.h"
 #include "proto/errors.h"
 #include "supervisor/core/describe.h"
+#include "supervisor/core/fd_reserve.h"
 #include "supervisor/core/quotas.h"
 #include "supervisor/core/stored_names.h"
 #include "supervisor/core/validate.h"
@@ -27,16 +27,6 @@ stored::Status FirstStatus(const wire::Spawn& spawn) {
     status.mutable_lease()->set_lossless(spawn.lease().lossless());
   }
   return status;
-}
-
-// Running out of descriptors or memory is a limit like any other, and passes.
-absl::Status AsLimitIfExhausted(const absl::Status& status) {
-  const int error = ErrnoOf(status);
-  const bool exhausted =
-      error == EMFILE || error == ENFILE || error == ENOMEM || error == ETOOMANYREFS;
-  return exhausted ? WithReason(wire::Error::LIMIT_REACHED,
-                                Annotate(status, "the daemon is at a system limit"))
-                   : status;
 }
 
 }  // namespace
@@ -63,7 +53,7 @@ void Spawner::Spawn(const Request& request, std::function<void(absl::StatusOr<Se
                                                         : grant.status();
                       if (!admitted.ok()) {
                         RecordDenial(request, admitted);
-                        return done(admitted);
+                        return done(AsLimitIfExhausted(admitted));
                       }
                       const absl::StatusOr<Session*> session = Create(request, *grant);
                       done(session.ok() ? session : AsLimitIfExhausted(session.status()));
@@ -100,6 +90,7 @@ absl::StatusOr<Session*> Spawner::Create(const Request& request, const Grant& gr
       auto file,
       SessionFile::Create(MakeSpec(request, grant), FirstStatus(request.spawn), grant.ring_bytes));
   PTYD_ASSIGN_OR_RETURN(Pty pty, Pty::Open(request.spawn, grant.run_as_uid));
+  PTYD_RETURN_IF_ERROR(CheckFdReserve(pty.slave()));
   PTYD_RETURN_IF_ERROR(pty.Resize(file->status().size()));
   auto session = std::make_unique<Session>(context_, std::move(file), std::move(pty));
   PTYD_RETURN_IF_ERROR(session->Start(grant));

@@ -13,6 +13,7 @@
 #include "base/io.h"
 #include "base/paths.h"
 #include "base/socket.h"
+#include "supervisor/core/fd_reserve.h"
 
 namespace ptyd::screen {
 namespace {
@@ -57,6 +58,7 @@ absl::StatusOr<std::unique_ptr<Process>> Process::Start(Loop& loop, Undertaker& 
   PTYD_ASSIGN_OR_RETURN(SocketPair sockets, MakeSocketPair(SOCK_SEQPACKET));
   PTYD_RETURN_IF_ERROR(SetNonBlocking(sockets.ours.get()));
   PTYD_ASSIGN_OR_RETURN(Pipe lifeline, MakePipe());
+  PTYD_RETURN_IF_ERROR(AsLimitIfExhausted(CheckFdReserve(lifeline.write_end.get())));
   PTYD_ASSIGN_OR_RETURN(const pid_t pid,
                         SpawnScreen(sockets.theirs.get(), lifeline.read_end.get()));
   std::unique_ptr<Process> process(

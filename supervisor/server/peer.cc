@@ -23,6 +23,12 @@ size_t MemoryOf(const wire::Request& request, size_t wire_bytes) {
   return wire_bytes + kParsedStringBytes * static_cast<size_t>(strings);
 }
 
+// Small requests pass the limit on bytes, so that a user who is at it can still stop the cause.
+bool IsLarge(const wire::Request& request, size_t bytes) {
+  return bytes > kKiB || request.has_read() || request.has_screen() ||
+         request.has_export_recording();
+}
+
 absl::Status AtLimit(const char* who, size_t limit, const char* what) {
   return MakeError(wire::Error::LIMIT_REACHED,
                    absl::StrCat("this ", who, " is at the limit of ", limit, " ", what));
@@ -102,8 +108,9 @@ void Peer::OnFrame(std::string_view payload) {
   }
   const size_t bytes = MemoryOf(request, payload.size());
   // These two make room, so they always fit.
-  const absl::Status room =
-      request.has_ack() || request.has_cancel() ? absl::OkStatus() : CheckRoomForCall(bytes);
+  const absl::Status room = request.has_ack() || request.has_cancel()
+                                ? absl::OkStatus()
+                                : CheckRoomForCall(request, bytes);
   const auto call = std::make_shared<Call>(*this, std::move(request), caller_);
   calls_[call->request().id()] = {call, bytes};
   ++budget_.open_calls;
@@ -112,13 +119,14 @@ void Peer::OnFrame(std::string_view payload) {
   Dispatch(call);
 }
 
-absl::Status Peer::CheckRoomForCall(size_t bytes) const {
+absl::Status Peer::CheckRoomForCall(const wire::Request& request, size_t bytes) const {
   if (calls_.size() >= kMaxOpenRequests)
     return AtLimit("connection", kMaxOpenRequests, "open requests");
   if (budget_.open_calls >= UserBudget::kMaxOpenCalls)
     return AtLimit("user", UserBudget::kMaxOpenCalls, "open requests");
-  // Small requests pass, so that a user who is at the limit can still stop what caused it.
-  if (bytes > kKiB && budget_.buffered_bytes + bytes > UserBudget::kMaxBufferedBytes) {
+  // With room left for the reply or the next frame. Past the limit, the connection would be closed.
+  const size_t needed = budget_.buffered_bytes + bytes + kMaxFrameBytes;
+  if (IsLarge(request, bytes) && needed > UserBudget::kMaxBufferedBytes) {
     return AtLimit("user", UserBudget::kMaxBufferedBytes, "buffered bytes");
   }
   return absl::OkStatus();

@@ -52,7 +52,7 @@ class Peer {
   };
 
   void OnFrame(std::string_view payload);
-  absl::Status CheckRoomForCall(size_t bytes) const;
+  absl::Status CheckRoomForCall(const wire::Request& request, size_t bytes) const;
   void AdvanceTasks();
 
   Services& services_;

@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/io.h"
 #include "proto/errors.h"
+#include "supervisor/core/fd_reserve.h"
 
 namespace ptyd {
 namespace {
@@ -51,7 +52,8 @@ void Server::Accept() {
     return;
   }
   absl::StatusOr<Credentials> caller = PeerCredentials(socket.get());
-  const absl::Status admitted = caller.ok() ? CheckRoomFor(caller->uid) : caller.status();
+  absl::Status admitted = caller.ok() ? CheckRoomFor(caller->uid) : caller.status();
+  admitted.Update(AsLimitIfExhausted(CheckFdReserve(socket.get())));
   if (!admitted.ok()) return SendRefusal(socket.get(), admitted);
   AddPeer(std::move(socket), *std::move(caller));
 }
@@ -59,8 +61,7 @@ void Server::Accept() {
 void Server::TurnAwayForLackOfFds(int error) {
   spare_fd_.Reset();
   if (const UniqueFd socket = AcceptFrom(listener_.get())) {
-    SendRefusal(socket.get(), WithReason(wire::Error::LIMIT_REACHED,
-                                         ErrnoError(error, "the daemon is at a system limit")));
+    SendRefusal(socket.get(), AsLimitIfExhausted(ErrnoError(error, "cannot accept a client")));
   }
   spare_fd_ = AnyFd(listener_.get());
 }
