@@ -27,6 +27,9 @@ constexpr const char* kMcpVersions[] = {"2025-11-25", "2025-06-18", "2025-03-26"
 
 constexpr size_t kMaxConcurrentCalls = 64;
 constexpr size_t kMaxHeldNotices = 256;
+// Copying JSON recurses, and adding a member to an object searches all the others.
+constexpr int kMaxNesting = 32;
+constexpr size_t kMaxMembers = 4096;
 // opencode quotes all of its rules when one denies a command.
 constexpr size_t kMaxDenialReasonChars = 1000;
 // Lets `echo REQUEST | ptyctl mcp` get its answer. The MCP SDK waits 2 s before it sends TERM.
@@ -47,6 +50,30 @@ std::string StringOr(const Json& value, const std::string& fallback = "") {
 bool IsRequestId(const Json& id) { return id.is_string() || id.is_number(); }
 
 bool IsOwner(const std::string& owner) { return !owner.empty() && owner.size() <= kMaxOwnerBytes; }
+
+struct Parsed {
+  Json message;
+  // It was past a limit on its shape, and all but its id was dropped.
+  bool too_complex = false;
+};
+
+Parsed ParseMessage(const std::string& text) {
+  using enum Json::parse_event_t;
+  size_t members = 0;
+  int nesting = 0;
+  bool at_id = false;
+  const auto measure = [&](int depth, Json::parse_event_t event, const Json& token) {
+    nesting = std::max(nesting, depth);
+    if (event == key) {
+      ++members;
+      at_id = depth == 1 && token == "id";
+    }
+    return depth == 0 || (at_id && depth == 1 && (event == key || event == value));
+  };
+  Json id_alone = Json::parse(text, measure, /*allow_exceptions=*/false);
+  if (nesting > kMaxNesting || members > kMaxMembers) return {std::move(id_alone), true};
+  return {Json::parse(text, nullptr, /*allow_exceptions=*/false)};
+}
 
 Json Greeting(const Json& params) {
   const std::string wanted = StringOr(Member(params, "protocolVersion"));
@@ -105,8 +132,8 @@ class Server {
   Server(Channel& channel, const ServerOptions& options) : channel_(channel), options_(options) {}
 
   absl::Status Run() {
-    const auto on_exit = [this](const std::string& owner, Json notice) {
-      Notify(owner, std::move(notice));
+    const auto on_exit = [this](const std::string& owner, Json notice, bool due) {
+      Notify(owner, std::move(notice), due);
     };
     PTYD_ASSIGN_OR_RETURN(toolbox_,
                           tools::Toolbox::Connect(options_.endpoint, options_.tools, on_exit));
@@ -118,7 +145,7 @@ class Server {
   }
 
  private:
-  // Shared with its job rather than copied: a copy recurses, and a message can nest deeply.
+  // Shared with its job, as it can be large.
   using Request = std::shared_ptr<const Json>;
 
   absl::Status ReadMessages() {
@@ -129,16 +156,21 @@ class Server {
         Fail(nullptr, RpcError::kInvalidRequest,
              absl::StrCat("the message is over the limit of ", kMaxMessageBytes, " bytes"));
       } else {
-        Dispatch(std::make_shared<const Json>(Json::parse(line->text, nullptr, false)));
+        Dispatch(ParseMessage(line->text));
       }
     }
   }
 
-  void Dispatch(const Request& message) {
+  void Dispatch(Parsed parsed) {
+    const Request message = std::make_shared<const Json>(std::move(parsed.message));
     const Json& id = Member(*message, "id");
     const Json& method = Member(*message, "method");
     if (message->is_discarded()) {
       Fail(nullptr, RpcError::kParse, "the message is not JSON in UTF-8");
+    } else if (parsed.too_complex) {
+      Fail(id, RpcError::kInvalidRequest,
+           absl::StrCat("the message is over the limit of ", kMaxNesting, " levels or ",
+                        kMaxMembers, " members; send simpler parameters"));
     } else if (method.is_string() && IsRequestId(id)) {
       OnRequest(method.get<std::string>(), message);
     } else if (method.is_string() && !message->contains("id")) {
@@ -148,7 +180,7 @@ class Server {
         jobs_.Answer(id.get<uint64_t>(), Verdict(Member(*message, "result")));
       }
     } else {
-      Fail(IsRequestId(id) ? id : Json(), RpcError::kInvalidRequest,
+      Fail(id, RpcError::kInvalidRequest,
            "expected one JSON-RPC message, with a method and a string or number as its id");
     }
   }
@@ -242,16 +274,21 @@ class Server {
     if (!started.ok()) Fail(id, RpcError::kInternal, tools::MessageForModel(started));
   }
 
-  void Notify(const std::string& owner, Json notice) {
+  void Notify(const std::string& owner, Json notice, bool due) {
     if (closing_) return;
-    if (!options_.helper) return mailbox_.Put(owner, std::move(notice));
-    Send({{"method", "ptyd/exit"}, {"params", {{"owner", owner}, {"notice", std::move(notice)}}}});
+    if (options_.helper) {
+      Send({{"method", due ? "ptyd/exit" : "ptyd/expectExit"},
+            {"params", {{"owner", owner}, {"notice", std::move(notice)}}}});
+    } else if (due) {
+      mailbox_.Put(owner, std::move(notice));
+    }
   }
 
   void Reply(const Json& id, Json result) { Send({{"id", id}, {"result", std::move(result)}}); }
 
   void Fail(const Json& id, RpcError code, const std::string& message) {
-    Send({{"id", id}, {"error", {{"code", static_cast<int>(code)}, {"message", message}}}});
+    Send({{"id", IsRequestId(id) ? id : Json()},
+          {"error", {{"code", static_cast<int>(code)}, {"message", message}}}});
   }
 
   void FailForOwner(const Json& id) {

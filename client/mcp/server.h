@@ -20,6 +20,7 @@ struct ServerOptions {
   //                    `ptyd/clearOwner` {owner}: only remove its sessions
   //   to the plugin    `ptyd/approve` {call, permission, resources} -> {approved, reason}
   //                    `ptyd/exit` {owner, notice}, a notification
+  //                    `ptyd/expectExit` {owner, notice}: the one to give if the helper dies first
   bool helper = false;
 };
 

@@ -1,6 +1,6 @@
 // One `ptyctl mcp --helper` process, and the JSON-RPC on its standard input and output.
 
-/** @import { ExitListener, PermissionRequest } from "./types.js" */
+/** @import { ExitListener, ExitNotice, PermissionRequest } from "./types.js" */
 
 import { spawn } from "node:child_process";
 import { createInterface } from "node:readline";
@@ -34,6 +34,12 @@ function encode(message) {
 export class Helper {
   #child;
   #ended;
+  #onExit;
+  /**
+   * By session, the notices to give if the helper dies before it has given the real ones.
+   * @type {Map<string, { owner: string, notice: ExitNotice }>}
+   */
+  #expected = new Map();
   #lastId = 0;
   /** @type {Map<number, Pending>} */
   #pending = new Map();
@@ -49,12 +55,8 @@ export class Helper {
     this.#child = spawn(program, args, { detached: true });
     // A write fails only once the helper is gone, which `#ended` reports.
     this.#child.stdin.on("error", () => {});
-    createInterface({ input: this.#child.stdout }).on("line", (line) => {
-      const message = JSON.parse(line);
-      if (message.method === "ptyd/exit") onExit(message.params.owner, message.params.notice);
-      else if (message.method === "ptyd/approve") void this.#approve(message.id, message.params);
-      else this.#settle(message);
-    });
+    this.#onExit = onExit;
+    createInterface({ input: this.#child.stdout }).on("line", (line) => this.#receive(line));
     this.#ended = this.#awaitEnd();
   }
 
@@ -88,6 +90,14 @@ export class Helper {
     }
   }
 
+  /**
+   * No notice will be wanted for this owner's sessions.
+   * @param {string} owner
+   */
+  forget(owner) {
+    for (const [id, entry] of this.#expected) if (entry.owner === owner) this.#expected.delete(id);
+  }
+
   /** The helper removes its sessions as it ends. If it has to be killed, their lease does. */
   async stop() {
     this.#child.stdin.end();
@@ -99,6 +109,29 @@ export class Helper {
   /** @param {object} message */
   #send(message) {
     this.#child.stdin.write(encode(message));
+  }
+
+  /** @param {string} line */
+  #receive(line) {
+    let message;
+    try {
+      message = JSON.parse(line);
+    } catch {
+      // A helper that is killed can leave half a line. Thrown from here, that would end the host.
+      this.#child.kill("SIGKILL");
+      return;
+    }
+    const { id, method, params } = message;
+    if (method === "ptyd/approve") {
+      void this.#approve(id, params);
+    } else if (method === "ptyd/expectExit") {
+      this.#expected.set(params.notice.id, params);
+    } else if (method === "ptyd/exit") {
+      this.#expected.delete(params.notice.id);
+      this.#onExit(params.owner, params.notice);
+    } else {
+      this.#settle(message);
+    }
   }
 
   /** @param {{ id: number, result?: unknown, error?: { message: string } }} response */
@@ -137,5 +170,6 @@ export class Helper {
         "Start the command again with pty_spawn; if that fails too, tell the user.",
     );
     for (const { reject } of this.#pending.values()) reject(this.#failure);
+    for (const { owner, notice } of this.#expected.values()) this.#onExit(owner, notice);
   }
 }

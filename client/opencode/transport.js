@@ -44,10 +44,16 @@ class SharedHelper {
     return this.#helper;
   }
 
+  /** @param {string} owner */
+  forget(owner) {
+    this.owners.delete(owner);
+    this.#helper?.forget(owner);
+  }
+
   /** @param {Connection} connection */
   async release(connection) {
     const owners = [...this.owners.keys()].filter((owner) => this.owners.get(owner) === connection);
-    for (const owner of owners) this.owners.delete(owner);
+    for (const owner of owners) this.forget(owner);
     if (--this.#users > 0) {
       await Promise.all(owners.map((owner) => this.helper.request("ptyd/clearOwner", { owner })));
     } else {
@@ -99,7 +105,7 @@ class Connection {
   /** @param {string} owner */
   async deleteOwner(owner) {
     if (this.#closing.signal.aborted) return;
-    this.#shared.owners.delete(owner);
+    this.#shared.forget(owner);
     await this.#shared.helper.request("ptyd/deleteOwner", { owner });
   }
 

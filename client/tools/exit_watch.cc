@@ -44,6 +44,7 @@ ExitWatch::~ExitWatch() {
 
 void ExitWatch::Expect(Client& client, ExitNotice notice) {
   const std::string id = notice.id;
+  listener_.on_expected(notice);
   {
     const std::scoped_lock lock(mutex_);
     expected_.emplace(id, std::move(notice));

@@ -31,8 +31,10 @@ struct ExitNotice {
 // Thread-safe.
 class ExitWatch {
  public:
-  // Both are called from any thread.
+  // All are called from any thread.
   struct Listener {
+    // Before `on_exit`, with the notice as it would be if the session were lost.
+    std::function<void(const ExitNotice&)> on_expected;
     std::function<void(const ExitNotice&)> on_exit;
     std::function<void(const std::string& id)> on_removed;
   };

@@ -56,10 +56,11 @@ Toolbox::Toolbox(Client client, Client prototype, Canceller stop, const ToolboxO
       exits_(client_, spawn_defaults_.lease, std::move(stop), ListenerFor(std::move(on_exit))) {}
 
 ExitWatch::Listener Toolbox::ListenerFor(ExitListener on_exit) {
-  return {.on_exit =
-              [this, on_exit = std::move(on_exit)](const ExitNotice& notice) {
-                if (!ledger_.IsDeleted(notice.owner)) on_exit(notice.owner, NoticeJson(notice));
-              },
+  const auto tell = [this, on_exit = std::move(on_exit)](const ExitNotice& notice, bool due) {
+    if (!ledger_.IsDeleted(notice.owner)) on_exit(notice.owner, NoticeJson(notice), due);
+  };
+  return {.on_expected = [tell](const ExitNotice& notice) { tell(notice, /*due=*/false); },
+          .on_exit = [tell](const ExitNotice& notice) { tell(notice, /*due=*/true); },
           .on_removed = [this](const std::string& id) { ledger_.ForgetSession(id); }};
 }
 

@@ -25,8 +25,9 @@ struct ToolboxOptions {
 // The agent tools of one host process. Calls block, and any number of threads may make them.
 class Toolbox {
  public:
-  // Called from any thread.
-  using ExitListener = std::function<void(const std::string& owner, Json notice)>;
+  // Called from any thread, twice for each notice: at the spawn, with the notice to give should
+  // this process die, and then with the real one, which is `due`.
+  using ExitListener = std::function<void(const std::string& owner, Json notice, bool due)>;
 
   // Fails unless the supervisor is there and can start commands.
   static absl::StatusOr<std::unique_ptr<Toolbox>> Connect(const Endpoint& endpoint,
