@@ -111,9 +111,13 @@ void Service::OnPropertiesChanged(sdbus::Message& signal) {
   if (phase_ != Phase::kTracking && phase_ != Phase::kUnrequested) return;
   std::string interface;
   signal >> interface;
+  // systemd announces a change in two halves, that of the Service interface first. A connection
+  // that was made between them gets only the second, which would show an end without its status.
+  const bool first_half = interface == "org.freedesktop.systemd1.Service";
+  const bool had_first_half = std::exchange(half_announced_, first_half);
+  if (!first_half && !had_first_half) return Resync();
   properties_.Merge(signal);
-  // systemd announces a change on the Service interface first, so this one completes it.
-  if (interface == "org.freedesktop.systemd1.Unit") Evaluate();
+  if (!first_half) Evaluate();
 }
 
 void Service::OnJobRemoved(const std::string& unit) {

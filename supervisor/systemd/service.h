@@ -72,6 +72,7 @@ class Service : public std::enable_shared_from_this<Service> {
   Phase phase_ = Phase::kUnrequested;
   Properties properties_;
   bool adopting_ = false;
+  bool half_announced_ = false;
   bool missed_announcements_ = false;
   bool stop_wanted_ = false;
   bool reported_stopping_ = false;

@@ -29,6 +29,7 @@ int Between(std::mt19937& random, int low, int high) {
 }
 
 struct Tally {
+  std::atomic<uint64_t> kills;
   std::atomic<uint64_t> sessions;
   std::atomic<uint64_t> bytes;
   std::atomic<uint64_t> gaps;
@@ -185,7 +186,7 @@ void KeepPlaying(const std::stop_token& stop, Client client, const std::string& 
 }
 
 // One kill in four comes while the daemon is still recovering from the last.
-void KillRepeatedly(Daemon& daemon, int kills, std::mt19937& random) {
+void KillRepeatedly(Daemon& daemon, int kills, std::mt19937& random, Tally& tally) {
   pid_t victim = 0;
   for (int i = 0; i < kills && !testing::Test::HasFailure(); ++i) {
     const pid_t last = victim;
@@ -195,6 +196,7 @@ void KillRepeatedly(Daemon& daemon, int kills, std::mt19937& random) {
       std::this_thread::sleep_for(milliseconds(Between(random, 0, 600)));
     }
     ASSERT_EQ(kill(victim, SIGKILL), 0) << "the daemon died by itself";
+    ++tally.kills;
   }
 }
 
@@ -214,10 +216,10 @@ TEST_P(Managed, Chaos) {
                            std::ref(tally));
     }
     std::mt19937 random(seed);
-    KillRepeatedly(daemon(), kills, random);
+    KillRepeatedly(daemon(), kills, random, tally);
     for (std::jthread& player : players) player.request_stop();
   }
-  std::cout << kills << " kills, seed " << seed << ": " << tally.sessions << " sessions, "
+  std::cout << tally.kills << " kills, seed " << seed << ": " << tally.sessions << " sessions, "
             << tally.bytes << " bytes read, " << tally.gaps << " gaps that hid "
             << tally.bytes_in_gaps << " bytes, " << tally.writes << " writes, "
             << tally.writes_in_doubt << " of them in doubt\n";
