@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { existsSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { test } from "node:test";
 
@@ -24,7 +25,11 @@ async function connect(t, ...args) {
   const client = new Client({ name: "test", version: "1" });
   const transport = new StdioClientTransport({ command: "ptyctl", args: ["mcp", ...args] });
   await client.connect(transport);
-  t.after(() => client.close());
+  const { pid } = transport;
+  t.after(async () => {
+    await client.close();
+    await eventually(() => !existsSync(`/proc/${pid}`));
+  });
 
   async function call(name, parameters, { _meta, signal } = {}) {
     const result = await client.callTool({ name, arguments: parameters, _meta }, undefined, {
@@ -35,7 +40,7 @@ async function connect(t, ...args) {
     assert.deepEqual(result.structuredContent, name === "list" ? { sessions: value } : value);
     return value;
   }
-  return { client, call, pid: transport.pid };
+  return { client, call, pid };
 }
 
 /** Returns a function that sends a line and resolves to the next answer. */

@@ -46,6 +46,8 @@ test("one call evaluates an expression in a Python REPL", async (t) => {
       [value, ">>>"],
     );
     assert.equal(answer.lines.length, 3);
+    const { totalLines, cursor } = answer;
+    assertFields(await pty.read({ id, since: cursor }), { lines: [], totalLines });
   }
 });
 

@@ -1,0 +1,13 @@
+import { PluginHost } from "./plugin-host.js";
+import { shell, run } from "./support.js";
+const show=async(n,f)=>{const t=Date.now(); let r; try{r=await f; console.log(n,Date.now()-t+"ms",JSON.stringify(r)?.slice(0,300));}catch(e){console.log(n,Date.now()-t+"ms","ERR",e.message)} return r};
+let host=new PluginHost(); await host.load({profile:"nope"});
+await show("profile",host.agent().spawn(shell("true"))); await host.unload();
+host=new PluginHost(); await host.load({profile:""});
+const {id}=await show("noprofile",host.agent().spawn(shell("read v")));
+const sig=s=>run("systemctl", ["kill", "--kill-whom=main", "--signal="+s, "ptyd.service"]);
+await sig("STOP");
+await Promise.all([show("kill frozen",host.agent().kill({id}))]);
+await sig("CONT").catch(()=>{});
+await show("list",host.agent().list());
+await show("unload",host.unload());
