@@ -22,6 +22,8 @@ export interface LinkListener {
 const CURSOR_BYTES = 8;
 const INPUT_MESSAGE_BYTES = 65536;
 const CLOSE_ENDED = 1000;
+// The server echoes the code, and takes none for CLOSE_ENDED.
+const CLOSE_TO_REOPEN = 4000;
 const CLOSE_REMOVED = 4404;
 
 /** One session's WebSocket, which reconnects by itself and resumes at its cursor. */
@@ -57,7 +59,7 @@ export class Link {
   setReadOnly(readOnly: boolean): void {
     this.readOnly = readOnly;
     if (this.socket?.readyState === WebSocket.OPEN) this.listener.state("Connecting");
-    this.socket?.close();
+    this.socket?.close(CLOSE_TO_REOPEN);
   }
 
   /** Input is never kept for later: it could reach a program that the person has not seen. */
