@@ -19,7 +19,7 @@ function count(index: number, total: number): string {
 }
 
 /** Points the search box at `terminal`. Enter goes to older matches, Shift+Enter to newer ones. */
-export function connectSearch(terminal: Terminal): void {
+export function connectSearch(terminal: Terminal, onMatch: () => void): void {
   const query = element("query", HTMLInputElement);
   const matches = element("matches", HTMLOutputElement);
   const search = new SearchAddon({ highlightLimit: MAX_HIGHLIGHTS });
@@ -35,12 +35,14 @@ export function connectSearch(terminal: Terminal): void {
   query.oninput = (): void => {
     if (query.value === "") clear();
     else search.findPrevious(query.value, { ...OPTIONS, incremental: true });
+    onMatch();
   };
   query.onkeydown = (event): void => {
     if (event.key === "Enter") {
       event.preventDefault();
       if (event.shiftKey) search.findNext(query.value, OPTIONS);
       else search.findPrevious(query.value, OPTIONS);
+      onMatch();
     } else if (event.key === "Escape") {
       clear();
       terminal.focus();

@@ -1,13 +1,12 @@
-import { FitAddon } from "@xterm/addon-fit";
 import { Unicode11Addon } from "@xterm/addon-unicode11";
 import { Terminal } from "@xterm/xterm";
 import type { Session, Size } from "./api";
 import { element, showText } from "./dom";
+import { FONT_SIZE, Frame } from "./frame";
 import { Link, type LinkListener, type LinkState } from "./link";
 import { connectSearch } from "./search";
 
 const SCROLLBACK_LINES = 50_000;
-const MAX_CELLS = 1000;
 const FOCUS_REPORTS = ["\x1b[I", "\x1b[O"];
 // CAN ends a sequence that the gap has cut.
 const GAP_MARK = "\x18\x1b[0m\r\n\x1b[7m Output is missing here \x1b[0m\r\n";
@@ -20,8 +19,9 @@ function createTerminal({ cols, rows }: Size): Terminal {
     allowProposedApi: true,
     scrollback: SCROLLBACK_LINES,
     fontFamily: "ui-monospace, 'DejaVu Sans Mono', monospace",
-    fontSize: 14,
-    theme: { background: "#101216", foreground: "#e3e6ec" },
+    fontSize: FONT_SIZE,
+    // The search selects its present match while the terminal is inactive.
+    theme: { background: "#101216", foreground: "#e3e6ec", selectionInactiveBackground: "#a3650d" },
   });
   // Programs count an emoji as two cells, and xterm.js's default tables as one.
   terminal.loadAddon(new Unicode11Addon());
@@ -39,12 +39,13 @@ export class Viewer implements LinkListener {
   readonly id: string;
 
   private readonly terminal: Terminal;
-  private readonly fit = new FitAddon();
+  private readonly frame: Frame;
   private readonly link: Link;
-  private readonly observer = new ResizeObserver(() => this.offerSize());
+  private readonly observer = new ResizeObserver(() => this.layOut());
   private setsSize: boolean;
   /** Whether the terminal has drawn all of the replay. */
   private caughtUp = false;
+  private disposed = false;
 
   constructor(session: Session, readOnly: boolean) {
     this.id = session.id;
@@ -52,9 +53,11 @@ export class Viewer implements LinkListener {
     this.terminal = createTerminal(session);
     this.terminal.options.disableStdin = readOnly;
     this.link = new Link(session.id, readOnly, this);
-    this.mount(element("terminal", HTMLElement));
+    const parent = element("terminal", HTMLElement);
+    this.frame = new Frame(this.terminal, parent);
+    this.observer.observe(parent);
     this.forwardInput();
-    connectSearch(this.terminal);
+    connectSearch(this.terminal, () => this.frame.revealSelection());
     void this.link.run();
   }
 
@@ -72,6 +75,7 @@ export class Viewer implements LinkListener {
   }
 
   dispose(): void {
+    this.disposed = true;
     this.observer.disconnect();
     this.link.close();
     this.terminal.dispose();
@@ -83,7 +87,10 @@ export class Viewer implements LinkListener {
 
   // Writes are queued, and those before a resize belong to the old size.
   resize({ cols, rows }: Size): void {
-    this.terminal.write("", () => this.terminal.resize(cols, rows));
+    this.afterOutput(() => {
+      this.terminal.resize(cols, rows);
+      if (!this.followsWindow()) this.frame.shrinkToFit();
+    });
     showText("size", `${cols}×${rows}`);
   }
 
@@ -93,25 +100,23 @@ export class Viewer implements LinkListener {
 
   state(state: LinkState): void {
     showText("connection", state);
-    if (state === "Live") this.offerSize();
-    this.terminal.write("", () => (this.caughtUp = state === "Live"));
+    if (state === "Live") this.layOut();
+    this.afterOutput(() => (this.caughtUp = state === "Live"));
   }
 
   problem(message: string): void {
     showText("problem", message);
   }
 
-  private mount(parent: HTMLElement): void {
-    this.terminal.loadAddon(this.fit);
-    this.terminal.open(parent);
-    this.observer.observe(parent);
+  private afterOutput(action: () => void): void {
+    this.terminal.write("", () => this.disposed || action());
   }
 
   private forwardInput(): void {
     const takeOver = (): void => {
       if (this.setsSize || this.terminal.options.disableStdin) return;
       this.setsSize = true;
-      this.offerSize();
+      this.layOut();
     };
     this.terminal.onKey(takeOver);
     this.terminal.onData((text) => {
@@ -121,9 +126,13 @@ export class Viewer implements LinkListener {
     this.terminal.onBinary((bytes) => this.link.type(Uint8Array.from(bytes, (c) => c.charCodeAt(0))));
   }
 
-  private offerSize(): void {
-    const size = this.fit.proposeDimensions();
-    if (!this.setsSize || this.terminal.options.disableStdin || !size?.cols || !size.rows) return;
-    this.link.resize({ cols: Math.min(size.cols, MAX_CELLS), rows: Math.min(size.rows, MAX_CELLS) });
+  private followsWindow(): boolean {
+    return this.setsSize && !this.terminal.options.disableStdin;
+  }
+
+  private layOut(): void {
+    if (!this.followsWindow()) return this.frame.shrinkToFit();
+    const size = this.frame.fill();
+    if (size) this.link.resize(size);
   }
 }
