@@ -46,6 +46,14 @@ std::string Numbers(int count) {
   return lines;
 }
 
+// The text of the result, from `ptyctl mcp`.
+std::string CallTool(Process& server, const std::string& name, const std::string& arguments) {
+  server.Write(absl::StrCat(R"({"jsonrpc":"2.0","id":")", name,
+                            R"(","method":"tools/call","params":{"name":")", name,
+                            R"(","arguments":)", arguments, "}}\n"));
+  return Json::Parse(server.ReadLine())["result"]["content"][0]["text"].text();
+}
+
 class RemoteTest : public SystemTest {
  protected:
   static void SetUpTestSuite() {
@@ -154,6 +162,21 @@ TEST_F(RemoteTest, AttachResumesAfterADroppedLink) {
   EXPECT_LACKS(attach.Expect("missed"), "READY");
   EXPECT_LACKS(attach.Expect("<one,two>"), "missed");
   EXPECT_EQ(attach.Wait().status, 6);
+}
+
+TEST_F(RemoteTest, McpKeepsItsSessionsOverADroppedLink) {
+  Process server(On("far", {"mcp"}));
+  const std::string started =
+      CallTool(server, "spawn",
+               R"({"command":"sh","args":["-c","read x; echo got $x"],"description":"far away"})");
+  const std::string id = Json::Parse(started)["id"].text();
+  DropLink(server);
+  const std::string write = R"({"id":")" + id + R"(","data":"it\n","wait":{"exit":true}})";
+  EXPECT_CONTAINS(CallTool(server, "write", write), "got it");
+  DropLink(server);
+  server.CloseInput();
+  EXPECT_EQ(server.Wait().status, 0);
+  EXPECT_EQ(PtyctlJson({"list"}, "bob").size(), 0);
 }
 
 // The terminal signals the whole job, and ssh dies of it.
