@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
+#include <cstring>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -104,10 +106,20 @@ class PartialLine {
   // `kind` is what --help calls the value.
   std::string OfferValues(std::string_view kind) const {
     if (kind == "ID") return OfferSessions();
+    if (kind == "SIGNAL") return OfferSignals();
     if (kind == "DIR") return ":directories\n";
     if (kind == "PATH" || kind == "FILE") return ":files\n";
     if (kind.ends_with("HOST")) return ":hosts\n";
     return "";
+  }
+
+  std::string OfferSignals() const {
+    std::string lines;
+    for (int number = SIGHUP; number <= SIGSYS; ++number) {
+      const std::string name = SignalName(number);
+      lines += Offer(typed_.starts_with("SIG") ? name : name.substr(3), sigdescr_np(number));
+    }
+    return lines;
   }
 
   std::string OfferSessions() const {
