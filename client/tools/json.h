@@ -13,7 +13,7 @@ inline std::string JsonText(const Json& value) {
 }
 
 // Null if `object` is not one, or has no such member.
-inline const Json& Member(const Json& object, const std::string& name) {
+inline const Json& Member(const Json& object, const char* name) {
   static const Json kNull;
   const auto found = object.find(name);
   return found == object.end() ? kNull : *found;
