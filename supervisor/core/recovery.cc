@@ -19,9 +19,12 @@ absl::Status ResumeSession(const SessionContext& context, Registry& registry,
   PTYD_ASSIGN_OR_RETURN(std::unique_ptr<SessionFile> file,
                         SessionFile::Recover(std::move(file_fd)));
   const stored::Spec& spec = file->spec();
-  if (spec.id() != name.id || spec.uid() != name.uid || registry.HasId(spec.id()) ||
-      registry.sessions().contains(spec.sequence())) {
+  if (spec.id() != name.id || spec.uid() != name.uid || registry.HasId(spec.id())) {
     return absl::DataLossError("its file is another session's");
+  }
+  // The number only orders the list, and of two files that share one, either may be the sound one.
+  if (spec.sequence() > INT64_MAX || registry.sessions().contains(spec.sequence())) {
+    file->Renumber(registry.NextSequence());
   }
   std::optional<Pty> pty;
   if (file->status().state() != wire::STATE_EXITED) {

@@ -71,7 +71,8 @@ absl::Status SessionFile::Load() {
       sizes_fit && ring().IsConsistent() && stored.acknowledged <= ring().end() &&
       spec_.ParseFromArray(&memory_[sizeof(stored)], static_cast<int>(stored.spec_bytes)) &&
       status_.ParseFromArray(status.data(), static_cast<int>(status.size())) &&
-      wire::State_IsValid(status_.state()) && status_.has_size();
+      wire::State_IsValid(status_.state()) && status_.has_size() &&
+      static_cast<uint64_t>(status_.exited_at_monotonic_us()) <= INT64_MAX / 2;
   return readable ? absl::OkStatus() : absl::DataLossError("its file is damaged");
 }
 

@@ -85,6 +85,9 @@ class SessionFile {
   const stored::Spec& spec() const { return spec_; }
   const stored::Status& status() const { return status_; }
 
+  // For this daemon only: the stored number stays.
+  void Renumber(uint64_t sequence) { spec_.set_sequence(sequence); }
+
   // Applies `change` to the status and stores it. The protocol's limits make it fit.
   template <typename Change>
   void Update(Change change) {

@@ -26,6 +26,11 @@ class RecoveryTest : public CoreTest {
     ASSERT_EQ(pwrite(FileOf(session).get(), &value, sizeof(value), static_cast<off_t>(offset)), 8);
   }
 
+  void Replace(const stored::Spec& spec, const stored::Status& status) {
+    const auto file = SessionFile::Create(spec, status, kKiB).value();
+    ASSERT_TRUE(host_.store.Keep(FileName(spec.id(), kAliceUid), file->fd()).ok());
+  }
+
   static UniqueFd MemfdWith(std::string_view content) {
     UniqueFd fd(memfd_create("test", MFD_CLOEXEC));
     EXPECT_TRUE(WriteAll(fd.get(), content).ok());
@@ -135,6 +140,32 @@ TEST_F(RecoveryTest, SoIsOneWhoseFileIsShortOrAnothersOrNoFile) {
     FileOf(Named(id)) = std::move(replacement);
     ExpectLost(id);
   }
+}
+
+TEST_F(RecoveryTest, SoIsOneThatEndedAtAnImpossibleTime) {
+  Start("bystander");
+  const Session& session = Start("a");
+  host_.End(session);
+  stored::Status status = session.status();
+  status.set_exited_at_monotonic_us(INT64_MAX);
+  Replace(session.spec(), status);
+  ExpectLost(std::string(session.id()));
+}
+
+TEST_F(RecoveryTest, AWrongSequenceNumberCostsNoSession) {
+  const uint64_t taken = Start("a").spec().sequence();
+  for (const uint64_t sequence : {taken, UINT64_MAX}) {
+    const Session& session = Start("");
+    stored::Spec spec = session.spec();
+    spec.set_sequence(sequence);
+    Replace(spec, session.status());
+  }
+  host_.Restart();
+  Start("b");
+  Start("c");
+  EXPECT_EQ(host_.sessions().size(), 5);
+  EXPECT_EQ(host_.backend.units().size(), 5);
+  EXPECT_EQ(Names(), "abc");
 }
 
 TEST_F(RecoveryTest, AUnitThatIsGoneIsLostButItsOutputIsNot) {
