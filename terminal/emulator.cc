@@ -73,14 +73,18 @@ struct Emulator::Callbacks {
   }
 };
 
+// libvterm 0.3.3 never enlarges its table of rows, so it starts with as many as there can be.
 Emulator::Emulator(int cols, int rows)
-    : main_(cols, rows), alternate_(cols, rows), vterm_(vterm_new(rows, cols), vterm_free) {
+    : main_(cols, rows),
+      alternate_(cols, rows),
+      vterm_(vterm_new(kTallestScreen, cols), vterm_free) {
   static constexpr VTermStateCallbacks kCallbacks = {
       .putglyph = Callbacks::PutGlyph, .scrollrect = Callbacks::Scroll, .erase = Callbacks::Erase};
   vterm_set_utf8(vterm_.get(), 1);
   state_ = vterm_obtain_state(vterm_.get());
   vterm_state_set_callbacks(state_, &kCallbacks, this);
   vterm_state_reset(state_, /*hard=*/1);
+  vterm_set_size(vterm_.get(), rows, cols);
 }
 
 Emulator::~Emulator() = default;

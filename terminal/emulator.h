@@ -18,6 +18,7 @@ struct VTermState;
 namespace ptyd::terminal {
 
 inline constexpr size_t kScrollbackLines = 200;
+inline constexpr int kTallestScreen = 1000;
 
 // Carries out tokens on a screen.
 //

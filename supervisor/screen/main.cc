@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <string>
 
+#include "proto/limits.h"
 #include "supervisor/screen/confine.h"
 #include "supervisor/screen/messages.h"
 #include "terminal/screen_model.h"
@@ -12,6 +13,8 @@
 
 namespace ptyd::screen {
 namespace {
+
+static_assert(kMaxRows <= terminal::kTallestScreen);
 
 class ScreenServer {
  public:
