@@ -41,6 +41,12 @@ TEST_F(LimitsTest, AMemoryHogEndsAsOomKill) {
   ExpectNoOneElseWasHurt();
 }
 
+TEST_F(LimitsTest, AStatusGivesThePeakOfMemory) {
+  const Json ended = AwaitEnd(Spawn("exec dd if=/dev/zero of=/dev/null bs=20M count=1"));
+  EXPECT_GE(ended["peakMemoryBytes"].number(), 20 << 20);
+  EXPECT_LT(ended["peakMemoryBytes"].number(), 60 << 20);
+}
+
 TEST_F(LimitsTest, AForkLoopHitsItsTaskLimit) {
   StartBystander();
   const Finished run = Ptyctl({"run", "--tasks", "10", "sh", "-c", kForkLoop});

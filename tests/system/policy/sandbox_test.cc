@@ -140,15 +140,15 @@ TEST_F(SandboxTest, GainsNothingFromASetuidProgram) {
 }
 
 TEST_F(SandboxTest, HoldsNoPrivilegeAndNoStrayFileEvenForRoot) {
+  // The `exit` keeps the shell from becoming ls.
+  const std::string script =
+      "grep -E '^(CapPrm|CapBnd|NoNewPrivs|Seccomp):' /proc/$$/status; ls -m /proc/$$/fd; exit";
   for (const char* user : {"alice", "root"}) {
     const TempDir work(user, "/srv");
     EXPECT_EQ(
-        PtyctlOk({"run", "--profile", "sandbox", "--cwd", work.path(), "--", "sh", "-c",
-                  "grep -E '^(CapPrm|CapBnd|NoNewPrivs|Seccomp):' /proc/$$/status; ls -m "
-                  "/proc/$$/fd; exit"},
-                 user),
-        "CapPrm:\t0000000000000000\nCapBnd:\t0000000000000000\nNoNewPrivs:\t1\nSeccomp:\t2\n0, 1, "
-        "2");
+        PtyctlOk({"run", "--profile", "sandbox", "--cwd", work.path(), "sh", "-c", script}, user),
+        "CapPrm:\t0000000000000000\nCapBnd:\t0000000000000000\n"
+        "NoNewPrivs:\t1\nSeccomp:\t2\n0, 1, 2");
   }
 }
 
