@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/log.h"
 #include "proto/errors.h"
+#include "supervisor/core/fd_reserve.h"
 #include "supervisor/systemd/sdbus_compat.h"
 
 namespace ptyd {
@@ -182,7 +183,9 @@ void Service::Evaluate() {
 // systemd announces neither a freeze nor a thaw, but the kernel does.
 absl::Status Service::WatchFreezer() {
   if (cgroup_events_) return absl::OkStatus();
-  PTYD_ASSIGN_OR_RETURN(cgroup_events_, context_.cgroups.OpenEvents(slice_, spec_.name));
+  PTYD_ASSIGN_OR_RETURN(UniqueFd events, context_.cgroups.OpenEvents(slice_, spec_.name));
+  PTYD_RETURN_IF_ERROR(CheckFdReserve(events.get()));
+  cgroup_events_ = std::move(events);
   PTYD_ASSIGN_OR_RETURN(freezer_watch_, context_.loop.Watch(cgroup_events_.get(), EPOLLPRI,
                                                             [this](uint32_t) { ReadFreezer(); }));
   ReadFreezer();
