@@ -85,6 +85,13 @@ void LineEditor::ApplyCsi(const Token& token) {
 }
 
 void LineEditor::PutAscii(std::string_view text) {
+  // Most text only makes the line longer.
+  if (column_ == cells_.size() && column_ + text.size() <= kEditableColumns) {
+    cells_.resize(column_ + text.size());
+    std::ranges::transform(text, &cells_[column_], [](char byte) { return Glyph(byte); });
+    column_ = cells_.size();
+    return;
+  }
   for (const char byte : text) {
     // A space over old text is how programs rub it out.
     Put(byte == ' ' && column_ < cells_.size() ? Glyph() : Glyph(byte));

@@ -42,6 +42,7 @@ void LineSelector::Add(uint64_t number, std::string_view text) {
 absl::Status LineSelector::MoveInto(Text& text) {
   if (timed_out()) return MakeError(wire::Error::TIMED_OUT, "the search reached its time limit");
   const size_t count = std::min<uint64_t>(lines_.size(), room_);
+  text.lines.reserve(text.lines.size() + count);
   std::copy_n(std::make_move_iterator(lines_.begin()), count, std::back_inserter(text.lines));
   text.omitted_lines = std::exchange(omitted_, 0) + lines_.size() - count;
   room_ -= count;
