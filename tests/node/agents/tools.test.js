@@ -39,13 +39,9 @@ test("one call evaluates an expression in a Python REPL", async (t) => {
   ]) {
     const answer = await pty.write({ id, data: `${expression}\n`, wait });
     assert.equal(answer.reason, "input");
-    assert.deepEqual(
-      textOf(answer)
-        .slice(-2)
-        .map((text) => text.trim()),
-      [value, ">>>"],
-    );
-    assert.equal(answer.lines.length, 3);
+    // Python 3.13 moves up and prints a newline before each prompt, which is an empty line here.
+    const lines = textOf(answer).filter((text) => text !== "");
+    assert.deepEqual(lines.slice(1), [value, ">>> "]);
     const { totalLines, cursor } = answer;
     assertFields(await pty.read({ id, since: cursor }), { lines: [], totalLines });
   }
