@@ -10,7 +10,7 @@ start_checks() {
   trap finish_checks EXIT
 }
 
-# Prints "PASSED FAILED" from the summaries of GoogleTest, node:test and tests/shell_test.sh, as
+# Prints "PASSED FAILED" from the summaries of GoogleTest, node:test and tests/packages, as
 # they are or with CTest's prefix. A test that was skipped has failed.
 count_tests() {
   sed 's/^[0-9]\+: //' "$1" | awk '
@@ -24,6 +24,12 @@ count_tests() {
     END { print passed + 0, (counted && !passed && !failed) ? 1 : failed + 0 }'
 }
 
+# The end of a log. node:test does not repeat its failures there.
+show_failure() {
+  head -n -300 "$1" | grep -A 30 '^ *not ok' || true
+  tail -n 300 "$1"
+}
+
 # run_check NAME CMD... A command that prints no summary counts as one test.
 run_check() {
   local log=$log_dir/${1//\//-}.log start=$SECONDS status=0 passed failed verdict=ok
@@ -32,7 +38,7 @@ run_check() {
   ((status == 0 || failed > 0)) || failed=1
   ((passed + failed > 0)) || passed=1
   echo "$passed $failed" >>"$log_dir/counts"
-  ((failed == 0)) || { verdict=FAILED && tail -n 300 "$log"; }
+  ((failed == 0)) || { verdict=FAILED && show_failure "$log"; }
   printf '  %-6s %-40s %4d s %5d tests\n' $verdict "$1" $((SECONDS - start)) $((passed + failed))
 }
 
