@@ -58,17 +58,17 @@ struct Parsed {
 };
 
 Parsed ParseMessage(const std::string& text) {
-  using enum Json::parse_event_t;
+  using Token = Json::parse_event_t;
   size_t members = 0;
   int nesting = 0;
   bool at_id = false;
-  const auto measure = [&](int depth, Json::parse_event_t event, const Json& token) {
+  const auto measure = [&](int depth, Token event, const Json& token) {
     nesting = std::max(nesting, depth);
-    if (event == key) {
+    if (event == Token::key) {
       ++members;
       at_id = depth == 1 && token == "id";
     }
-    return depth == 0 || (at_id && depth == 1 && (event == key || event == value));
+    return depth == 0 || (at_id && depth == 1 && (event == Token::key || event == Token::value));
   };
   Json id_alone = Json::parse(text, measure, /*allow_exceptions=*/false);
   if (nesting > kMaxNesting || members > kMaxMembers) return {std::move(id_alone), true};
