@@ -28,9 +28,9 @@ void Managed::TearDown() {
   ModeTest::TearDown();
 }
 
-void Managed::OverrideService(const std::string& lines) {
+void Managed::OverrideService(const std::string& lines, const std::string& unit) {
   const std::string manager = mode() == Mode::kSystem ? "system" : "user";
-  override_ = std::make_unique<ScopedFile>("/run/systemd/" + manager + "/ptyd.service.d/test.conf",
+  override_ = std::make_unique<ScopedFile>("/run/systemd/" + manager + "/" + unit + ".d/test.conf",
                                            "[Service]\n" + lines + "\n");
   daemon().Systemctl({"daemon-reload"});
   daemon().Restart();

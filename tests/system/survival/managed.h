@@ -28,8 +28,8 @@ class Managed : public ModeTest {
   void TearDown() override;
 
   Driver Connect() { return {daemon(), "alice"}; }
-  // Restarts the daemon with further lines in its [Service] section, until the test ends.
-  void OverrideService(const std::string& lines);
+  // Restarts the daemon with further lines in the [Service] section of `unit`, until the test ends.
+  void OverrideService(const std::string& lines, const std::string& unit = "ptyd.service");
 
   // From Suspend until the next Crash, the daemon learns of nothing, as if it were down.
   void Suspend();

@@ -42,10 +42,13 @@ void CutSpawn(const Daemon& daemon, const wire::Request& spawn, bool lose_the_ca
   ASSERT_EQ(Ending(client.List()[0]), "STATE_STARTING");
   kill(victim, SIGKILL);
   ASSERT_TRUE(Eventually([&] { return !IsAlive(victim); }));
-  if (lose_the_call) kill(bus, SIGKILL);
+  if (lose_the_call) daemon.Systemctl({"restart", "dbus.service"});
 }
 
 TEST_P(Managed, ASpawnThatACrashCutRunsOnce) {
+  // The bus must die with the call unread. If anyone but systemd kills it, systemd can reconnect
+  // before it learns of the death, and then hangs for 90 s.
+  OverrideService("KillSignal=SIGKILL", "dbus.service");
   for (const bool lose_the_call : {false, true}) {
     SCOPED_TRACE(lose_the_call);
     const TempDir dir;
