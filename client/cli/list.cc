@@ -12,9 +12,9 @@ namespace {
 // A row is one line, however long the command.
 constexpr size_t kMaxListedArguments = 32;
 
-absl::StatusOr<HostSessions> ListHost(const ConnectOptions& options) {
+absl::StatusOr<HostSessions> ListHost(const ConnectOptions& options, const ListOptions& listing) {
   PTYD_ASSIGN_OR_RETURN(Client client, Client::Connect(options));
-  absl::StatusOr<std::vector<SessionInfo>> sessions = client.List();
+  absl::StatusOr<std::vector<SessionInfo>> sessions = client.List(listing);
   if (sessions.ok()) return HostSessions{options.endpoint, *std::move(sessions)};
   const std::string& host = options.endpoint.host;
   return host.empty() ? sessions.status() : Annotate(sessions.status(), host);
@@ -23,11 +23,12 @@ absl::StatusOr<HostSessions> ListHost(const ConnectOptions& options) {
 std::vector<std::future<absl::StatusOr<HostSessions>>> AskEveryHost(const Globals& globals) {
   std::vector<std::future<absl::StatusOr<HostSessions>>> answers;
   ConnectOptions options = globals.connect;
+  const ListOptions listing{.brief_activity = !globals.json};
   if (globals.hosts.empty())
-    answers.push_back(std::async(std::launch::deferred, ListHost, options));
+    answers.push_back(std::async(std::launch::deferred, ListHost, options, listing));
   for (const std::string& host : globals.hosts) {
     options.endpoint.host = host;
-    answers.push_back(std::async(std::launch::async, ListHost, options));
+    answers.push_back(std::async(std::launch::async, ListHost, options, listing));
   }
   return answers;
 }

@@ -175,10 +175,11 @@ absl::StatusOr<Explanation> Client::Explain(const SpawnOptions& options) {
   return Decode(reply.explanation());
 }
 
-absl::StatusOr<std::vector<SessionInfo>> Client::List() {
+absl::StatusOr<std::vector<SessionInfo>> Client::List(const ListOptions& options) {
   std::vector<SessionInfo> sessions;
   wire::Request request = impl_->NewRequest();
   wire::List& list = *request.mutable_list();
+  list.set_brief_activity(options.brief_activity);
   do {
     PTYD_ASSIGN_OR_RETURN(const Reply reply, impl_->Ask(request, Reply::kSessions));
     for (const auto& session : reply.sessions().sessions()) sessions.push_back(Decode(session));

@@ -93,7 +93,6 @@ void Stream::Impl::SendSize() {
   if (!size_ || end_) return;
   wire::Request request = NewRequest();
   *request.mutable_resize()->mutable_size() = client::Encode(*size_);
-  if (request_.watch().viewer()) request.mutable_resize()->set_stream(id_);
   link_->Tell(request);
 }
 

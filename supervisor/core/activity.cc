@@ -142,6 +142,15 @@ tcflag_t LineFlags(int master) {
   return tcgetattr(master, &settings) == 0 ? settings.c_lflag & (ICANON | ECHO) : ICANON | ECHO;
 }
 
+wire::Activity TerminalActivity(pid_t foreground, tcflag_t flags, pid_t main_pid) {
+  wire::Activity activity;
+  if (foreground <= 0) return activity;
+  activity.set_foreground_pid(foreground);
+  activity.set_busy(foreground != main_pid);
+  activity.set_password_prompt(flags == ICANON);
+  return activity;
+}
+
 wire::Activity::Waiting JudgeWaiting(const ForegroundJob& job, bool reading, bool interactive) {
   // A reader that has just been given its input still holds the lock, but is running.
   if (reading && (job.asleep_in_read || !job.running)) return wire::Activity::YES;
@@ -155,10 +164,13 @@ wire::Activity::Waiting JudgeWaiting(const ForegroundJob& job, bool reading, boo
 
 }  // namespace
 
+wire::Activity ProbeTerminal(int master, pid_t main_pid) {
+  return TerminalActivity(tcgetpgrp(master), LineFlags(master), main_pid);
+}
+
 wire::Activity ProbeActivity(int master, int slave, pid_t main_pid) {
-  wire::Activity activity;
   const pid_t group = tcgetpgrp(master);
-  if (group <= 0) return activity;
+  if (group <= 0) return {};
   // In this order, a program that took its input before the first look cannot seem idle later
   // unless it has dealt with it.
   const bool queued = InputIsQueued(slave);
@@ -166,10 +178,8 @@ wire::Activity ProbeActivity(int master, int slave, pid_t main_pid) {
   const ForegroundJob job = InspectJob(group, main_pid);
   const tcflag_t flags = LineFlags(master);
   const bool settled = flags == flags_before && tcgetpgrp(master) == group;
-  activity.set_foreground_pid(group);
+  wire::Activity activity = TerminalActivity(group, flags, main_pid);
   activity.set_foreground_program(job.program);
-  activity.set_busy(group != main_pid);
-  activity.set_password_prompt(flags == ICANON);
   activity.set_waiting_for_input(
       queued || !settled ? wire::Activity::NO
                          : JudgeWaiting(job, SomeoneIsReading(slave), (flags & ICANON) == 0));

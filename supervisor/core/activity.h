@@ -13,4 +13,7 @@ namespace ptyd {
 // this call, before passing on a YES.
 wire::Activity ProbeActivity(int master, int slave, pid_t main_pid);
 
+// The part of that which the terminal itself tells, with no look at /proc.
+wire::Activity ProbeTerminal(int master, pid_t main_pid);
+
 }  // namespace ptyd

@@ -88,6 +88,11 @@ std::optional<wire::Activity> Session::ProbeActivity() {
   return activity;
 }
 
+std::optional<wire::Activity> Session::ProbeTerminal() const {
+  if (io_.pty() == nullptr || status().pid() == 0) return std::nullopt;
+  return ptyd::ProbeTerminal(io_.pty()->master(), status().pid());
+}
+
 absl::Status Session::Resize(const wire::Size& size) {
   PTYD_RETURN_IF_ERROR(ValidateSize(size));
   if (io_.pty() == nullptr) return SessionEnded();

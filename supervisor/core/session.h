@@ -74,6 +74,7 @@ class Session : private UnitListener {
   wire::Usage Usage() const;
   // Unset unless the command is running.
   std::optional<wire::Activity> ProbeActivity();
+  std::optional<wire::Activity> ProbeTerminal() const;
 
   [[nodiscard]] std::unique_ptr<Subscription> Observe(SessionObserver& observer) {
     return observers_.Add(observer);

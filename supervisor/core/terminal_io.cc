@@ -11,10 +11,13 @@
 namespace ptyd {
 namespace {
 
-// What one session may read before the others get their turn.
-constexpr size_t kReadTurnBytes = 64 * kKiB;
+// What one session may read before the others get their turn: two of the kernel's 4,095-byte reads.
+constexpr size_t kReadTurnBytes = 8190;
 // A smaller read has emptied the terminal, and an echo should not wait for a second one.
 constexpr size_t kFloodReadBytes = 256;
+// Observers hear of a flood in batches, each well within the smallest ring.
+constexpr size_t kBatchBytes = 32 * kKiB;
+constexpr std::chrono::milliseconds kBatchDelay{1};
 // More than the kernel buffers in a PTY.
 constexpr size_t kDrainReserveBytes = 128 * kKiB;
 constexpr std::chrono::milliseconds kHungUpPause{100};
@@ -39,8 +42,10 @@ absl::Status TerminalIo::Start() {
   return absl::OkStatus();
 }
 
-void TerminalIo::ReadOutput() {
-  ReadUpTo(std::min(Room(), kReadTurnBytes), kFloodReadBytes);
+void TerminalIo::ReadOutput() { ReadWithinLease(kBatchBytes); }
+
+void TerminalIo::ReadWithinLease(size_t limit) {
+  ReadUpTo(std::min(Room(), limit), kFloodReadBytes);
   UpdateWatch();
 }
 
@@ -55,6 +60,8 @@ void TerminalIo::UpdateWatch() {
 void TerminalIo::DrainAndClose() {
   // Bounded, because a process outside the unit may hold the terminal and write for ever.
   ReadUpTo(DrainReserve(), 1);
+  Announce();
+  batch_timer_.reset();
   watch_.reset();
   hung_up_pause_.reset();
   input_.Close();
@@ -64,7 +71,7 @@ void TerminalIo::DrainAndClose() {
 void TerminalIo::OnReady(uint32_t events) {
   const uint64_t end_before = file_.ring().end();
   if ((events & EPOLLOUT) != 0) input_.Flush();
-  if ((events & EPOLLIN) != 0) ReadOutput();
+  if ((events & EPOLLIN) != 0) ReadWithinLease(kReadTurnBytes);
   const bool hung_up = (events & (EPOLLHUP | EPOLLERR)) != 0;
   if (hung_up && file_.ring().end() == end_before) PauseWhileHungUp();
 }
@@ -95,7 +102,21 @@ void TerminalIo::ReadUpTo(size_t limit, size_t worth_repeating) {
     total += size;
     if (size < worth_repeating) break;
   }
-  if (total > 0) callbacks_.on_output();
+  unannounced_ += total;
+  if (!batch_timer_ || unannounced_ >= kBatchBytes) Announce();
+}
+
+// An echo is announced at once. A flood comes a few lines at a time, and waking every reader for
+// each of those would take the processor from the command.
+void TerminalIo::Announce() {
+  const size_t bytes = std::exchange(unannounced_, 0);
+  if (bytes >= kFloodReadBytes && !batch_timer_) {
+    batch_timer_ = loop_.After(kBatchDelay, [this] {
+      batch_timer_.reset();
+      Announce();
+    });
+  }
+  if (bytes > 0) callbacks_.on_output();
 }
 
 // Only where the daemon holds no slave. epoll would report the hang-up without end.

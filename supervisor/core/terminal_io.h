@@ -43,8 +43,10 @@ class TerminalIo {
   // How much more may be read before the lease's holder has to catch up.
   size_t Room() const;
   size_t DrainReserve() const;
+  void ReadWithinLease(size_t limit);
   // Reads up to `limit` bytes, stopping early after a read of less than `worth_repeating`.
   void ReadUpTo(size_t limit, size_t worth_repeating);
+  void Announce();
   void PauseWhileHungUp();
 
   Loop& loop_;
@@ -52,6 +54,9 @@ class TerminalIo {
   std::optional<Pty> pty_;
   Callbacks callbacks_;
   InputQueue input_;
+  // In the ring, but not yet told of by `on_output`.
+  size_t unannounced_ = 0;
+  std::unique_ptr<Subscription> batch_timer_;
   std::unique_ptr<FdWatch> watch_;
   std::unique_ptr<Subscription> hung_up_pause_;
 };

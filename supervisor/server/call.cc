@@ -32,6 +32,13 @@ void Call::Finish(const absl::Status& status) {
   Finish(std::move(reply));
 }
 
+void Call::FinishUnhurried(wire::Reply reply) {
+  if (!open()) return;
+  reply.set_id(request_.id());
+  peer_->connection().SendUnhurried(reply);
+  Abandon();
+}
+
 void Call::Abandon() {
   if (!open()) return;
   const std::shared_ptr<Call> until_the_end = shared_from_this();

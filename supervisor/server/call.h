@@ -46,6 +46,7 @@ class Call : public std::enable_shared_from_this<Call> {
   void Finish(wire::Reply reply);
   // `done`, or the error.
   void Finish(const absl::Status& status);
+  void FinishUnhurried(wire::Reply reply);
   void Abandon();
 
   // Finish(result, &wire::Reply::mutable_session) answers with the session, or the error.

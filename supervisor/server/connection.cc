@@ -18,6 +18,7 @@ constexpr size_t kReceiveBytes = 64 * kKiB;
 // With this much unsent, no more requests are taken.
 constexpr size_t kMaxUnsentBytes = 256 * kKiB;
 constexpr std::chrono::milliseconds kTurn{1};
+constexpr std::chrono::milliseconds kUnhurriedDelay{50};
 constexpr std::chrono::seconds kFramePatience{10};
 
 wire::Reply ErrorReply(uint64_t id, const absl::Status& cause) {
@@ -49,12 +50,24 @@ absl::Status Connection::Start() {
 void Connection::Send(const wire::Reply& reply) {
   if (closed_) return;
   const bool was_flushed = unsent() == 0;
+  out_ += std::exchange(unhurried_, {});
   if (const absl::Status framed = AppendFrame(reply, out_); !framed.ok()) {
     AppendFrame(ErrorReply(reply.id(), Annotate(framed, "the reply is too large")), out_)
         .IgnoreError();
   }
   if (was_flushed) Flush();
   Rearm();
+}
+
+void Connection::SendUnhurried(const wire::Reply& reply) {
+  AppendFrame(reply, unhurried_).IgnoreError();
+  if (unhurried_deadline_) return;
+  unhurried_deadline_ = loop_.After(kUnhurriedDelay, [this] {
+    unhurried_deadline_.reset();
+    // The watch sends them, and then lets the streams go on.
+    out_ += std::exchange(unhurried_, {});
+    Rearm();
+  });
 }
 
 bool Connection::HasRoom() const { return !closed_ && unsent() == 0; }

@@ -36,6 +36,8 @@ class Connection {
   absl::Status Start();
 
   void Send(const wire::Reply& reply);
+  // For a short reply that nobody waits for. It goes with the next one, which saves a wake-up.
+  void SendUnhurried(const wire::Reply& reply);
   // Whether a stream should send more now. What can wait, waits in the ring and not here.
   bool HasRoom() const;
   bool flushed() const { return closed_ || unsent() == 0; }
@@ -63,6 +65,7 @@ class Connection {
   Callbacks callbacks_;
   FrameDecoder in_;
   std::string out_;
+  std::string unhurried_;
   size_t sent_ = 0;
   size_t charged_bytes_ = 0;
   bool held_back_ = false;
@@ -70,6 +73,7 @@ class Connection {
   std::unique_ptr<FdWatch> watch_;
   std::unique_ptr<Subscription> resume_;
   std::unique_ptr<Subscription> frame_deadline_;
+  std::unique_ptr<Subscription> unhurried_deadline_;
   std::unique_ptr<Subscription> closing_;
 };
 

@@ -80,6 +80,19 @@ class QueuedWrite : public Task {
   std::unique_ptr<Subscription> place_;
 };
 
+// A person waits for a key's echo, and not for this answer.
+void AnswerWrite(Call& call, const absl::StatusOr<wire::Written>& written) {
+  if (!written.ok()) return call.Finish(written.status());
+  constexpr size_t kMaxKeyBytes = 16;
+  const wire::Write& write = call.request().write();
+  wire::Reply reply;
+  *reply.mutable_written() = *written;
+  if (write.stream() != 0 && write.data().size() <= kMaxKeyBytes) {
+    return call.FinishUnhurried(std::move(reply));
+  }
+  call.Finish(std::move(reply));
+}
+
 absl::Status PrepareSpawn(const Handling& h) {
   PTYD_RETURN_IF_ERROR(h.services.backend.health());
   if (!h.request.spawn().has_lease()) return absl::OkStatus();
@@ -105,10 +118,8 @@ void HandleWrite(const Handling& h) {
   if (valid.ok() && write.has_size() && !h.session->exited())
     valid = h.session->Resize(write.size());
   if (!valid.ok()) return h.call->Finish(valid);
-  auto place =
-      h.session->input().Push(write, [call = h.call](absl::StatusOr<wire::Written> written) {
-        call->Finish(std::move(written), &wire::Reply::mutable_written);
-      });
+  auto place = h.session->input().Push(
+      write, [call = h.call](const auto& written) { AnswerWrite(*call, written); });
   h.call->Run(std::make_unique<QueuedWrite>(std::move(place)));
 }
 

@@ -17,8 +17,7 @@ constexpr int kMaxPageSessions = 128;
 constexpr size_t kMaxPageBytes = 512 * kKiB;
 constexpr size_t kDefaultHistoryRecords = 200;
 
-wire::Session DescribeWithActivity(Session& session) {
-  std::optional<wire::Activity> activity = session.ProbeActivity();
+wire::Session DescribeWith(std::optional<wire::Activity> activity, const Session& session) {
   wire::Session described = Describe(session, Detail::kFull);
   if (activity) *described.mutable_activity() = *std::move(activity);
   return described;
@@ -62,13 +61,15 @@ void HandleList(const Handling& h) {
       page.set_next_page(session->spec().sequence());
       break;
     }
-    bytes += (*page.add_sessions() = DescribeWithActivity(*session)).ByteSizeLong();
+    auto activity =
+        h.request.list().brief_activity() ? session->ProbeTerminal() : session->ProbeActivity();
+    bytes += (*page.add_sessions() = DescribeWith(std::move(activity), *session)).ByteSizeLong();
   }
   h.call->Finish(std::move(reply));
 }
 
 void HandleStatus(const Handling& h) {
-  wire::Session described = DescribeWithActivity(*h.session);
+  wire::Session described = DescribeWith(h.session->ProbeActivity(), *h.session);
   *described.mutable_usage() = h.session->Usage();
   h.call->Finish<wire::Session>(std::move(described), &wire::Reply::mutable_session);
 }

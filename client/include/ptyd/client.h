@@ -85,7 +85,7 @@ class Client {
   absl::StatusOr<Explanation> Explain(const SpawnOptions& options);
 
   // Oldest first.
-  absl::StatusOr<std::vector<SessionInfo>> List();
+  absl::StatusOr<std::vector<SessionInfo>> List(const ListOptions& options = {});
   absl::StatusOr<SessionInfo> Status(std::string_view session);
   absl::StatusOr<SessionInfo> Update(std::string_view session, const UpdateOptions& options);
 

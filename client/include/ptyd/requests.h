@@ -116,6 +116,11 @@ enum class SignalTarget {
   kForeground,
 };
 
+struct ListOptions {
+  // Faster with many sessions: `activity` lacks `foreground_program` and `waiting_for_input`.
+  bool brief_activity = false;
+};
+
 struct RemoveOptions {
   // Return as soon as the session is forgotten, without waiting for its unit to be unloaded.
   bool background = false;

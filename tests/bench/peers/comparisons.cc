@@ -145,7 +145,7 @@ void CompareFlood() {
   contest.Enter("ptyd, no viewer", [&](Samples& samples) {
     samples.Add(MegabytesPerSecond([&] { RunThroughLibrary(client, command); }));
   });
-  contest.Run(11);
+  contest.Run(21);
   contest.Print("Flood, MB/s", 0, {Peer::kBare, Peer::kDtach, Peer::kTmux});
 }
 

@@ -82,6 +82,10 @@ std::string TimeOneSpawn(Client& client) {
   });
 }
 
+std::string TimeCommand(const test::Args& argv) {
+  return Repeatedly([&] { return Milliseconds([&] { Viewer(argv, kUser).Finish(); }); });
+}
+
 double IdleWakeUps(pid_t pid) {
   std::this_thread::sleep_for(std::chrono::seconds(1));
   const double before = ProcNumber(pid, "status", "voluntary_ctxt_switches");
@@ -100,19 +104,18 @@ void MeasureSessions(int count, Figures& figures) {
                                             for (std::string& id : ids) id = SpawnIdle(client);
                                           }) / 1000);
   figures.Add("One more spawn, ms", TimeOneSpawn(client));
-  figures.Add("`ptyctl list`, ms", Repeatedly([] {
-                return Milliseconds([] { Viewer({"ptyctl", "list"}, kUser).Finish(); });
-              }));
+  figures.Add("`ptyctl list`, ms", TimeCommand({"ptyctl", "list"}));
+  figures.Add("`ptyctl list --json`, ms", TimeCommand({"ptyctl", "list", "--json"}));
   figures.Add("The daemon's PSS for each, KiB", (PssKib(daemon.pid()) - empty_kib) / count);
   Samples screens;
   for (const pid_t pid : ScreenProcesses()) screens.Add(PssKib(pid));
   figures.Add("A screen process's PSS, KiB", screens.Summary(0));
   figures.Add(absl::StrCat("The daemon's wake-ups in ", kIdleTime.count(), " idle s"),
               absl::StrCat(IdleWakeUps(daemon.pid())));
-  figures.Add("Remove them one by one, s",
-              Milliseconds([&] {
-                for (const std::string& id : ids) Must(client.Remove(id));
-              }) / 1000);
+  figures.Add("Remove them one by one, s", Milliseconds([&] {
+                                             for (const std::string& id : ids)
+                                               Must(client.Remove(id));
+                                           }) / 1000);
 }
 
 void MeasureOutput(size_t bytes, Figures& figures) {
