@@ -164,10 +164,10 @@ void DeclareGlobals(Options& options, Globals& globals) {
 }  // namespace ptyd::cli
 
 int main(int argc, char** argv) {
-  using namespace ptyd::cli;
-  FillClosedStandardStreams();
-  const absl::StatusOr<int> status = RunPtyctl({argv, static_cast<size_t>(argc)});
+  namespace cli = ptyd::cli;
+  cli::FillClosedStandardStreams();
+  const absl::StatusOr<int> status = cli::RunPtyctl({argv, static_cast<size_t>(argc)});
   if (status.ok()) return *status;
-  Warn(ptyd::ToStd(status.status().message()));
-  return ExitStatusOfError(status.status());
+  cli::Warn(ptyd::ToStd(status.status().message()));
+  return cli::ExitStatusOfError(status.status());
 }

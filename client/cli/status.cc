@@ -74,7 +74,7 @@ std::string DescribeOutput(const SessionInfo& session) {
 }
 
 std::string DescribeUser(const SessionInfo& session, const Endpoint& endpoint) {
-  const std::string user = FormatUser(session.uid, endpoint);
+  std::string user = FormatUser(session.uid, endpoint);
   if (session.run_as_uid == session.uid) return user;
   return user + ", running as " + FormatUser(session.run_as_uid, endpoint);
 }

@@ -157,6 +157,8 @@ void Connection::Flush() {
 void Connection::Close() {
   if (std::exchange(closed_, true)) return;
   watch_.reset();
+  // At once, or the user's other connections would be refused for these bytes too.
+  budget_.buffered_bytes -= std::exchange(charged_bytes_, 0);
   closing_ = loop_.After(Duration::zero(), [on_closed = callbacks_.on_closed] { on_closed(); });
 }
 
@@ -170,6 +172,7 @@ void Connection::Rearm() {
 }
 
 void Connection::Charge() {
+  if (closed_) return;
   const size_t bytes = in_.buffered() + out_.size();
   const bool grew = bytes > charged_bytes_ && bytes > kReceiveBytes;
   budget_.buffered_bytes += bytes - std::exchange(charged_bytes_, bytes);
