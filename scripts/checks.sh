@@ -72,10 +72,15 @@ run_stages() (
 # tests wait. Its output is held back until finish_spare_time_work.
 start_in_spare_time() {
   exec {spare_time_output}< <(renice --priority 19 $BASHPID >/dev/null && "$@")
+  spare_time_pid=$!
 }
 
 finish_spare_time_work() {
-  [[ ! -v spare_time_output ]] || cat <&"$spare_time_output"
+  [[ -v spare_time_pid ]] || return 0
+  cat <&"$spare_time_output"
+  # Its output can end before it does. Its checks count their own failures.
+  wait "$spare_time_pid" || true
+  unset spare_time_pid
 }
 
 finish_checks() {
