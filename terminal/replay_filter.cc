@@ -16,11 +16,11 @@ std::string_view CloserOf(const Token& token) {
 
 void ReplayFilter::Feed(std::string_view bytes, std::string& out) {
   while (!bytes.empty()) {
-    if (scanner_.pending() == 0 && bytes.front() != kEsc) {
-      const std::string_view plain = bytes.substr(0, bytes.find(kEsc));
-      out += plain;
+    if (const size_t plain = scanner_.pending() == 0 ? TextAndColors(bytes) : 0) {
+      out += bytes.substr(0, plain);
       closer_ = {};
-      bytes.remove_prefix(plain.size());
+      drop_terminator_ = false;
+      bytes.remove_prefix(plain);
       continue;
     }
     const std::string_view before = bytes;

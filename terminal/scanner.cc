@@ -40,6 +40,17 @@ bool Continues(std::string_view start, char next) {
 
 }  // namespace
 
+size_t TextAndColors(std::string_view bytes) {
+  size_t escape = bytes.find(kEsc);
+  while (escape != std::string_view::npos && bytes.substr(escape).starts_with("\x1b[")) {
+    size_t end = escape + 2;
+    while (end < bytes.size() && bytes[end] >= '0' && bytes[end] <= ';') ++end;
+    if (end == bytes.size() || (bytes[end] != 'm' && bytes[end] != 'K')) break;
+    escape = bytes.find(kEsc, end);
+  }
+  return std::min(escape, bytes.size());
+}
+
 const Token* Scanner::Next(std::string_view& input) {
   while (!input.empty()) {
     const size_t before = input.size();

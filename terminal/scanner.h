@@ -63,6 +63,10 @@ struct Token {
   std::array<uint16_t, kMaxParameters> parameters = {};
 };
 
+// How many of the first bytes hold no sequences but whole ones that set colours or erase in a line.
+// Logs are made of this, and it is much quicker to pass over than to scan.
+size_t TextAndColors(std::string_view bytes);
+
 // Cuts terminal output into tokens. Apart from where runs of text end, the tokens do not depend on
 // how the input is split. Its memory is bounded.
 class Scanner {

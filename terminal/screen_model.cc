@@ -8,6 +8,8 @@ namespace {
 
 constexpr size_t kMaxBacklogBytes = size_t{256} << 10;
 constexpr size_t kLinesPerMark = 32;
+// Longer lines are left to the scanner, which counts their wraps.
+constexpr size_t kMaxSkimmedBytes = kLinesPerMark * 256;
 
 // Whether all that `token` does, apart from setting the pen, is gone once the screen has scrolled.
 // terminfo's way to end a colour also selects ASCII, which as a rule changes nothing.
@@ -32,6 +34,33 @@ bool SetsTitle(const Token& token) {
          (token.text.starts_with("0;") || token.text.starts_with("2;"));
 }
 
+// The lines up to the next mark, if they are all there and do nothing but print in colour.
+std::string_view LogLines(std::string_view bytes) {
+  bytes = bytes.substr(0, kMaxSkimmedBytes);
+  size_t end = 0;
+  for (size_t line = 0; line < kLinesPerMark; ++line) {
+    end = bytes.find('\n', end);
+    if (end++ == std::string_view::npos) return {};
+  }
+  const std::string_view lines = bytes.substr(0, end);
+  const bool shifts = lines.find('\x0e') < end || lines.find('\x0f') < end;
+  return !shifts && TextAndColors(lines) == end ? lines : "";
+}
+
+// Only what follows the last reset counts.
+void ApplyColors(std::string_view lines, Pen& pen) {
+  const size_t start = lines.find(kEsc);
+  if (start == std::string_view::npos) return;
+  const auto resets = [](auto rest) { return rest.starts_with("[0m") || rest.starts_with("[m"); };
+  size_t last = lines.rfind(kEsc);
+  while (last > start && !resets(lines.substr(last + 1))) last = lines.rfind(kEsc, last - 1);
+  lines.remove_prefix(last);
+  Scanner scanner;
+  while (const Token* token = scanner.Next(lines)) {
+    if (token->IsCsi('m')) pen.Apply(*token);
+  }
+}
+
 }  // namespace
 
 void ScreenModel::Feed(std::string_view bytes, std::string* answers) {
@@ -40,6 +69,7 @@ void ScreenModel::Feed(std::string_view bytes, std::string* answers) {
     const size_t end_offset = backlog_.size() - bytes.size();
     if (IsPlain(*token, emulator_.modes())) {
       NotePlain(*token, end_offset);
+      if (!marks_.empty() && marks_.back().offset == end_offset) SkimLogLines(bytes);
       continue;
     }
     DrawUpTo(end_offset);
@@ -60,6 +90,15 @@ void ScreenModel::NotePlain(const Token& token, size_t end_offset) {
     lines_since_mark_ = 0;
   }
   after_return_ = control && token.code == '\r';
+}
+
+// From mark to mark, with the same effect as NotePlain on each token.
+void ScreenModel::SkimLogLines(std::string_view& bytes) {
+  for (std::string_view lines = LogLines(bytes); !lines.empty(); lines = LogLines(bytes)) {
+    ApplyColors(lines, pen_);
+    bytes.remove_prefix(lines.size());
+    marks_.push_back({backlog_.size() - bytes.size(), pen_, lines.ends_with("\r\n")});
+  }
 }
 
 // Without these, a flood of long lines would fill the backlog before any of it could be dropped.

@@ -48,6 +48,7 @@ class ScreenModel {
   };
 
   void NotePlain(const Token& token, size_t end_offset);
+  void SkimLogLines(std::string_view& bytes);
   size_t CertainWraps(size_t characters) const;
   void DrawUpTo(size_t offset);
   void DropScrolledAway();

@@ -74,13 +74,15 @@ class Attachment {
     if (poll(&room, 1, kRestorePatienceMs) > 0) Print(reset).IgnoreError();
   }
 
-  // At most one event and one write, so that a flood cannot hold up a Ctrl-C. Returns whether the
-  // stream may have more already.
+  // At most one piece of output and one write, so that a flood cannot hold up a Ctrl-C. Returns
+  // whether the stream may have more already.
   absl::StatusOr<bool> MoveOutput() {
-    if (unwritten_.empty()) {
+    while (unwritten_.empty()) {
       PTYD_ASSIGN_OR_RETURN(std::optional<Event> event, stream_.Next(kNoWait));
       if (!event) return false;
       PTYD_RETURN_IF_ERROR(OnEvent(*event));
+      // A key's echo comes right behind its answer.
+      if (!std::holds_alternative<event::Typed>(*event)) break;
     }
     if (!unwritten_.empty()) PTYD_RETURN_IF_ERROR(WriteSome());
     if (unwritten_.empty()) stream_.Ack(stream_.cursor());

@@ -11,8 +11,8 @@
 namespace ptyd {
 namespace {
 
-// What one session may read before the others get their turn: two of the kernel's 4,095-byte reads.
-constexpr size_t kReadTurnBytes = 8190;
+// What one session may read before the others get their turn. The kernel gives 4,095 at a time.
+constexpr size_t kReadTurnBytes = 16380;
 // A smaller read has emptied the terminal, and an echo should not wait for a second one.
 constexpr size_t kFloodReadBytes = 256;
 // Observers hear of a flood in batches, each well within the smallest ring.

@@ -139,6 +139,28 @@ TEST(ScreenModel, MostOfAFloodOfLogLinesIsNeverDrawn) {
   }
 }
 
+TEST(ScreenModel, ColoursLastThroughLinesThatAreNeverDrawn) {
+  const Rows parts = {"\033[0m", "\033[m",   "\033[1m",    "\033[4m",  "\033[38;5;99m",
+                      "\033[K",  "\033[42m", "\033[0;35m", "\033[?1h", "\016",
+                      "\017",    "é",        "\xf0\x9f"};
+  std::minstd_rand random(1);
+  for (int round = 0; round < 30; ++round) {
+    ScreenModel skipping(40, 5);
+    ScreenModel drawing(40, 5);
+    std::string output;
+    for (int i = 0; i < 900; ++i) {
+      std::string line = std::to_string(i) + "\r\n";
+      if (i < 400 && random() % 10 == 0) line.insert(0, parts[random() % parts.size()]);
+      output += line;
+      drawing.Feed(line, nullptr);
+      drawing.Snapshot(Detail::kModes, kRoomy);
+    }
+    skipping.Feed(output, nullptr);
+    ASSERT_EQ(Look(skipping, Detail::kRedraw), Look(drawing, Detail::kRedraw)) << round;
+    EXPECT_GT(skipping.skipped_bytes(), 0);
+  }
+}
+
 TEST(ScreenModel, LeavingTheLineDrawingSetIsNotSkipped) {
   std::string output = "\033(0q\033(B";
   for (int i = 0; i < 1000; ++i) output += "\r\nq";
