@@ -11,10 +11,14 @@ void CleanText::Feed(std::string_view bytes) {
     cut_bytes_ = cut ? cut_bytes_ - 1 : 0;
   }
   for (size_t end = 0; (end = bytes.find('\n')) != std::string_view::npos;) {
-    FeedWithinLine(bytes.substr(0, end));
+    if (RenderUnedited(bytes.substr(0, end))) {
+      sink_(newlines_ + 1, rendered_);
+    } else {
+      FeedWithinLine(bytes.substr(0, end));
+      ShowCutCharacter();
+      EndLine(/*even_if_empty=*/true);
+    }
     bytes.remove_prefix(end + 1);
-    ShowCutCharacter();
-    EndLine(/*even_if_empty=*/true);
     ++newlines_;
   }
   FeedWithinLine(bytes);
@@ -35,6 +39,24 @@ std::string CleanText::Unfinished() const {
   std::string text;
   line_.Render(text);
   return text;
+}
+
+// Most lines come whole and only add text, and so need no editor. False leaves it to the editor.
+bool CleanText::RenderUnedited(std::string_view line) {
+  if (!line_.empty() || scanner_.pending() > 0 || line.size() > kMaxCleanLineBytes / 4)
+    return false;
+  // After a space, a return can be a line editor's step onto the next row.
+  if (line.ends_with('\r') && !line.ends_with(" \r")) line.remove_suffix(1);
+  rendered_.clear();
+  bool only_text = true;
+  for (const Token* token = nullptr; only_text && (token = scanner_.Next(line)) != nullptr;) {
+    if (IsVisible(*token)) rendered_ += token->text;
+    only_text = IsVisible(*token) || token->IsCsi('m');
+  }
+  only_text = only_text && scanner_.pending() == 0;
+  scanner_.Reset();
+  if (only_text) line_.Clear();
+  return only_text;
 }
 
 void CleanText::FeedWithinLine(std::string_view bytes) {

@@ -45,6 +45,7 @@ class CleanText {
   size_t pending() const { return scanner_.pending(); }
 
  private:
+  bool RenderUnedited(std::string_view line);
   void FeedWithinLine(std::string_view bytes);
   void EndLine(bool even_if_empty);
   void ShowCutCharacter();

@@ -20,6 +20,7 @@ class LineEditor {
 
   void Apply(const Token& token);
   void Clear();
+  bool empty() const { return settled_.empty() && cells_.empty() && column_ == 0 && !new_row_; }
 
   // Replaces `text` with the line.
   void Render(std::string& text) const;

@@ -3,8 +3,6 @@
 #include <clocale>
 #include <cwchar>
 
-#include "terminal/scanner.h"
-
 namespace ptyd::terminal {
 
 int CharacterWidth(char32_t code_point) {
@@ -15,12 +13,16 @@ int CharacterWidth(char32_t code_point) {
   return width < 0 ? 1 : width;
 }
 
+bool IsVisible(const Token& token) {
+  return token.kind == Token::kText ||
+         (token.kind == Token::kCharacter && !IsC1Control(token.code_point));
+}
+
 std::string PrintableText(std::string_view bytes) {
   std::string text;
   Scanner scanner;
   while (const Token* token = scanner.Next(bytes)) {
-    const bool visible = token->kind == Token::kCharacter && !IsC1Control(token->code_point);
-    if (visible || token->kind == Token::kText) text += token->text;
+    if (IsVisible(*token)) text += token->text;
   }
   return text;
 }

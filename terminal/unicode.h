@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "terminal/scanner.h"
+
 namespace ptyd::terminal {
 
 inline constexpr std::string_view kReplacementCharacter = "\uFFFD";
@@ -20,6 +22,9 @@ inline bool IsC1Control(char32_t code_point) { return code_point >= 0x80 && code
 // The columns that a character takes: 0, 1 or 2, whatever the process's locale. The first call
 // reads the C library's tables from disk.
 int CharacterWidth(char32_t code_point);
+
+// Whether the token is text that a terminal would draw.
+bool IsVisible(const Token& token);
 
 // `bytes` as valid UTF-8 with no escape sequence or control character in it.
 std::string PrintableText(std::string_view bytes);
