@@ -101,14 +101,15 @@ TEST_P(Contract, AStopHangsUpOnAnIdleShell) {
 }
 
 TEST_P(Contract, AStopLetsASlowHandlerFinish) {
+  // The stop can come before READY's write returns, and print() is not reentrant.
   const std::string id = client().SpawnReady(R"(exec python3 -c '
-import signal, sys, time
+import os, signal, sys, time
 def clean_up(*_):
     time.sleep(0.5)
-    print("cleaned")
+    os.write(1, b"cleaned\n")
     sys.exit(0)
 signal.signal(signal.SIGTERM, clean_up)
-print("READY")
+os.write(1, b"READY\n")
 while True: time.sleep(0.05)')");
   EXPECT_EQ(Ending(client().Stop(id)), "STOPPED 1 0");
   EXPECT_CONTAINS(client().Output(id), "cleaned");
