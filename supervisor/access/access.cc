@@ -4,7 +4,6 @@
 
 #include <cerrno>
 #include <cstdio>
-#include <map>
 
 #include "absl/strings/str_format.h"
 #include "base/log.h"
@@ -20,9 +19,6 @@ namespace {
 constexpr char kBuiltInPolicyName[] = "(built in)";
 // FileDescriptorStoreMax= in the shipped ptyd.service.
 constexpr size_t kShippedFdStoreCapacity = 8192;
-// What one uid's requests may hold while they wait for the user database.
-constexpr size_t kMaxWaitingBytesPerUid = 64 * kMiB;
-constexpr size_t kWaitingRequestOverhead = 4 * kKiB;
 
 struct PolkitAction {
   const char* id;
@@ -134,17 +130,9 @@ class PolicyGatekeeper : public Gatekeeper {
   absl::Status Consult(Decide decide, const Credentials& caller, const wire::Spawn& spawn,
                        const std::function<void(Answer)>& done) {
     PTYD_RETURN_IF_ERROR(health_);
-    const size_t cost = spawn.ByteSizeLong() + kWaitingRequestOverhead;
-    if (waiting_bytes_[caller.uid] + cost > kMaxWaitingBytesPerUid) {
-      return MakeError(wire::Error::LIMIT_REACHED, "too many spawns are waiting for a decision");
-    }
-    waiting_bytes_[caller.uid] += cost;
-    worker_->Post([=, this, policy = policy_]() -> Worker::Completion {
+    worker_->Post([=, this, &spawn, policy = policy_]() -> Worker::Completion {
       auto answer = std::make_shared<Answer>(decide(*policy, venue_, caller, spawn));
-      return [this, uid = caller.uid, cost, done, answer] {
-        if ((waiting_bytes_[uid] -= cost) == 0) waiting_bytes_.erase(uid);
-        done(std::move(*answer));
-      };
+      return [done, answer] { done(std::move(*answer)); };
     });
     return absl::OkStatus();
   }
@@ -156,7 +144,6 @@ class PolicyGatekeeper : public Gatekeeper {
   absl::Status health_;
   HostRules host_rules_;
   std::string policy_path_;
-  std::map<uid_t, size_t> waiting_bytes_;
   // Last, because its jobs read the members above.
   std::unique_ptr<Worker> worker_;
 };

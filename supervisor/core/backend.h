@@ -11,6 +11,7 @@
 #include "base/status.h"
 #include "base/unique_fd.h"
 #include "proto/ptyd.pb.h"
+#include "supervisor/core/process_limits.h"
 
 namespace ptyd {
 
@@ -25,6 +26,7 @@ struct UnitSpec {
   wire::Limits limits;
   wire::Limits shared_limits;
   bool no_new_privileges = false;
+  ProcessLimits process_limits;
 };
 
 struct UnitEnd {

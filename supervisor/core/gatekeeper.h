@@ -38,7 +38,7 @@ class Gatekeeper {
  public:
   virtual ~Gatekeeper() = default;
 
-  // `spawn` is well-formed, and is not used after the call.
+  // `spawn` is well-formed, and stays valid until `done` has been called.
   virtual void Admit(const Credentials& caller, const wire::Spawn& spawn,
                      std::function<void(absl::StatusOr<Grant>)> done) = 0;
   virtual void Explain(const Credentials& caller, const wire::Spawn& spawn,

@@ -9,6 +9,7 @@
 
 #include "proto/limits.h"
 #include "proto/ptyd.pb.h"
+#include "supervisor/core/process_limits.h"
 
 namespace ptyd {
 
@@ -38,6 +39,7 @@ struct Grant {
   // For all of the caller's sessions in this profile together. It has no timeout.
   wire::Limits shared_limits;
   bool no_new_privileges = false;
+  ProcessLimits process_limits;
   Quotas quotas;
   size_t ring_bytes = kDefaultRingBytes;
   // 0 records nothing.

@@ -61,6 +61,7 @@ absl::Status Session::Start(const Grant& grant) {
   }
   UnitSpec unit = MakeUnitSpec();
   unit.no_new_privileges = grant.no_new_privileges;
+  unit.process_limits = grant.process_limits;
   unit_ = context_.backend.Start(unit, launch_->TakeLauncherSocket(), *this);
   return absl::OkStatus();
 }

@@ -17,7 +17,7 @@ namespace {
 
 // dbus-daemon allows a connection 128 unanswered calls.
 constexpr size_t kMaxCallsInFlight = 64;
-constexpr int kMessagesPerTurn = 32;
+constexpr int kMessagesPerTurn = 8;
 constexpr std::chrono::milliseconds kRepeatPause{100};
 constexpr std::chrono::milliseconds kReconnectPause{200};
 constexpr char kBusErrorPayload[] = "ptyd/dbus-error";
