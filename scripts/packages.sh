@@ -25,6 +25,9 @@ test_host_packages=(git jq ccache clang clang-format clang-tidy libclang-rt-dev 
 guest_system_packages=(systemd systemd-sysv dbus dbus-user-session libpam-systemd polkitd procps
   iproute2 passwd mount python3)
 
+# What the image sid takes from Debian's unstable release.
+guest_sid_packages=(systemd systemd-sysv libpam-systemd dbus-broker dbus-user-session polkitd)
+
 # The programs that tests drive inside a guest.
 guest_tool_packages=(vim less gdb tmux dtach git make gcc openssh-server openssh-client zsh fish
   bash-completion curl jq sudo bsdutils ncurses-term)

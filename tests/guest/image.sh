@@ -37,33 +37,49 @@ image_packages() {
     minimal) ;;
     full) echo "${guest_tool_packages[@]}" "${build_packages[@]}" "${test_build_packages[@]}" \
       "${packaging_packages[@]}" ;;
+    sid) echo "${guest_tool_packages[@]}" ;;
     vm) echo udev linux-image-cloud-amd64 initramfs-tools zstd ;;
     *) die "there is no image called $1" ;;
   esac
 }
 
-# build_image DIR PACKAGES
+# Prints a hook for mmdebstrap that takes systemd and the bus from sid. The rest stays as far as it
+# can, so the programs that were built for the image's own release still run.
+# shellcheck disable=SC2016
+upgrade_to_sid() {
+  echo 'echo "deb http://deb.debian.org/debian sid main" >"$1/etc/apt/sources.list.d/sid.list" &&
+    chroot "$1" apt-get update -qq &&
+    chroot "$1" apt-get install -qq --no-install-recommends' "${guest_sid_packages[@]}" '>/dev/null'
+}
+
+# build_image DIR PACKAGES [HOOK]
 build_image() {
+  local expiry
+  # A host whose mirror is a snapshot is set to accept an old index, and the image uses that mirror.
+  expiry=$(apt-config dump Acquire::Check-Valid-Until)
   echo "${0##*/}: building the image ${1##*/}, once" >&2
   rm -rf "$1.part"
   install -d -o $account "$1.part"
   cd /
   "${as_account[@]}" HOME="$1.part" TMPDIR=/var/tmp ${http_proxy:+"http_proxy=$http_proxy"} \
     mmdebstrap --quiet --mode=unshare --variant=apt --include="$2" \
-    --dpkgopt=force-unsafe-io "$suite" "$1.part/root"
+    --dpkgopt=force-unsafe-io ${expiry:+"--aptopt=$expiry"} ${3:+"--customize-hook=$3"} \
+    "$suite" "$1.part/root"
   mv "$1.part/root" "$1"
   rm -r "$1.part"
 }
 
-# Prints the directory of the image minimal, full or vm, after building it if need be.
+# Prints the directory of the image minimal, full, sid or vm, after building it if need be.
 image_dir() (
   set -e
   packages=$(image_packages "$1")
-  dir=$home/images/$suite-$1-$(cksum <<<"$packages" | cut -d' ' -f1)
+  hook=
+  [[ $1 != sid ]] || hook=$(upgrade_to_sid)
+  dir=$home/images/$suite-$1-$(cksum <<<"$packages$hook" | cut -d' ' -f1)
   create_account
   install -d -m 755 $home/images
   exec 9>"$dir.lock"
   flock 9
-  [[ -d $dir ]] || build_image "$dir" "${packages//[[:space:]]/,}" >&2
+  [[ -d $dir ]] || build_image "$dir" "${packages//[[:space:]]/,}" "$hook" >&2
   echo "$dir"
 )
