@@ -68,6 +68,7 @@ class StopCommand final : public Command {
   absl::StatusOr<int> Run(const Globals& globals) override {
     PTYD_ASSIGN_OR_RETURN(Client client, Client::Connect(globals.connect));
     PTYD_ASSIGN_OR_RETURN(const SessionInfo session, client.Stop(session_));
+    WarnOfEscapedProcesses(session);
     if (globals.json) PTYD_RETURN_IF_ERROR(PrintSessionJson(session));
     return 0;
   }
@@ -75,6 +76,16 @@ class StopCommand final : public Command {
  private:
   std::string session_;
 };
+
+// The answer to a removal does not say how the session ended, but a stream of it does.
+absl::Status RemoveAndWarn(Client& client, const std::string& session) {
+  absl::StatusOr<Stream> stream = client.Watch(session, {.no_output = true});
+  PTYD_RETURN_IF_ERROR(client.Remove(session));
+  if (!stream.ok()) return absl::OkStatus();
+  while (!stream->session().outcome && stream->Next(kNoWait).value_or(std::nullopt)) continue;
+  WarnOfEscapedProcesses(stream->session());
+  return absl::OkStatus();
+}
 
 class RemoveCommand final : public Command {
  public:
@@ -87,7 +98,9 @@ class RemoveCommand final : public Command {
     PTYD_ASSIGN_OR_RETURN(Client client, Client::Connect(globals.connect));
     int exit_status = 0;
     for (const std::string& session : sessions_) {
-      const absl::Status removed = client.Remove(session);
+      // To watch another user's session takes a permission that its removal does not.
+      const absl::Status removed =
+          globals.connect.all_users ? client.Remove(session) : RemoveAndWarn(client, session);
       if (removed.ok()) continue;
       Warn(ToStd((sessions_.size() > 1 ? Annotate(removed, session) : removed).message()));
       exit_status = kExitFailure;

@@ -8,7 +8,10 @@ namespace {
 
 Table::Cell HistoryEventCell(const HistoryRecord& record) {
   const SessionInfo& session = record.session;
-  if (session.outcome) return {FormatOutcome(*session.outcome), ColorOf(session)};
+  if (session.outcome) {
+    const char* escape = session.processes_escaped ? ", processes left its unit" : "";
+    return {FormatOutcome(*session.outcome) + escape, ColorOf(session)};
+  }
   if (record.kind == HistoryRecord::Kind::kDenial) return {"denied", Color::kRed};
   return {record.kind == HistoryRecord::Kind::kStop ? "stopping" : "started", Color::kDim};
 }

@@ -92,13 +92,16 @@ void AddAccounting(const SessionInfo& session, Json& json) {
   if (session.stopper->kind == Stopper::Kind::kUser) json["stoppedByUid"] = session.stopper->uid;
 }
 
-void AddOutcome(const Outcome& outcome, Json& json) {
+void AddOutcome(const SessionInfo& session, Json& json) {
+  if (!session.outcome) return;
+  const Outcome& outcome = *session.outcome;
   json["result"] = ResultName(outcome.result);
   json["execMainCode"] = outcome.exec_main_code;
   json["execMainStatus"] = outcome.exec_main_status;
   json["exitCode"] = OrNull(outcome.exit_code());
   const std::optional<int> signal = outcome.exit_signal();
   json["exitSignal"] = signal ? Json(SignalName(*signal)) : Json();
+  json["processesEscaped"] = session.processes_escaped;
 }
 
 }  // namespace
@@ -109,7 +112,7 @@ Json SessionJson(const SessionInfo& session) {
   AddCondition(session, json);
   AddAccounting(session, json);
   json["state"] = StateName(session.state);
-  if (session.outcome) AddOutcome(*session.outcome, json);
+  AddOutcome(session, json);
   return json;
 }
 
@@ -147,7 +150,7 @@ absl::Status PrintHistoryJson(std::span<const HistoryRecord> records) {
     json.erase("title");
     json["pid"] = record.session.pid;
     AddAccounting(record.session, json);
-    if (record.session.outcome) AddOutcome(*record.session.outcome, json);
+    AddOutcome(record.session, json);
     if (!record.reason.empty()) json["reason"] = record.reason;
   }
   return PrintJson(list);

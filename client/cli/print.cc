@@ -159,10 +159,17 @@ void WarnOfGap(const Gap& gap) {
   }
 }
 
+void WarnOfEscapedProcesses(const SessionInfo& session) {
+  if (!session.processes_escaped) return;
+  Warn(absl::StrCat("some processes of ", session.id, " left its unit, as under sudo -i or su, ",
+                    "and were still running when it ended"));
+}
+
 int ReportEnd(const SessionInfo& session) {
   const Outcome outcome = session.outcome.value_or(Outcome{});
   const std::string_view why = WhyItEnded(outcome.result);
   if (!why.empty()) Warn(absl::StrCat("the command ", ToAbsl(why)));
+  WarnOfEscapedProcesses(session);
   return ExitStatus(outcome);
 }
 

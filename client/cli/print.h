@@ -24,6 +24,8 @@ absl::Status Print(std::string_view text);
 // "ptyctl: <message>" on standard error. Each line of it is made printable.
 void Warn(std::string_view message);
 void WarnOfGap(const Gap& gap);
+// Says nothing unless some did.
+void WarnOfEscapedProcesses(const SessionInfo& session);
 
 // The exit status for a session that has exited. If the command did not end by itself, which the
 // status alone would not show, says so on standard error.

@@ -35,6 +35,11 @@ std::string DescribeStopper(const std::optional<Stopper>& stopper, const Endpoin
   return "systemd";
 }
 
+std::string DescribeEscape(const SessionInfo& session) {
+  return session.processes_escaped ? "processes that left its unit were still running at the end"
+                                   : "";
+}
+
 std::string DescribeActivity(const std::optional<Activity>& activity) {
   if (!activity || activity->foreground_pid == 0) return "";
   std::string text =
@@ -87,6 +92,7 @@ std::string RenderStatus(const SessionInfo& session, const Endpoint& endpoint) {
       {"Title:", {session.title}},
       {"State:", {DescribeState(session), ColorOf(session)}},
       {"Stopped by:", {DescribeStopper(session.stopper, endpoint)}},
+      {"Left behind:", {DescribeEscape(session), Color::kYellow}},
       {"Command:", {PrintableCommand(session.argv) + (session.argv_cut ? " …" : "")}},
       {"Directory:", {session.cwd}},
       {"Unit:", {session.unit_name}},

@@ -169,7 +169,8 @@ SessionInfo Decode(const wire::Session& session) {
                    .limits = DecodeLimits(session.limits()),
                    .viewers = session.viewers(),
                    .leased = session.leased(),
-                   .recorded = session.recorded()};
+                   .recorded = session.recorded(),
+                   .processes_escaped = session.outcome().processes_escaped()};
   DecodeOptionalParts(session, info);
   return info;
 }

@@ -20,6 +20,8 @@ export interface SupervisorExit {
   result: "success" | "exit-code" | "signal" | "timeout" | "stopped" | "oom-kill" | "lost";
   execMainCode: number;
   execMainStatus: number;
+  /** Present if processes left the session, as under `sudo -i`, and were still running at its end. */
+  processesEscaped?: true;
 }
 
 export interface ExitNotice extends SupervisorExit {

@@ -59,6 +59,7 @@ void ExitWatch::Settle(Client& client, const SessionInfo& session) {
   auto due = expected_.extract(session.id);
   if (due.empty()) return;
   due.mapped().outcome = *session.outcome;
+  due.mapped().processes_escaped = session.processes_escaped;
   AddOutput(client, session, due.mapped());
   listener_.on_exit(due.mapped());
 }

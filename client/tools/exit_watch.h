@@ -21,6 +21,7 @@ struct ExitNotice {
   // As the agent asked; zero if it did not.
   std::chrono::seconds timeout{0};
   Outcome outcome;
+  bool processes_escaped = false;
   uint64_t output_lines = 0;
   // The last one that is not blank.
   std::string last_line;

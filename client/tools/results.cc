@@ -31,10 +31,17 @@ void AddOutcome(const Outcome& outcome, Json& json) {
   json["execMainStatus"] = outcome.exec_main_status;
 }
 
+void AddEscape(Json& json) {
+  json["processesEscaped"] = true;
+  AddNote("Some of its processes left the session, as under sudo -i or su, and were not stopped.",
+          json);
+}
+
 void AddState(const SessionInfo& session, Json& json) {
   json["state"] = StateName(session.state);
   if (session.outcome) {
     AddOutcome(*session.outcome, json);
+    if (session.processes_escaped) AddEscape(json);
   } else if (session.activity) {
     if (session.activity->waiting_for_input == Activity::Waiting::kYes) {
       json["waitingForInput"] = true;
@@ -111,6 +118,7 @@ Json ListEntry(const SessionInfo& session) {
 Json NoticeJson(const ExitNotice& notice) {
   Json json = {{"type", "pty.exit"}, {"id", notice.id}, {"description", notice.description}};
   AddOutcome(notice.outcome, json);
+  if (notice.processes_escaped) AddEscape(json);
   json["timeoutSeconds"] = notice.timeout.count() > 0 ? Json(notice.timeout.count()) : Json();
   json["outputLines"] = notice.output_lines;
   json["lastLine"] = notice.last_line;

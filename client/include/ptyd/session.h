@@ -121,6 +121,9 @@ struct SessionInfo {
   uint32_t viewers = 0;
   bool leased = false;
   bool recorded = false;
+  // Once exited: processes that the command started had left its unit, as under `sudo -i` or `su`,
+  // and were still running at the end.
+  bool processes_escaped = false;
 };
 
 // "running", "exit-code", "SIGTERM": the words of `ptyctl --json`.
