@@ -203,6 +203,7 @@ class Decision {
   void SetCommand() {
     record_.argv.assign(spawn_.argv().begin(), spawn_.argv().end());
     record_.cwd = spawn_.cwd();
+    record_.inheritance.login_uid = caller_.uid;
     if (spawn_.has_cwd_identity()) {
       record_.cwd_identity = {{spawn_.cwd_identity().device(), spawn_.cwd_identity().inode()}};
     }

@@ -13,6 +13,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "supervisor/launch/inherit.h"
 #include "supervisor/launch/program.h"
 #include "supervisor/launch/report.h"
 #include "supervisor/launch/rules.h"
@@ -108,6 +109,7 @@ void ApplyDirectoryRules(const LaunchRecord& record) {
   TakeTerminal(fds[kTerminalFd]);
   Require(close_range(STDERR_FILENO + 1, UINT_MAX, CLOSE_RANGE_CLOEXEC), "cannot close files");
   LaunchRecord record = ReadLaunchRecord(fds[kRecordFd]);
+  AdoptLoginUid(record.inheritance);
   EnterDirectory(record);
   ApplyDirectoryRules(record);
   umask(record.umask);

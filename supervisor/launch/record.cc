@@ -16,6 +16,11 @@ enum class Tag : char {
   kInode = 'i',
   kUmask = 'u',
   kProfile = 'p',
+  // "RESOURCE SOFT HARD".
+  kLimit = 'r',
+  kNiceness = 'n',
+  kLoginUid = 'l',
+  kTrial = 't',
   kHome = 'h',
   kDirectory = 'D',
   kProgram = 'P',
@@ -38,6 +43,16 @@ void PutFields(std::string& out, Tag tag, const std::vector<std::string>& texts)
   for (const std::string& text : texts) PutField(out, tag, text);
 }
 
+void PutInheritance(std::string& out, const Inheritance& inheritance) {
+  using std::to_string;
+  for (const auto& [resource, limit] : inheritance.limits) {
+    PutField(out, Tag::kLimit,
+             to_string(resource) + " " + to_string(limit.soft) + " " + to_string(limit.hard));
+  }
+  if (inheritance.niceness) PutField(out, Tag::kNiceness, to_string(*inheritance.niceness));
+  if (inheritance.login_uid) PutField(out, Tag::kLoginUid, to_string(*inheritance.login_uid));
+}
+
 void PutRules(std::string& out, const LaunchRules& rules) {
   PutField(out, Tag::kHome, rules.home);
   PutFields(out, Tag::kDirectory, rules.directories);
@@ -58,6 +73,15 @@ bool TakeNumber(std::string_view text, Number& number) {
   return error == std::errc() && stop == end;
 }
 
+bool TakeLimit(std::string_view text, std::map<int, ResourceLimit>& limits) {
+  const size_t first = text.find(' ');
+  const size_t last = text.rfind(' ');
+  int resource = 0;
+  return first != last && TakeNumber(text.substr(0, first), resource) &&
+         TakeNumber(text.substr(first + 1, last - first - 1), limits[resource].soft) &&
+         TakeNumber(text.substr(last + 1), limits[resource].hard);
+}
+
 bool TakeSandboxField(Tag tag, std::string_view text, SandboxRules& sandbox) {
   // clang-format off
   switch (tag) {
@@ -73,6 +97,7 @@ bool TakeSandboxField(Tag tag, std::string_view text, SandboxRules& sandbox) {
 
 bool TakeField(Tag tag, std::string_view text, LaunchRecord& record) {
   auto& identity = record.cwd_identity;
+  Inheritance& inheritance = record.inheritance;
   LaunchRules& rules = record.rules;
   // clang-format off
   switch (tag) {
@@ -83,6 +108,10 @@ bool TakeField(Tag tag, std::string_view text, LaunchRecord& record) {
     case Tag::kInode:     return identity && TakeNumber(text, identity->inode);
     case Tag::kUmask:     return TakeNumber(text, record.umask);
     case Tag::kProfile:   record.profile = text; return true;
+    case Tag::kLimit:     return TakeLimit(text, inheritance.limits);
+    case Tag::kNiceness:  return TakeNumber(text, inheritance.niceness.emplace());
+    case Tag::kLoginUid:  return TakeNumber(text, inheritance.login_uid.emplace());
+    case Tag::kTrial:     record.trial = true; return true;
     case Tag::kHome:      rules.home = text; return true;
     case Tag::kDirectory: rules.directories.emplace_back(text); return true;
     case Tag::kProgram:   rules.programs.emplace_back(text); return true;
@@ -105,6 +134,8 @@ std::string EncodeLaunchRecord(const LaunchRecord& record) {
   }
   PutField(out, Tag::kUmask, std::to_string(record.umask));
   PutField(out, Tag::kProfile, record.profile);
+  PutInheritance(out, record.inheritance);
+  if (record.trial) PutField(out, Tag::kTrial);
   PutRules(out, record.rules);
   out += kRecordEnd;
   return out;

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <sys/resource.h>
 #include <sys/types.h>
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -36,6 +38,24 @@ struct LaunchRules {
   bool operator==(const LaunchRules&) const = default;
 };
 
+struct ResourceLimit {
+  rlim_t soft = RLIM_INFINITY;
+  rlim_t hard = RLIM_INFINITY;
+
+  bool operator==(const ResourceLimit&) const = default;
+};
+
+// What a command would have got from its parent, had the user run it. What is unset stays as the
+// launcher has it.
+struct Inheritance {
+  // By RLIMIT_ number.
+  std::map<int, ResourceLimit> limits;
+  std::optional<int> niceness;
+  std::optional<uid_t> login_uid;
+
+  bool operator==(const Inheritance&) const = default;
+};
+
 // All that ptyd-launch is told. No string holds a NUL.
 struct LaunchRecord {
   struct Identity {
@@ -52,6 +72,9 @@ struct LaunchRecord {
   mode_t umask = 022;
   std::string profile;
   LaunchRules rules;
+  Inheritance inheritance;
+  // Apply the protections, but enter no directory and run no command.
+  bool trial = false;
 
   bool operator==(const LaunchRecord&) const = default;
 };
