@@ -18,6 +18,10 @@ die() {
   exit 1
 }
 
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
 # configure DIR [CMAKE_OPTION...] sets up a build that compiles each target as one file, which
 # reads the libraries' headers once per target and so takes a fraction of the time.
 configure() {
