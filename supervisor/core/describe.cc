@@ -3,13 +3,29 @@
 #include <algorithm>
 
 #include "proto/limits.h"
+#include "supervisor/core/encoded_fields.h"
 
 namespace ptyd {
 namespace {
 
 constexpr size_t kBriefArgvBytes = 4 * kKiB;
 
-void DescribeSpec(const stored::Spec& spec, Detail detail, wire::Session& out) {
+// Gives whether another argument may follow.
+bool AddBriefArgument(std::string_view argument, size_t& room, wire::Session& out) {
+  if (room > 0) out.add_argv(std::string(argument.substr(0, room)));
+  out.set_argv_cut(argument.size() > room || room == 0);
+  room -= std::min(room, argument.size() + 1);
+  return !out.argv_cut();
+}
+
+void DescribeBriefArgv(std::string_view encoded_argv, wire::Session& out) {
+  size_t room = kBriefArgvBytes;
+  while (const std::optional<EncodedField> argument = TakeField(encoded_argv)) {
+    if (!AddBriefArgument(argument->bytes, room, out)) return;
+  }
+}
+
+void DescribeSpec(const stored::Spec& spec, wire::Session& out) {
   out.set_id(spec.id());
   out.set_unit_name(spec.unit_name());
   out.set_name(spec.name());
@@ -17,7 +33,6 @@ void DescribeSpec(const stored::Spec& spec, Detail detail, wire::Session& out) {
   out.set_run_as_uid(spec.run_as_uid());
   out.set_owner(spec.owner());
   out.set_profile(spec.profile());
-  CopyArgv(spec.argv(), detail, out);
   out.set_cwd(spec.cwd());
   out.set_started_at_us(spec.started_at_us());
   *out.mutable_limits() = spec.limits();
@@ -42,7 +57,8 @@ void DescribeStatus(const stored::Status& status, wire::Session& out) {
 
 wire::Session Describe(const Session& session, Detail detail) {
   wire::Session out;
-  DescribeSpec(session.spec(), detail, out);
+  DescribeSpec(session.spec(), out);
+  if (detail == Detail::kBrief) DescribeBriefArgv(session.encoded_argv(), out);
   DescribeStatus(session.status(), out);
   out.set_cursor(session.ring().end());
   out.set_first_cursor(session.ring().start());
@@ -52,13 +68,17 @@ wire::Session Describe(const Session& session, Detail detail) {
   return out;
 }
 
-void CopyArgv(const google::protobuf::RepeatedPtrField<std::string>& argv, Detail detail,
-              wire::Session& out) {
-  size_t room = detail == Detail::kBrief ? kBriefArgvBytes : SIZE_MAX;
+std::string EncodeWithArgv(const wire::Session& described, const Session& session) {
+  std::string encoded = described.SerializeAsString();
+  AppendRenumbered(wire::Session::kArgvFieldNumber, session.encoded_argv(), encoded);
+  return encoded;
+}
+
+void CopyBriefArgv(const google::protobuf::RepeatedPtrField<std::string>& argv,
+                   wire::Session& out) {
+  size_t room = kBriefArgvBytes;
   for (const std::string& argument : argv) {
-    if (room > 0) out.add_argv(argument.substr(0, room));
-    if (argument.size() > room || room == 0) return out.set_argv_cut(true);
-    room -= std::min(room, argument.size() + 1);
+    if (!AddBriefArgument(argument, room, out)) return;
   }
 }
 

@@ -53,9 +53,9 @@ absl::Status AddLostSession(const SessionContext& context, Registry& registry,
   status.mutable_size()->set_cols(kDefaultCols);
   status.mutable_size()->set_rows(kDefaultRows);
   status.set_ended_at_us(UnixMicrosNow());
-  status.set_exited_at_monotonic_us(context.loop.Now().time_since_epoch().count());
+  status.set_exited_at_monotonic_us(context.shares.Of(name.uid).Now().time_since_epoch().count());
 
-  PTYD_ASSIGN_OR_RETURN(auto file, SessionFile::Create(std::move(spec), std::move(status), kKiB));
+  PTYD_ASSIGN_OR_RETURN(auto file, SessionFile::Create(spec, std::move(status), kKiB));
   file->ring().MarkBreak();
   PTYD_RETURN_IF_ERROR(context.fd_store.Keep(FileName(name.id, name.uid), file->fd()));
   const Session& lost =

@@ -22,12 +22,18 @@ bool Scope::Contains(const Session& session) const {
          (owner.empty() || owner == session.spec().owner()) && !IsForgotten(session);
 }
 
+template <typename Method, typename... Arguments>
+void Registry::Notify(Method method, Session& session, Arguments&... arguments) {
+  observers_[std::nullopt].Notify(method, session, arguments...);
+  observers_[session.spec().uid()].Notify(method, session, arguments...);
+}
+
 Session& Registry::Add(std::unique_ptr<Session> session, bool recovered) {
   Session& added = *session;
   last_sequence_ = std::max(last_sequence_, added.spec().sequence());
   by_id_[added.id()] = {&added, added.Observe(*this)};
   sessions_[added.spec().sequence()] = std::move(session);
-  observers_.Notify(&RegistryObserver::OnAdded, added, recovered);
+  Notify(&RegistryObserver::OnAdded, added, recovered);
   SweepSoonIfDone(added);
   return added;
 }
@@ -67,36 +73,24 @@ absl::StatusOr<Session*> Registry::FindByName(const Scope& scope, const std::str
                                                           name, "; give its id or its owner"));
 }
 
-void Registry::OnOutput(Session& session) {
-  observers_.Notify(&RegistryObserver::OnOutput, session);
-}
-void Registry::OnInput(Session& session) { observers_.Notify(&RegistryObserver::OnInput, session); }
-void Registry::OnResize(Session& session) {
-  observers_.Notify(&RegistryObserver::OnResize, session);
-}
-void Registry::OnRemoved(Session& session) {
-  observers_.Notify(&RegistryObserver::OnRemoved, session);
-}
+void Registry::OnOutput(Session& session) { Notify(&RegistryObserver::OnOutput, session); }
+void Registry::OnInput(Session& session) { Notify(&RegistryObserver::OnInput, session); }
+void Registry::OnResize(Session& session) { Notify(&RegistryObserver::OnResize, session); }
+void Registry::OnRemoved(Session& session) { Notify(&RegistryObserver::OnRemoved, session); }
 
 void Registry::OnChange(Session& session) {
-  observers_.Notify(&RegistryObserver::OnChange, session);
+  Notify(&RegistryObserver::OnChange, session);
   SweepSoonIfDone(session);
 }
 
 // Sessions are destroyed only from the top of the loop, where nobody is using one.
-void Registry::SweepSoonIfDone(const Session& session) {
+void Registry::SweepSoonIfDone(Session& session) {
   if (!IsForgotten(session) || !session.released()) return;
-  if (to_sweep_.empty()) sweep_timer_ = loop_.After(Duration::zero(), [this] { Sweep(); });
-  to_sweep_.push_back(session.spec().sequence());
-}
-
-void Registry::Sweep() {
-  for (const uint64_t sequence : std::exchange(to_sweep_, {})) {
-    const auto node = sessions_.extract(sequence);
-    if (node.empty()) continue;
-    node.mapped()->Discard();
-    by_id_.erase(node.mapped()->id());
-  }
+  by_id_.at(session.id()).sweep_timer = session.share().After(Duration::zero(), [this, &session] {
+    const auto owner = sessions_.extract(session.spec().sequence());
+    session.Discard();
+    by_id_.erase(session.id());
+  });
 }
 
 }  // namespace ptyd

@@ -38,12 +38,12 @@ class RegistryObserver : public SessionObserver {
 class Registry : private SessionObserver {
  public:
   // By sequence number: oldest first.
-  using Sessions = std::map<uint64_t, std::unique_ptr<Session>>;
+  using Sessions = std::map<uint64_t, std::shared_ptr<Session>>;
 
-  explicit Registry(Loop& loop) : loop_(loop) {}
-
-  [[nodiscard]] std::unique_ptr<Subscription> Observe(RegistryObserver& observer) {
-    return observers_.Add(observer);
+  // With `uid`, of that user's sessions only, so that other users' output costs it nothing.
+  [[nodiscard]] std::unique_ptr<Subscription> Observe(RegistryObserver& observer,
+                                                      std::optional<uid_t> uid = std::nullopt) {
+    return observers_[uid].Add(observer);
   }
 
   // Its id is unused, and so is its sequence number.
@@ -62,6 +62,7 @@ class Registry : private SessionObserver {
   struct Entry {
     Session* session;
     std::unique_ptr<Subscription> subscription;
+    std::unique_ptr<Subscription> sweep_timer;
   };
 
   absl::StatusOr<Session*> FindByName(const Scope& scope, const std::string& name) const;
@@ -71,16 +72,14 @@ class Registry : private SessionObserver {
   void OnResize(Session& session) override;
   void OnChange(Session& session) override;
   void OnRemoved(Session& session) override;
-  void SweepSoonIfDone(const Session& session);
-  void Sweep();
+  template <typename Method, typename... Arguments>
+  void Notify(Method method, Session& session, Arguments&... arguments);
+  void SweepSoonIfDone(Session& session);
 
-  Loop& loop_;
-  ObserverList<RegistryObserver> observers_;
+  std::map<std::optional<uid_t>, ObserverList<RegistryObserver>> observers_;
   Sessions sessions_;
   std::unordered_map<std::string, Entry> by_id_;
   uint64_t last_sequence_ = 0;
-  std::vector<uint64_t> to_sweep_;
-  std::unique_ptr<Subscription> sweep_timer_;
 };
 
 // Removed and exited: for clients it is gone, though its unit may still be unloading.

@@ -28,8 +28,8 @@ class Screens {
  public:
   virtual ~Screens() = default;
 
-  // `done` is called exactly once, perhaps before this returns.
-  virtual void Snapshot(Session& session, const std::string& query,
+  // `done` is called exactly once, perhaps before this returns. `asker` pays for the drawing.
+  virtual void Snapshot(Session& session, Share& asker, const std::string& query,
                         std::function<void(absl::StatusOr<wire::Snapshot>)> done) = 0;
 
   // `viewer` is a candidate while the result lives, which can be until just after the session's

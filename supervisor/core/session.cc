@@ -44,13 +44,15 @@ Session::Session(const SessionContext& context, std::unique_ptr<SessionFile> fil
                  std::optional<Pty> pty)
     : context_(context),
       file_(std::move(file)),
-      io_(context.loop, *file_, std::move(pty),
+      share_(context.shares.Of(spec().uid())),
+      argv_memory_(share_.memory, encoded_argv().size()),
+      io_(share_, *file_, std::move(pty),
           {.on_output = [this] { observers_.Notify(&SessionObserver::OnOutput, *this); },
            .on_input = [this] { observers_.Notify(&SessionObserver::OnInput, *this); }}) {}
 
 absl::Status Session::Start(const Grant& grant) {
   PTYD_RETURN_IF_ERROR(io_.Start());
-  PTYD_ASSIGN_OR_RETURN(launch_, Launch::Prepare(context_.loop, grant.launch_record, *io_.pty(),
+  PTYD_ASSIGN_OR_RETURN(launch_, Launch::Prepare(share_, grant.launch_record, *io_.pty(),
                                                  [this](const auto& pid) { OnLaunched(pid); }));
   // Stored before the unit exists, so that no command runs whose session the next daemon lacks.
   PTYD_RETURN_IF_ERROR(context_.fd_store.Keep(MasterName(id()), io_.pty()->master()));
@@ -158,6 +160,13 @@ void Session::DropLease() {
   NotifyChange();
 }
 
+void Session::StoreLeaseHolders(const std::set<pid_t>& processes) {
+  if (std::ranges::equal(status().lease_holders(), processes)) return;
+  file_->Update([&](stored::Status& status) {
+    status.mutable_lease_holders()->Assign(processes.begin(), processes.end());
+  });
+}
+
 void Session::CountViewer(bool joined) {
   viewers_ = joined ? viewers_ + 1 : viewers_ - 1;
   NotifyChange();
@@ -169,6 +178,7 @@ void Session::Discard() {
 }
 
 void Session::OnUnitMissing(const absl::Status& cause) {
+  const Share::Meter meter(share_);
   if (launch_) {
     launch_->Conclude(cause);
   } else if (status().state() == wire::STATE_STARTING && launch_failure_.ok()) {
@@ -187,16 +197,19 @@ void Session::OnUnitFound(pid_t main_pid) {
 }
 
 void Session::OnUnitStopping() {
+  const Share::Meter meter(share_);
   unit_stopping_ = true;
   if (status().state() != wire::STATE_STARTING) MarkStopping();
 }
 
 void Session::OnUnitFrozen(bool frozen) {
+  const Share::Meter meter(share_);
   frozen_ = frozen;
   NotifyChange();
 }
 
 void Session::OnUnitEnded(const UnitEnd& end) {
+  const Share::Meter meter(share_);
   if (launch_) launch_->Conclude(EndedBeforeExec(end.outcome));
   Finish(unit_was_restarted_ ? UnitEnd{.usage = end.usage, .ended_at_us = end.ended_at_us} : end);
 }
@@ -222,7 +235,7 @@ void Session::MarkRunning(pid_t pid) {
 
 void Session::MarkStopping() {
   if (unit_stopping_ && !hangup_ && io_.pty() != nullptr) {
-    hangup_ = std::make_unique<Hangup>(context_.loop, io_.pty()->master(), status().pid(), [this] {
+    hangup_ = std::make_unique<Hangup>(share_, io_.pty()->master(), status().pid(), [this] {
       unit_->Kill(SIGHUP, false, [](const absl::Status&) {});
     });
   }
@@ -242,7 +255,7 @@ void Session::Finish(const UnitEnd& end) {
     *status.mutable_outcome() = end.outcome;
     *status.mutable_usage() = end.usage;
     status.set_ended_at_us(end.ended_at_us);
-    status.set_exited_at_monotonic_us(context_.loop.Now().time_since_epoch().count());
+    status.set_exited_at_monotonic_us(share_.Now().time_since_epoch().count());
     if (stopped_by_manager) status.mutable_stopper()->set_kind(wire::Stopper::MANAGER);
     if (!stopped) status.clear_stopper();
     if (!launch_failure_.ok()) status.set_removing(true);
@@ -256,11 +269,12 @@ void Session::Finish(const UnitEnd& end) {
 // The result is in the session's file now, so neither the unit nor the PTY is needed.
 void Session::ReleaseUnit() {
   context_.fd_store.Forget(MasterName(id()));
-  unit_->Release([weak = std::weak_ptr(self_)] {
-    const std::shared_ptr<Session*> self = weak.lock();
+  unit_->Release([weak = weak_from_this()] {
+    const std::shared_ptr<Session> self = weak.lock();
     if (!self) return;
-    (*self)->unit_.reset();
-    (*self)->NotifyChange();
+    const Share::Meter meter(self->share_);
+    self->unit_.reset();
+    self->NotifyChange();
   });
 }
 

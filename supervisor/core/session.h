@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -17,6 +18,7 @@
 #include "supervisor/core/launch.h"
 #include "supervisor/core/observer_list.h"
 #include "supervisor/core/session_file.h"
+#include "supervisor/core/share.h"
 #include "supervisor/core/terminal_io.h"
 
 namespace ptyd {
@@ -35,13 +37,13 @@ class SessionObserver {
   virtual void OnResize(Session& /*session*/) {}
   // Anything else that Describe shows. At `exited`, the ring is final.
   virtual void OnChange(Session& /*session*/) {}
-  // The last call: the session is destroyed right after it.
+  // The last call. The session is destroyed right after it, unless the observer shares it.
   virtual void OnRemoved(Session& /*session*/) {}
 };
 
 // What sessions use. All of it outlives them.
 struct SessionContext {
-  Loop& loop;
+  Shares& shares;
   Backend& backend;
   FdStore& fd_store;
   Audit& audit;
@@ -49,7 +51,7 @@ struct SessionContext {
 
 // One command, from its launch until it is forgotten. Owned by the Registry. Destroying it, as the
 // daemon does when it restarts, leaves the command and its stored state alone.
-class Session : private UnitListener {
+class Session : public std::enable_shared_from_this<Session>, private UnitListener {
  public:
   // `pty` is unset if the session has ended, or its terminal was not kept.
   Session(const SessionContext& context, std::unique_ptr<SessionFile> file, std::optional<Pty> pty);
@@ -59,7 +61,10 @@ class Session : private UnitListener {
   void Resume();
 
   const std::string& id() const { return spec().id(); }
+  // Its owner's. All work for the session is scheduled there.
+  Share& share() const { return share_; }
   const stored::Spec& spec() const { return file_->spec(); }
+  std::string_view encoded_argv() const { return file_->encoded_argv(); }
   const stored::Status& status() const { return file_->status(); }
   bool exited() const { return status().state() == wire::STATE_EXITED; }
   Ring ring() const { return file_->ring(); }
@@ -90,6 +95,7 @@ class Session : private UnitListener {
 
   void Acknowledge(uint64_t cursor);
   void DropLease();
+  void StoreLeaseHolders(const std::set<pid_t>& processes);
 
   // ptyd-screen's opaque state, up to kMaxCheckpointBytes, kept across restarts.
   std::string_view checkpoint() const { return file_->header().checkpoint.Load(); }
@@ -120,6 +126,8 @@ class Session : private UnitListener {
 
   SessionContext context_;
   std::unique_ptr<SessionFile> file_;
+  Share& share_;
+  Allowance::Claim argv_memory_;
   ObserverList<SessionObserver> observers_;
   TerminalIo io_;
   std::unique_ptr<Unit> unit_;
@@ -132,8 +140,6 @@ class Session : private UnitListener {
   bool unit_was_restarted_ = false;
   bool frozen_ = false;
   uint32_t viewers_ = 0;
-  // Expires with the session, for callbacks that can outlive it.
-  std::shared_ptr<Session*> self_ = std::make_shared<Session*>(this);
 };
 
 }  // namespace ptyd

@@ -3,22 +3,26 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 
 #include <cerrno>
 #include <string>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "supervisor/core/encoded_fields.h"
 
 namespace ptyd {
 
 static_assert(sizeof(SessionHeader) == 47776, "the stored layout has changed");
 static_assert(std::atomic<uint64_t>::is_always_lock_free);
 
-absl::StatusOr<std::unique_ptr<SessionFile>> SessionFile::Create(stored::Spec spec,
+absl::StatusOr<std::unique_ptr<SessionFile>> SessionFile::Create(const stored::Spec& spec,
                                                                  stored::Status status,
-                                                                 size_t ring_bytes) {
+                                                                 size_t ring_bytes,
+                                                                 std::string_view encoded_argv) {
   const std::string spec_bytes = spec.SerializeAsString();
-  const size_t size = sizeof(SessionHeader) + spec_bytes.size() + ring_bytes;
+  const size_t size = sizeof(SessionHeader) + spec_bytes.size() + encoded_argv.size() + ring_bytes;
   UniqueFd fd(memfd_create("ptyd-session", MFD_CLOEXEC | MFD_ALLOW_SEALING));
   if (!fd || ftruncate(fd.get(), static_cast<off_t>(size)) < 0 ||
       fcntl(fd.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW) < 0) {
@@ -28,9 +32,16 @@ absl::StatusOr<std::unique_ptr<SessionFile>> SessionFile::Create(stored::Spec sp
   SessionHeader& header = file->header();
   header.magic = SessionHeader::kMagic;
   header.version = SessionHeader::kVersion;
-  header.spec_bytes = spec_bytes.copy(&file->memory_[sizeof(header)], spec_bytes.size());
+  header.spec_bytes = spec_bytes.size() + encoded_argv.size();
   header.ring_bytes = ring_bytes;
-  file->spec_ = std::move(spec);
+  // For a long command line, one write is quicker than a page fault for each page.
+  const std::array<iovec, 2> parts = {
+      {{const_cast<char*>(spec_bytes.data()), spec_bytes.size()},
+       {const_cast<char*>(encoded_argv.data()), encoded_argv.size()}}};
+  const ssize_t written = pwritev(file->fd(), parts.data(), parts.size(), sizeof(header));
+  if (std::cmp_not_equal(written, header.spec_bytes) || !file->LoadSpec()) {
+    return ErrnoError(written < 0 ? errno : ENOMEM, "cannot fill the session's memfd");
+  }
   file->Update([&](stored::Status& first) { first = std::move(status); });
   return file;
 }
@@ -67,13 +78,31 @@ absl::Status SessionFile::Load() {
   const bool sizes_fit = stored.spec_bytes < room && stored.spec_bytes <= kMaxFrameBytes &&
                          stored.ring_bytes == room - stored.spec_bytes;
   const std::string_view status = stored.status.Load();
-  const bool readable =
-      sizes_fit && ring().IsConsistent() && stored.acknowledged <= ring().end() &&
-      spec_.ParseFromArray(&memory_[sizeof(stored)], static_cast<int>(stored.spec_bytes)) &&
-      status_.ParseFromArray(status.data(), static_cast<int>(status.size())) &&
-      wire::State_IsValid(status_.state()) && status_.has_size() &&
-      static_cast<uint64_t>(status_.exited_at_monotonic_us()) <= INT64_MAX / 2;
+  const bool readable = sizes_fit && ring().IsConsistent() && stored.acknowledged <= ring().end() &&
+                        LoadSpec() &&
+                        status_.ParseFromArray(status.data(), static_cast<int>(status.size())) &&
+                        wire::State_IsValid(status_.state()) && status_.has_size() &&
+                        static_cast<uint64_t>(status_.exited_at_monotonic_us()) <= INT64_MAX / 2;
   return readable ? absl::OkStatus() : absl::DataLossError("its file is damaged");
+}
+
+// The arguments lie next to each other, somewhere among the other fields.
+bool SessionFile::LoadSpec() {
+  const std::string_view all(&memory_[sizeof(SessionHeader)], header().spec_bytes);
+  std::string others;
+  for (std::string_view rest = all; !rest.empty();) {
+    const char* const start = rest.data();
+    const std::optional<EncodedField> field = TakeField(rest);
+    if (!field) return false;
+    if (field->number != stored::Spec::kArgvFieldNumber) {
+      others.append(start, rest.data());
+    } else if (encoded_argv_.empty() || encoded_argv_.end() == start) {
+      encoded_argv_ = {encoded_argv_.empty() ? start : encoded_argv_.data(), rest.data()};
+    } else {
+      return false;
+    }
+  }
+  return spec_.ParseFromString(others);
 }
 
 }  // namespace ptyd

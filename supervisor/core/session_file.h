@@ -69,9 +69,11 @@ struct SessionHeader {
 // All of a session that must outlive the daemon, in one memfd. Pages cost memory once touched.
 class SessionFile {
  public:
-  static absl::StatusOr<std::unique_ptr<SessionFile>> Create(stored::Spec spec,
+  // `encoded_argv` holds the fields of Spec.argv, if `spec` does not.
+  static absl::StatusOr<std::unique_ptr<SessionFile>> Create(const stored::Spec& spec,
                                                              stored::Status status,
-                                                             size_t ring_bytes);
+                                                             size_t ring_bytes,
+                                                             std::string_view encoded_argv = {});
   // Takes over an earlier daemon's file, and marks what that daemon was killed in the middle of.
   static absl::StatusOr<std::unique_ptr<SessionFile>> Recover(UniqueFd fd);
 
@@ -82,7 +84,9 @@ class SessionFile {
   int fd() const { return fd_.get(); }
   SessionHeader& header() const { return *reinterpret_cast<SessionHeader*>(memory_.data()); }
   Ring ring() const { return {header().ring, memory_.last(header().ring_bytes)}; }
+  // Without its `argv`, which stays in the file as encoded fields.
   const stored::Spec& spec() const { return spec_; }
+  std::string_view encoded_argv() const { return encoded_argv_; }
   const stored::Status& status() const { return status_; }
 
   // For this daemon only: the stored number stays.
@@ -100,10 +104,12 @@ class SessionFile {
 
   static absl::StatusOr<std::unique_ptr<SessionFile>> Map(UniqueFd fd, size_t size);
   absl::Status Load();
+  bool LoadSpec();
 
   UniqueFd fd_;
   std::span<char> memory_;
   stored::Spec spec_;
+  std::string_view encoded_argv_;
   stored::Status status_;
 };
 

@@ -6,6 +6,7 @@
 #include "base/random.h"
 #include "proto/errors.h"
 #include "supervisor/core/describe.h"
+#include "supervisor/core/encoded_fields.h"
 #include "supervisor/core/fd_reserve.h"
 #include "supervisor/core/quotas.h"
 #include "supervisor/core/stored_names.h"
@@ -29,6 +30,14 @@ stored::Status FirstStatus(const wire::Spawn& spawn) {
   return status;
 }
 
+std::string EncodeArgv(const wire::Spawn& spawn) {
+  std::string encoded;
+  for (const std::string& argument : spawn.argv()) {
+    AppendField(stored::Spec::kArgvFieldNumber, argument, encoded);
+  }
+  return encoded;
+}
+
 }  // namespace
 
 Spawner::Spawner(const SessionContext& context, Registry& registry, Gatekeeper& gatekeeper)
@@ -44,26 +53,33 @@ void Spawner::Spawn(const Request& request, std::function<void(absl::StatusOr<Se
   if (absl::Status rate = CheckRate(request.caller.uid); !rate.ok()) return done(rate);
 
   gatekeeper_.Admit(request.caller, request.spawn,
-                    [this, request, done = std::move(done)](const absl::StatusOr<Grant>& grant) {
-                      if (Session* earlier = FindRepeat(request)) return done(earlier);
-                      // The check and the session that takes the slot are one step of the loop.
-                      const absl::Status admitted = grant.ok()
-                                                        ? CheckQuotas(registry_, request.caller.uid,
-                                                                      request.owner, grant->quotas)
-                                                        : grant.status();
-                      if (!admitted.ok()) {
-                        RecordDenial(request, admitted);
-                        return done(AsLimitIfExhausted(admitted));
-                      }
-                      const absl::StatusOr<Session*> session = Create(request, *grant);
-                      done(session.ok() ? session : AsLimitIfExhausted(session.status()));
+                    [this, request, done = std::move(done)](absl::StatusOr<Grant> grant) {
+                      context_.shares.Of(request.caller.uid)
+                          .RunInTurn([this, request, done, grant = std::move(grant)] {
+                            done(CreateIfAdmitted(request, grant));
+                          });
                     });
+}
+
+absl::StatusOr<Session*> Spawner::CreateIfAdmitted(const Request& request,
+                                                   const absl::StatusOr<Grant>& grant) {
+  if (Session* earlier = FindRepeat(request)) return earlier;
+  // The check and the session that takes the slot are one step of the loop.
+  const absl::Status admitted =
+      grant.ok() ? CheckQuotas(registry_, request.caller.uid, request.owner, grant->quotas)
+                 : grant.status();
+  if (!admitted.ok()) {
+    RecordDenial(request, admitted);
+    return AsLimitIfExhausted(admitted);
+  }
+  const absl::StatusOr<Session*> session = Create(request, *grant);
+  return session.ok() ? session : AsLimitIfExhausted(session.status());
 }
 
 absl::Status Spawner::CheckRate(uid_t uid) {
   const HostRules& rules = gatekeeper_.host_rules();
   const TokenBucket::Rate rate{rules.spawns_per_second, static_cast<double>(rules.spawn_burst)};
-  if (rates_[uid].TryTake(context_.loop.Now(), rate)) return absl::OkStatus();
+  if (rates_[uid].TryTake(context_.shares.Of(uid).Now(), rate)) return absl::OkStatus();
   return MakeError(wire::Error::LIMIT_REACHED,
                    absl::StrCat("spawn rate limit reached: ", rate.per_second,
                                 " a second, in bursts of ", rate.burst));
@@ -86,9 +102,9 @@ absl::StatusOr<Session*> Spawner::Create(const Request& request, const Grant& gr
                        absl::StrCat("the name ", name, " is taken by ", other->id()));
     }
   }
-  PTYD_ASSIGN_OR_RETURN(
-      auto file,
-      SessionFile::Create(MakeSpec(request, grant), FirstStatus(request.spawn), grant.ring_bytes));
+  PTYD_ASSIGN_OR_RETURN(auto file,
+                        SessionFile::Create(MakeSpec(request, grant), FirstStatus(request.spawn),
+                                            grant.ring_bytes, EncodeArgv(request.spawn)));
   PTYD_ASSIGN_OR_RETURN(Pty pty, Pty::Open(request.spawn, grant.run_as_uid));
   PTYD_RETURN_IF_ERROR(CheckFdReserve(pty.slave()));
   PTYD_RETURN_IF_ERROR(pty.Resize(file->status().size()));
@@ -111,7 +127,6 @@ stored::Spec Spawner::MakeSpec(const Request& request, const Grant& grant) const
   spec.set_owner(request.owner);
   spec.set_name(request.spawn.name());
   spec.set_profile(grant.profile);
-  *spec.mutable_argv() = request.spawn.argv();
   spec.set_cwd(request.spawn.cwd());
   spec.set_token(request.spawn.token());
   *spec.mutable_limits() = grant.limits;
@@ -129,7 +144,7 @@ void Spawner::RecordDenial(const Request& request, const absl::Status& cause) co
   asked.set_name(request.spawn.name());
   asked.set_profile(request.spawn.profile());
   asked.set_cwd(request.spawn.cwd());
-  CopyArgv(request.spawn.argv(), Detail::kBrief, asked);
+  CopyBriefArgv(request.spawn.argv(), asked);
   context_.audit.Write(record);
 }
 

@@ -35,6 +35,8 @@ class Spawner : private RegistryObserver {
   absl::Status CheckRate(uid_t uid);
 
  private:
+  absl::StatusOr<Session*> CreateIfAdmitted(const Request& request,
+                                            const absl::StatusOr<Grant>& grant);
   Session* FindRepeat(const Request& request) const;
   absl::StatusOr<Session*> Create(const Request& request, const Grant& grant);
   stored::Spec MakeSpec(const Request& request, const Grant& grant) const;

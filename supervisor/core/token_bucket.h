@@ -25,6 +25,14 @@ class TokenBucket {
   }
 
   void Spend(double amount) { level_ -= amount; }
+  // For a bucket of seconds.
+  void Spend(Duration time) { Spend(std::chrono::duration<double>(time).count()); }
+
+  // How long until the level is back at zero.
+  Duration TimeInDebt(TimePoint now, const Rate& rate) {
+    const std::chrono::duration<double> time(-Level(now, rate) / rate.per_second);
+    return std::max(Duration::zero(), std::chrono::ceil<Duration>(time));
+  }
 
   bool TryTake(TimePoint now, const Rate& rate) {
     if (Level(now, rate) < 1) return false;

@@ -1,7 +1,10 @@
 #include "supervisor/main/daemon.h"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <csignal>
+#include <functional>
 #include <optional>
 #include <utility>
 
@@ -10,6 +13,8 @@
 #include "supervisor/access/access.h"
 #include "supervisor/core/quotas.h"
 #include "supervisor/core/recovery.h"
+#include "supervisor/core/share.h"
+#include "supervisor/core/worker.h"
 #include "supervisor/main/listener.h"
 #include "supervisor/main/platform.h"
 #include "supervisor/recording/recorder.h"
@@ -28,14 +33,13 @@ constexpr std::chrono::milliseconds kExitCheckInterval{5};
 
 class Daemon {
  public:
-  Daemon(EventLoop& loop, Platform platform, std::unique_ptr<Gatekeeper> gatekeeper)
+  Daemon(EventLoop& loop, Shares& shares, Platform platform, std::unique_ptr<Gatekeeper> gatekeeper)
       : loop_(loop),
         platform_(std::move(platform)),
         gatekeeper_(std::move(gatekeeper)),
-        context_{loop, *platform_.backend, *platform_.fd_store, *platform_.audit},
-        registry_(loop),
+        context_{shares, *platform_.backend, *platform_.fd_store, *platform_.audit},
         spawner_(context_, registry_, *gatekeeper_),
-        leases_(loop, registry_),
+        leases_(shares, registry_),
         retention_(loop, registry_, gatekeeper_->host_rules().retention),
         screens_(CreateScreens(loop, registry_)) {}
 
@@ -44,11 +48,12 @@ class Daemon {
     PTYD_ASSIGN_OR_RETURN(recordings_,
                           CreateRecorder(loop_, registry_, *gatekeeper_, RecordingDirectory(mode)));
     RecoverSessions(context_, registry_, std::move(stored));
-    const Services services{loop_,    context_.backend, *gatekeeper_, context_.audit, registry_,
-                            spawner_, leases_,          *screens_,    *recordings_};
+    const Services services{context_.backend, *gatekeeper_, context_.audit, registry_,
+                            spawner_,         leases_,      *screens_,      *recordings_};
     const std::optional<uid_t> only_uid =
         mode == wire::MODE_SYSTEM ? std::nullopt : std::optional(geteuid());
-    PTYD_ASSIGN_OR_RETURN(server_, Server::Create(services, std::move(listener), only_uid));
+    PTYD_ASSIGN_OR_RETURN(
+        server_, Server::Create(loop_, context_.shares, services, std::move(listener), only_uid));
 
     PTYD_RETURN_IF_ERROR(loop_.OnSignal(SIGHUP, [this] { Reload(); }));
     PTYD_RETURN_IF_ERROR(
@@ -116,14 +121,26 @@ void BlockHandledSignals() {
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 }
 
+// Left to itself, malloc raises both after a large request, and each thread then keeps up to 64
+// MiB.
+void KeepLittleFreedMemory() {
+  mallopt(M_TRIM_THRESHOLD, 1 * kMiB);
+  mallopt(M_MMAP_THRESHOLD, 2 * kMiB);
+}
+
 }  // namespace
 
 absl::Status RunDaemon(const DaemonOptions& options) {
   BlockHandledSignals();
+  KeepLittleFreedMemory();
   InheritedFds inherited = TakeInheritedFds();
   PTYD_ASSIGN_OR_RETURN(const auto listener,
                         Listener::Claim(options, std::move(inherited.listener)));
   PTYD_ASSIGN_OR_RETURN(const auto loop, EventLoop::Create());
+  // Before all else, since any part of the daemon can hold a claim on a share.
+  PTYD_ASSIGN_OR_RETURN(std::unique_ptr<Worker> worker, Worker::Create(*loop));
+  Shares shares(*loop, std::bind_front(&Worker::Post, worker.get()));
+  const std::unique_ptr<Worker> worker_ends_before_shares = std::move(worker);
   PTYD_ASSIGN_OR_RETURN(Platform platform, Platform::Create(*loop, options.mode));
   const GatekeeperOptions policy{.mode = options.mode,
                                  .policy_path = options.policy_path,
@@ -132,7 +149,7 @@ absl::Status RunDaemon(const DaemonOptions& options) {
                                  .socket_path = options.socket_path};
   PTYD_ASSIGN_OR_RETURN(auto gatekeeper, CreateGatekeeper(*loop, policy, platform.authority.get()));
 
-  Daemon daemon(*loop, std::move(platform), std::move(gatekeeper));
+  Daemon daemon(*loop, shares, std::move(platform), std::move(gatekeeper));
   PTYD_RETURN_IF_ERROR(daemon.Start(listener->TakeSocket(), std::move(inherited.stored)));
   return loop->Run();
 }

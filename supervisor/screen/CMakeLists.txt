@@ -11,6 +11,6 @@ install(TARGETS ptyd-screen DESTINATION ${PTYD_LIBEXECDIR} OPTIONAL)
 
 # The daemon's side. It must never link terminal/.
 add_library(ptyd_screens STATIC
-  answerer.cc cell_budget.cc process.cc screens.cc session_screen.cc)
+  answerer.cc process.cc screens.cc session_screen.cc)
 target_link_libraries(ptyd_screens PUBLIC ptyd_core)
 add_dependencies(ptyd_screens ptyd-screen)

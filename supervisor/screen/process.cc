@@ -7,6 +7,7 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <ctime>
 #include <string>
 #include <utility>
 
@@ -89,6 +90,14 @@ bool Process::Send(const Header& header, std::string_view payload) {
   wants_room_ = true;
   watch_->SetEvents(EPOLLIN | EPOLLOUT);
   return false;
+}
+
+Duration Process::TakeCpuTime() {
+  clockid_t clock = 0;
+  timespec used{};
+  if (clock_getcpuclockid(pid_, &clock) != 0 || clock_gettime(clock, &used) < 0) return {};
+  const Duration total = std::chrono::seconds(used.tv_sec) + Duration(used.tv_nsec / 1000);
+  return total - std::exchange(cpu_time_, total);
 }
 
 absl::StatusOr<std::optional<Message>> Process::Receive(PayloadBuffer& buffer) {

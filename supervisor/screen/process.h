@@ -43,6 +43,9 @@ class Process {
 
   // False if there is no room now, or the process is gone: Receive will tell.
   bool Send(const Header& header, std::string_view payload = {});
+  // The CPU time that it has used since the last call.
+  Duration TakeCpuTime();
+
   // Nullopt if none is waiting.
   absl::StatusOr<std::optional<Message>> Receive(PayloadBuffer& buffer);
 
@@ -54,6 +57,7 @@ class Process {
   UniqueFd socket_;
   UniqueFd lifeline_;
   std::unique_ptr<FdWatch> watch_;
+  Duration cpu_time_{};
   bool wants_room_ = false;
 };
 

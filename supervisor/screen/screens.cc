@@ -32,10 +32,11 @@ class Candidacy : public Subscription {
 class ProcessScreens : public Screens, private RegistryObserver {
  public:
   ProcessScreens(Loop& loop, Registry& registry)
-      : loop_(loop), undertaker_(loop), subscription_(registry.Observe(*this)) {}
+      : undertaker_(loop), subscription_(registry.Observe(*this)) {}
 
-  void Snapshot(Session& session, const std::string& query, SessionScreen::Done done) override {
-    screens_.at(&session)->Snapshot(query, std::move(done));
+  void Snapshot(Session& session, Share& asker, const std::string& query,
+                SessionScreen::Done done) override {
+    screens_.at(&session)->Snapshot(asker, query, std::move(done));
   }
 
   std::unique_ptr<Subscription> AddViewer(Session& session, Viewer& viewer) override {
@@ -44,7 +45,7 @@ class ProcessScreens : public Screens, private RegistryObserver {
 
  private:
   void OnAdded(Session& session, bool recovered) override {
-    const auto screen = std::make_shared<SessionScreen>(loop_, undertaker_, budget_, session);
+    const auto screen = std::make_shared<SessionScreen>(undertaker_, session);
     screens_[&session] = screen;
     // A query that the last daemon read may still be waiting for its answer.
     if (recovered && !session.exited()) screen->OnOutput();
@@ -58,9 +59,7 @@ class ProcessScreens : public Screens, private RegistryObserver {
     screens_.extract(&session).mapped()->Abandon(SessionNotFound(session.id()));
   }
 
-  Loop& loop_;
   screen::Undertaker undertaker_;
-  screen::CellBudget budget_;
   std::unordered_map<const Session*, std::shared_ptr<SessionScreen>> screens_;
   std::unique_ptr<Subscription> subscription_;
 };

@@ -23,7 +23,15 @@ constexpr milliseconds kFirstRestartDelay{25};
 constexpr int kMaxRestartDoublings = 11;
 // After so many failures in a row the kept output is blamed, and after one more, requests fail.
 constexpr int kFailuresBeforeSkipping = 3;
-constexpr size_t kMaxOpenSnapshots = 64;
+// A few bytes can cost seconds on a large screen. A process that puts its owner so far in debt,
+// with output that it was sent earlier, is replaced.
+constexpr milliseconds kLongestHelperPause{1000};
+constexpr milliseconds kCpuCheckInterval{100};
+// The scrollback costs as much as so many rows.
+constexpr size_t kScrollbackCostInRows = 100;
+
+// For each user who asks.
+constexpr int kMaxOpenSnapshots = 64;
 constexpr size_t kMaxQueryBytes = 256;
 constexpr size_t kMaxQueuedResizings = 64;
 constexpr int kMessagesPerTurn = 16;
@@ -52,16 +60,15 @@ uint64_t LastBoundary(const Header& header) {
 
 }  // namespace
 
-SessionScreen::SessionScreen(Loop& loop, Undertaker& undertaker, CellBudget& budget,
-                             Session& session)
-    : loop_(loop),
+SessionScreen::SessionScreen(Undertaker& undertaker, Session& session)
+    : share_(session.share()),
       undertaker_(undertaker),
       session_(session),
-      answerer_(loop, session, LoadHead(session).answered),
+      answerer_(share_, session, LoadHead(session).answered),
       checkpoint_(StoredState(session)),
       searched_(LoadHead(session).answered),
       resized_(LoadHead(session).resized != 0),
-      share_(budget, session.spec().uid()) {}
+      cells_(share_.screen_cells) {}
 
 void SessionScreen::OnOutput() {
   if (!needed_ && !FoundEscape()) return;
@@ -86,7 +93,7 @@ bool SessionScreen::FoundEscape() {
 void SessionScreen::OnResize() {
   if (session_.ring().end() > 0 && !std::exchange(resized_, true)) StoreCheckpoint();
   if (!process_) return;
-  if (const absl::Status room = share_.GrowTo(session_.status().size()); !room.ok()) {
+  if (const absl::Status room = ClaimCells(); !room.ok()) {
     return Abandon(room);
   }
   if (resizings_.size() == kMaxQueuedResizings) resizings_.pop_back();
@@ -99,12 +106,15 @@ void SessionScreen::Abandon(const absl::Status& cause) {
   for (const Request& request : std::exchange(requests_, {})) request.done(cause);
 }
 
-void SessionScreen::Snapshot(const std::string& query, Done done) {
-  if (query.size() > kMaxQueryBytes || requests_.size() == kMaxOpenSnapshots) {
+void SessionScreen::Snapshot(Share& asker, const std::string& query, Done done) {
+  // The owner's requests can wait for helper time. Another user's would hold up the owner's.
+  const bool cannot_pay = &asker != &share_ && asker.HelperPause() > Duration::zero();
+  if (query.size() > kMaxQueryBytes || cannot_pay ||
+      std::ranges::count(requests_, &asker, &Request::asker) == kMaxOpenSnapshots) {
     return done(MakeError(wire::Error::LIMIT_REACHED,
                           "screen limit reached: too many requests at once, or too long a query"));
   }
-  requests_.push_back({session_.ring().end(), query, std::move(done)});
+  requests_.push_back({session_.ring().end(), &asker, query, std::move(done)});
   needed_ = true;
   restart_timer_.reset();
   rest_timer_.reset();
@@ -114,7 +124,11 @@ void SessionScreen::Snapshot(const std::string& query, Done done) {
 void SessionScreen::PumpSoon() {
   if (pump_timer_) return;
   const bool may_answer = answerer_.answered() < session_.ring().end();
-  pump_timer_ = loop_.After(may_answer ? kAnsweringDelay : kWatchingDelay, [this] {
+  PumpAfter(may_answer ? kAnsweringDelay : kWatchingDelay);
+}
+
+void SessionScreen::PumpAfter(Duration delay) {
+  pump_timer_ = share_.After(delay, [this] {
     pump_timer_.reset();
     Pump();
   });
@@ -122,20 +136,38 @@ void SessionScreen::PumpSoon() {
 
 void SessionScreen::Pump() {
   if (restart_timer_) return;
+  if (const Duration pause = share_.HelperPause(); pause > Duration::zero())
+    return PumpAfter(pause);
   if (!process_) {
-    if (const absl::Status room = share_.GrowTo(session_.status().size()); !room.ok()) {
+    if (const absl::Status room = ClaimCells(); !room.ok()) {
       return Abandon(room);
     }
     if (const absl::Status started = StartProcess(); !started.ok()) return Replace(started);
   }
   // The socket's buffer bounds this.
   while (SendNext()) WatchDeadline();
+  WatchCpuTime();
+}
+
+absl::Status SessionScreen::ClaimCells() {
+  const wire::Size& size = session_.status().size();
+  const size_t wanted =
+      std::max(cells_.amount(), size.cols() * (size.rows() + kScrollbackCostInRows));
+  if (!share_.screen_cells.CheckRoom(wanted - cells_.amount()).ok()) {
+    return MakeError(wire::Error::LIMIT_REACHED,
+                     "screen limit reached: this user's screens are too large together; remove a "
+                     "session, or make this one smaller");
+  }
+  cells_.Resize(wanted);
+  return absl::OkStatus();
 }
 
 absl::Status SessionScreen::StartProcess() {
-  PTYD_ASSIGN_OR_RETURN(process_, Process::Start(loop_, undertaker_, [this] { OnReady(); }));
+  PTYD_ASSIGN_OR_RETURN(process_, Process::Start(share_, undertaker_, [this] { OnReady(); }));
   const Ring ring = session_.ring();
-  sent_ = taken_ = failures_ >= kFailuresBeforeSkipping ? ring.end() : ring.start();
+  const bool skip =
+      std::exchange(output_too_costly_, false) || failures_ >= kFailuresBeforeSkipping;
+  sent_ = taken_ = skip ? ring.end() : ring.start();
   // A new socket has room for these. From the very start, the output itself sets the modes.
   SendSize(session_.status().size());
   if (sent_ > 0 || resized_)
@@ -145,16 +177,15 @@ absl::Status SessionScreen::StartProcess() {
 }
 
 bool SessionScreen::SendNext() {
-  const Request* request = requests_sent_ < requests_.size() ? &requests_[requests_sent_] : nullptr;
   if (!resizings_.empty() && resizings_.front().cursor <= sent_) {
     if (!SendSize(resizings_.front().size)) return false;
     resizings_.pop_front();
     return true;
   }
-  if (request != nullptr && request->cursor <= sent_) {
-    if (!process_->Send({.kind = Header::kSnapshotRequest}, request->query)) return false;
-    ++requests_sent_;
-    return true;
+  // One at a time, so that each is paid for before the next is drawn.
+  if (HasUnsentRequest() && requests_.front().cursor <= sent_) {
+    drawing_ = process_->Send({.kind = Header::kSnapshotRequest}, requests_.front().query);
+    return drawing_;
   }
   return SendOutput(resizings_.empty() ? session_.ring().end() : resizings_.front().cursor);
 }
@@ -181,10 +212,12 @@ bool SessionScreen::SendSize(const wire::Size& size) {
 void SessionScreen::OnReady() {
   if (const absl::Status received = ReceiveWaiting(); !received.ok()) return Replace(received);
   if (!process_) return;
+  share_.SpendHelperTime(process_->TakeCpuTime());
   if (!Owed()) deadline_timer_.reset();
+  if (!Owed()) cpu_timer_.reset();
   // A small rest is left to the timer, which makes a batch of it.
-  const bool waited_for = requests_sent_ < requests_.size();
-  if (!pump_timer_ || waited_for || session_.ring().end() - sent_ >= kMaxPayloadBytes) Pump();
+  if (!pump_timer_ || HasUnsentRequest() || session_.ring().end() - sent_ >= kMaxPayloadBytes)
+    Pump();
   RestIfDone();
 }
 
@@ -219,7 +252,7 @@ absl::Status SessionScreen::Handle(const Message& message) {
 }
 
 absl::Status SessionScreen::TakeSnapshotPart(const Message& message) {
-  if (requests_sent_ == 0 || snapshot_.size() + message.payload.size() > kMaxSnapshotBytes) {
+  if (!drawing_ || snapshot_.size() + message.payload.size() > kMaxSnapshotBytes) {
     return absl::InternalError("ptyd-screen sent more than it was asked for");
   }
   snapshot_ += message.payload;
@@ -229,9 +262,10 @@ absl::Status SessionScreen::TakeSnapshotPart(const Message& message) {
   wire::Snapshot snapshot;
   snapshot.set_payload(std::exchange(snapshot_, {}));
   snapshot.set_cursor(LastBoundary(message.header));
+  requests_.front().asker->SpendHelperTime(process_->TakeCpuTime());
   const Done done = std::move(requests_.front().done);
   requests_.pop_front();
-  --requests_sent_;
+  drawing_ = false;
   done(std::move(snapshot));
   return absl::OkStatus();
 }
@@ -246,7 +280,7 @@ void SessionScreen::StoreCheckpoint() {
 void SessionScreen::WatchDeadline() {
   if (deadline_timer_ || !Owed()) return;
   heard_from_ = false;
-  deadline_timer_ = loop_.After(kSilenceDeadline, [this] {
+  deadline_timer_ = share_.After(kSilenceDeadline, [this] {
     deadline_timer_.reset();
     if (!heard_from_ && Owed()) {
       return Replace(absl::DeadlineExceededError("ptyd-screen stopped answering"));
@@ -255,11 +289,23 @@ void SessionScreen::WatchDeadline() {
   });
 }
 
+void SessionScreen::WatchCpuTime() {
+  if (cpu_timer_ || !Owed()) return;
+  cpu_timer_ = share_.After(kCpuCheckInterval, [this] {
+    cpu_timer_.reset();
+    share_.SpendHelperTime(process_->TakeCpuTime());
+    if (taken_ == sent_ || share_.HelperPause() <= kLongestHelperPause) return WatchCpuTime();
+    output_too_costly_ = true;
+    StopProcess();
+    if (!session_.exited() || !requests_.empty()) Pump();
+  });
+}
+
 void SessionScreen::Replace(const absl::Status& cause) {
   LogWarning("session " + session_.id() + ": " + std::string(cause.message()));
   StopProcess();
   const milliseconds delay = kFirstRestartDelay * (1 << std::min(failures_, kMaxRestartDoublings));
-  restart_timer_ = loop_.After(delay, [this] {
+  restart_timer_ = share_.After(delay, [this] {
     restart_timer_.reset();
     if (!session_.exited() || !requests_.empty()) Pump();
   });
@@ -269,20 +315,22 @@ void SessionScreen::Replace(const absl::Status& cause) {
 }
 
 void SessionScreen::StopProcess() {
+  if (process_) share_.SpendHelperTime(process_->TakeCpuTime());
   process_.reset();
-  share_.Release();
+  cells_.Resize(0);
+  cpu_timer_.reset();
   rest_timer_.reset();
   pump_timer_.reset();
   deadline_timer_.reset();
   resizings_.clear();
   snapshot_.clear();
-  requests_sent_ = 0;
+  drawing_ = false;
 }
 
 void SessionScreen::RestIfDone() {
   if (!process_ || !session_.exited() || !requests_.empty()) return;
   if (!resized_ && session_.ring().start() == 0) return StopProcess();
-  rest_timer_ = loop_.After(kKeptAfterEnd, [this] { StopProcess(); });
+  rest_timer_ = share_.After(kKeptAfterEnd, [this] { StopProcess(); });
 }
 
 }  // namespace ptyd::screen

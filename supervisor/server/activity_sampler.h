@@ -4,7 +4,6 @@
 #include <memory>
 
 #include "supervisor/core/loop.h"
-#include "supervisor/server/user_budget.h"
 
 namespace ptyd {
 
@@ -17,9 +16,9 @@ class ActivitySampler {
     Duration longest;
   };
 
-  // The time that `sample` takes is charged to `budget`. It must not destroy the sampler.
-  ActivitySampler(Loop& loop, UserBudget& budget, Pace pace, std::function<void()> sample)
-      : loop_(loop), budget_(budget), pace_(pace), sample_(std::move(sample)) {
+  // `sample` must not destroy the sampler.
+  ActivitySampler(Loop& loop, Pace pace, std::function<void()> sample)
+      : loop_(loop), pace_(pace), sample_(std::move(sample)) {
     Schedule(Duration::zero());
   }
 
@@ -34,15 +33,11 @@ class ActivitySampler {
   }
 
   void Sample() {
-    const TimePoint start = loop_.Now();
     Schedule(std::clamp(2 * interval_, pace_.shortest, pace_.longest));
-    if (budget_.Backoff(start) > Duration::zero()) return;
     sample_();
-    budget_.Spend(loop_.Now() - start);
   }
 
   Loop& loop_;
-  UserBudget& budget_;
   Pace pace_;
   std::function<void()> sample_;
   Duration interval_{};

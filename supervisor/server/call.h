@@ -2,22 +2,27 @@
 
 #include <cstdint>
 #include <memory>
+#include <string_view>
 #include <utility>
+#include <vector>
 
 #include "base/socket.h"
 #include "base/status.h"
 #include "proto/ptyd.pb.h"
 #include "supervisor/core/loop.h"
+#include "supervisor/core/share.h"
+#include "supervisor/server/parsed_request.h"
 
 namespace ptyd {
 
 class Peer;
+class Session;
 
 // What a call does until it is answered, such as a stream. Ending the call destroys it.
 class Task {
  public:
   virtual ~Task() = default;
-  // Once it has been started, and whenever the connection has room again.
+  // Once it has been started, and after each Call::Wake.
   virtual void Advance() {}
   virtual void OnAck(uint64_t /*cursor*/) {}
 };
@@ -26,11 +31,16 @@ class Task {
 // connection; whatever is sent then is dropped.
 class Call : public std::enable_shared_from_this<Call> {
  public:
-  Call(Peer& peer, wire::Request request, std::shared_ptr<const Credentials> caller)
-      : peer_(&peer), request_(std::move(request)), caller_(std::move(caller)) {}
+  Call(Peer& peer, std::unique_ptr<ParsedRequest> request,
+       std::shared_ptr<const Credentials> caller);
+  ~Call();
 
-  const wire::Request& request() const { return request_; }
+  const wire::Request& request() const { return request_->get(); }
   const Credentials& caller() const { return *caller_; }
+  Share& share() const { return share_; }
+
+  // Takes one of `allowance`, until the call and the work that it began are both over.
+  absl::Status ClaimOne(Allowance& allowance);
 
   // False once answered, cancelled or cut off. Only an open call has a peer.
   bool open() const { return peer_ != nullptr; }
@@ -39,8 +49,20 @@ class Call : public std::enable_shared_from_this<Call> {
   void Run(std::unique_ptr<Task> task);
   Task* task() const { return task_.get(); }
 
+  // Has the task advanced in one of the caller's turns, once the connection has room. It is cheap,
+  // and may be called from anywhere.
+  void Wake();
+  // For Peer, when that turn has come.
+  void AdvanceTask();
+  // Whether the task may do more now. If not, it will be advanced again.
+  bool MayContinue();
+
   // A reply that leaves the call open.
   void Send(wire::Reply reply);
+  // The same, for a reply whose `field` is already encoded.
+  void SendEncoded(int field, std::string_view body);
+  // `described` lacks the command line, which is added.
+  void SendSession(const wire::Session& described, const Session& session);
 
   // Each of these ends the call. A task must touch none of its members after calling one.
   void Finish(wire::Reply reply);
@@ -58,9 +80,21 @@ class Call : public std::enable_shared_from_this<Call> {
     Finish(std::move(reply));
   }
 
+  // The same for a result with too many parts to encode and free in one turn.
+  template <typename Message>
+  void FinishOffLoop(absl::StatusOr<Message> result, int field) {
+    if (!result.ok()) return Finish(result.status());
+    EncodeAndFinish(std::make_shared<const Message>(*std::move(result)), field);
+  }
+
  private:
+  void EncodeAndFinish(std::shared_ptr<const google::protobuf::MessageLite> body, int field);
+
   Peer* peer_;
-  wire::Request request_;
+  Share& share_;
+  std::unique_ptr<ParsedRequest> request_;
+  std::vector<Allowance::Claim> claims_;
+  bool woken_ = false;
   std::shared_ptr<const Credentials> caller_;
   std::unique_ptr<Task> task_;
 };

@@ -38,9 +38,9 @@ void HandleCheck(const Handling& h) {
   absl::Status known = h.services.backend.health();
   known.Update(h.services.gatekeeper.health());
   if (!known.ok()) return h.call->Finish(known);
-  const auto slot = h.services.manager_calls.Take(h.call->caller().uid);
-  if (!slot.ok()) return h.call->Finish(slot.status());
-  h.services.backend.Ping([call = h.call, slot, policy = h.services.gatekeeper.policy_path()](
+  if (absl::Status room = h.call->ClaimOne(h.call->share().manager_calls); !room.ok())
+    return h.call->Finish(room);
+  h.services.backend.Ping([call = h.call, policy = h.services.gatekeeper.policy_path()](
                               const absl::StatusOr<std::string>& manager) {
     if (!manager.ok()) return call->Finish(manager.status());
     wire::Reply reply;

@@ -9,33 +9,31 @@
 #include "supervisor/server/handlers.h"
 #include "supervisor/server/peer.h"
 #include "supervisor/server/requests.h"
+#include "supervisor/server/session_task.h"
 
 namespace ptyd {
 namespace {
 
 void AnswerWithSession(Call& call, const Session& session) {
-  call.Finish<wire::Session>(Describe(session, Detail::kFull), &wire::Reply::mutable_session);
+  call.SendSession(Describe(session, Detail::kWithoutArgv), session);
+  call.Abandon();
 }
 
 // Keeps a call open until its session has got somewhere.
-class AwaitSession : public Task, private SessionObserver {
+class AwaitSession : public SessionTask {
  public:
   // Called at once and after each change, and may end the call. Once `removed`, it must.
   using Check = void (*)(Call& call, const Session& session, bool removed);
 
   AwaitSession(Call& call, Session& session, Check check)
-      : call_(call), session_(session), check_(check), subscription_(session.Observe(*this)) {}
+      : SessionTask(call, session), check_(check) {}
 
-  void Advance() override { check_(call_, session_, false); }
+  void Advance() override {
+    if (removed() || call().MayContinue()) check_(call(), session(), removed());
+  }
 
  private:
-  void OnChange(Session& /*session*/) override { Advance(); }
-  void OnRemoved(Session& /*session*/) override { check_(call_, session_, true); }
-
-  Call& call_;
-  Session& session_;
   Check check_;
-  std::unique_ptr<Subscription> subscription_;
 };
 
 void Await(Call& call, Session& session, AwaitSession::Check check) {
@@ -115,7 +113,8 @@ void HandleSpawn(const Handling& h) {
 void HandleWrite(const Handling& h) {
   const wire::Write& write = h.request.write();
   absl::Status valid = ValidateWrite(write);
-  if (valid.ok() && write.has_size() && !h.session->exited())
+  if (valid.ok() && write.has_size() && h.rights.Has(ForeignAction::kManage) &&
+      !h.session->exited())
     valid = h.session->Resize(write.size());
   if (!valid.ok()) return h.call->Finish(valid);
   auto place = h.session->input().Push(
@@ -128,10 +127,10 @@ void HandleResize(const Handling& h) {
 }
 
 void HandleSignal(const Handling& h) {
-  const auto slot = h.services.manager_calls.Take(h.call->caller().uid);
-  if (!slot.ok()) return h.call->Finish(slot.status());
+  if (absl::Status room = h.call->ClaimOne(h.call->share().manager_calls); !room.ok())
+    return h.call->Finish(room);
   h.session->Signal(h.request.signal(),
-                    [call = h.call, slot](const absl::Status& sent) { call->Finish(sent); });
+                    [call = h.call](const absl::Status& sent) { call->Finish(sent); });
 }
 
 void HandleStop(const Handling& h) {

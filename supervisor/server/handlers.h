@@ -7,6 +7,22 @@
 
 namespace ptyd {
 
+// A set of ForeignActions. Over one's own sessions one has them all.
+class Rights {
+ public:
+  static Rights All() { return Rights(~0U); }
+  static Rights None() { return Rights(0); }
+
+  Rights With(ForeignAction action) const { return Rights(bits_ | Bit(action)); }
+  bool Has(ForeignAction action) const { return (bits_ & Bit(action)) != 0; }
+
+ private:
+  explicit Rights(unsigned bits) : bits_(bits) {}
+  static unsigned Bit(ForeignAction action) { return 1U << static_cast<unsigned>(action); }
+
+  unsigned bits_;
+};
+
 // A request that has passed the table in requests.cc. Its handler sees to it that the call ends.
 struct Handling {
   const std::shared_ptr<Call>& call;
@@ -14,6 +30,8 @@ struct Handling {
   Services& services;
   // The sessions that the caller may see for this request.
   const Scope& scope;
+  // What the caller was found to have the right to do. A handler does nothing else.
+  Rights rights;
   // For a request on one session. Not to be kept past the handler, except by an observer.
   Session* session = nullptr;
 };

@@ -1,5 +1,6 @@
 #include "supervisor/server/peer.h"
 
+#include <functional>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -12,47 +13,35 @@ namespace {
 
 constexpr std::chrono::seconds kHelloPatience{10};
 constexpr size_t kMaxHeldLeases = 4096;
-// Parsed, each string takes far more than its bytes on the wire.
-constexpr size_t kParsedStringBytes = 64;
 constexpr size_t kHeldLeaseBytes = 512;
+// At worst, such a frame takes 2 ms to parse.
+constexpr size_t kMaxFrameParsedOnLoop = 80 * kKiB;
 
-size_t MemoryOf(const wire::Request& request, size_t wire_bytes) {
-  const wire::Spawn& spawn = request.has_explain() ? request.explain() : request.spawn();
-  const int strings = spawn.argv_size() + spawn.env_size() + spawn.annotations_size() +
-                      request.update().annotations_size();
-  return wire_bytes + kParsedStringBytes * static_cast<size_t>(strings);
-}
-
-// Small requests pass the limit on bytes, so that a user who is at it can still stop the cause.
-bool IsLarge(const wire::Request& request, size_t bytes) {
-  return bytes > kKiB || request.has_read() || request.has_screen() ||
-         request.has_export_recording();
-}
-
-absl::Status AtLimit(const char* who, size_t limit, const char* what) {
+absl::Status ConnectionAtLimit(size_t limit, const char* what) {
   return MakeError(wire::Error::LIMIT_REACHED,
-                   absl::StrCat("this ", who, " is at the limit of ", limit, " ", what));
+                   absl::StrCat("this connection is at the limit of ", limit, " ", what));
 }
 
 }  // namespace
 
-Peer::Peer(Services& services, UniqueFd socket, Credentials caller, UserBudget& budget,
+Peer::Peer(Services& services, UniqueFd socket, Credentials caller, Share& share,
            std::function<void()> on_closed)
     : services_(services),
       caller_(std::make_shared<const Credentials>(std::move(caller))),
-      budget_(budget),
-      connection_(services.loop, std::move(socket), budget,
-                  {.on_frame = [this](std::string_view payload) { OnFrame(payload); },
-                   .on_drained = [this] { AdvanceTasks(); },
-                   .on_closed = std::move(on_closed)}) {}
+      share_(share),
+      on_closed_(std::move(on_closed)),
+      connection_(share, std::move(socket),
+                  {.on_frame = std::bind_front(&Peer::OnFrame, this),
+                   .on_drained = [this] { AdvanceSoon(); },
+                   .on_closed = [this] { WindDown(); }}),
+      lease_memory_(share.memory) {}
 
 Peer::~Peer() {
-  while (!calls_.empty()) calls_.begin()->second.call->Abandon();
-  budget_.buffered_bytes -= kHeldLeaseBytes * leases_.size();
+  while (!calls_.empty()) calls_.begin()->second->Abandon();
 }
 
 absl::Status Peer::Start() {
-  hello_deadline_ = services_.loop.After(kHelloPatience, [this] {
+  hello_deadline_ = share_.After(kHelloPatience, [this] {
     connection_.Refuse(MakeError(
         wire::Error::TIMED_OUT,
         absl::StrCat("no hello came within the limit of ", kHelloPatience.count(), " s")));
@@ -62,31 +51,33 @@ absl::Status Peer::Start() {
 
 std::shared_ptr<Call> Peer::FindCall(uint64_t id) const {
   const auto found = calls_.find(id);
-  return found == calls_.end() ? nullptr : found->second.call;
+  return found == calls_.end() ? nullptr : found->second;
+}
+
+void Peer::AdvanceInTurn(const Call& call) {
+  woken_.insert(call.request().id());
+  AdvanceSoon();
 }
 
 void Peer::Forget(const Call& call) {
-  const auto node = calls_.extract(call.request().id());
-  --budget_.open_calls;
-  budget_.buffered_bytes -= node.mapped().bytes;
+  woken_.erase(call.request().id());
+  calls_.erase(call.request().id());
 }
 
 absl::Status Peer::HoldLease(const std::string& token) {
   if (leases_.contains(token)) return absl::OkStatus();
   if (leases_.size() >= kMaxHeldLeases) {
-    std::set<std::string_view> in_use;
-    for (const Session* session : services_.registry.Select({caller_->uid}))
-      in_use.insert(session->status().lease().token());
-    budget_.buffered_bytes -= kHeldLeaseBytes * std::erase_if(leases_, [&](const auto& lease) {
-                                return !in_use.contains(lease.first);
-                              });
+    std::erase_if(leases_, [this](const auto& lease) {
+      return !services_.leases.HasSessions(caller_->uid, lease.first);
+    });
+    lease_memory_.Resize(kHeldLeaseBytes * leases_.size());
   }
-  if (leases_.size() >= kMaxHeldLeases) return AtLimit("connection", kMaxHeldLeases, "leases");
-  if (budget_.buffered_bytes + kHeldLeaseBytes > UserBudget::kMaxBufferedBytes) {
-    return AtLimit("user", UserBudget::kMaxBufferedBytes, "buffered bytes");
-  }
-  budget_.buffered_bytes += kHeldLeaseBytes;
-  leases_[token] = services_.leases.Hold(caller_->uid, token);
+  if (leases_.size() >= kMaxHeldLeases) return ConnectionAtLimit(kMaxHeldLeases, "leases");
+  // The first always fits, or a user's other connections could cost a running command its lease.
+  if (!leases_.empty()) PTYD_RETURN_IF_ERROR(share_.memory.CheckRoom(kHeldLeaseBytes));
+  leases_[token] = services_.leases.Hold(caller_->uid, token, caller_->pid);
+  lease_memory_.Resize(kHeldLeaseBytes * leases_.size());
+  connection_.WaitForFramesForEver();
   return absl::OkStatus();
 }
 
@@ -96,50 +87,93 @@ void Peer::MakeReadOnly(const Session& session) {
   read_only_.insert(session.id());
 }
 
-void Peer::OnFrame(std::string_view payload) {
-  wire::Request request;
-  if (!request.ParseFromArray(payload.data(), static_cast<int>(payload.size()))) {
+void Peer::OnFrame(std::string_view payload, const std::shared_ptr<const void>& buffer) {
+  if (payload.size() <= kMaxFrameParsedOnLoop) {
+    return OnRequest(ParsedRequest::Parse(payload, share_.memory));
+  }
+  struct Parsing {
+    std::shared_ptr<const void> buffer;
+    Allowance::Claim buffer_memory;
+    std::unique_ptr<ParsedRequest> result;
+  };
+  const auto parsing =
+      std::make_shared<Parsing>(Parsing{buffer, Allowance::Claim(share_.memory, payload.size())});
+  // Later requests wait, so that writes keep their order.
+  connection_.HoldBack(true);
+  share_.RunOffLoop([peer = std::weak_ptr(self_), &memory = share_.memory, payload, parsing] {
+    parsing->buffer_memory.Resize(0);
+    if (!peer.expired()) parsing->result = ParsedRequest::Parse(payload, memory);
+    parsing->buffer.reset();
+    return [peer, parsing] {
+      const std::shared_ptr<Peer*> self = peer.lock();
+      if (!self || (*self)->connection_.closed()) return;
+      (*self)->connection_.HoldBack(false);
+      (*self)->OnRequest(std::move(parsing->result));
+    };
+  });
+}
+
+void Peer::OnRequest(std::unique_ptr<ParsedRequest> parsed) {
+  if (!parsed) {
     return connection_.Refuse(
         MakeError(wire::Error::BAD_REQUEST, "malformed frame: it is not a request"));
   }
-  if (request.id() == 0 || calls_.contains(request.id())) {
+  absl::Status admitted = parsed->refusal();
+  const auto call = std::make_shared<Call>(*this, std::move(parsed), caller_);
+  if (call->request().id() == 0 || !calls_.emplace(call->request().id(), call).second) {
     return connection_.Refuse(
         MakeError(wire::Error::BAD_REQUEST, "a request's id is 0, or is that of an open request"));
   }
-  const size_t bytes = MemoryOf(request, payload.size());
-  // These two make room, so they always fit.
-  const absl::Status room = request.has_ack() || request.has_cancel()
-                                ? absl::OkStatus()
-                                : CheckRoomForCall(request, bytes);
-  const auto call = std::make_shared<Call>(*this, std::move(request), caller_);
-  calls_[call->request().id()] = {call, bytes};
-  ++budget_.open_calls;
-  budget_.buffered_bytes += bytes;
-  if (!room.ok()) return call->Finish(room);
+  if (admitted.ok()) admitted = Admit(*call);
+  if (!admitted.ok()) return call->Finish(admitted);
   Dispatch(call);
 }
 
-absl::Status Peer::CheckRoomForCall(const wire::Request& request, size_t bytes) const {
-  if (calls_.size() >= kMaxOpenRequests)
-    return AtLimit("connection", kMaxOpenRequests, "open requests");
-  if (budget_.open_calls >= UserBudget::kMaxOpenCalls)
-    return AtLimit("user", UserBudget::kMaxOpenCalls, "open requests");
-  // With room left for the reply or the next frame. Past the limit, the connection would be closed.
-  const size_t needed = budget_.buffered_bytes + bytes + kMaxFrameBytes;
-  if (IsLarge(request, bytes) && needed > UserBudget::kMaxBufferedBytes) {
-    return AtLimit("user", UserBudget::kMaxBufferedBytes, "buffered bytes");
-  }
-  return absl::OkStatus();
+absl::Status Peer::Admit(Call& call) const {
+  // These two make room, so they always fit.
+  if (call.request().has_ack() || call.request().has_cancel()) return absl::OkStatus();
+  if (calls_.size() > kMaxOpenRequests) return ConnectionAtLimit(kMaxOpenRequests, "open requests");
+  return call.ClaimOne(share_.open_requests);
 }
 
-// In turn, starting after the one that filled the connection last.
-void Peer::AdvanceTasks() {
-  for (size_t left = calls_.size(); left > 0 && !calls_.empty() && connection_.HasRoom(); --left) {
-    auto next = calls_.upper_bound(last_advanced_);
-    if (next == calls_.end()) next = calls_.begin();
-    last_advanced_ = next->first;
-    if (Task* task = next->second.call->task()) task->Advance();
+void Peer::AdvanceSoon() {
+  if (advance_timer_ || woken_.empty() || !connection_.HasRoom()) return;
+  advance_timer_ = share_.After(Duration::zero(), [this] {
+    AdvanceWokenTasks();
+    advance_timer_.reset();
+    AdvanceSoon();
+  });
+}
+
+// In turn, starting after the one that ran last, so that no stream can starve another.
+void Peer::AdvanceWokenTasks() {
+  while (!woken_.empty() && connection_.HasRoom() && !share_.TurnIsOver()) {
+    const auto after_last = woken_.upper_bound(last_advanced_);
+    last_advanced_ =
+        woken_.extract(after_last != woken_.end() ? after_last : woken_.begin()).value();
+    FindCall(last_advanced_)->AdvanceTask();
   }
+}
+
+void Peer::WindDown() {
+  while (!calls_.empty() || !leases_.empty()) {
+    if (share_.TurnIsOver()) {
+      wind_down_timer_ = share_.After(Duration::zero(), [this] { WindDown(); });
+      return;
+    }
+    if (calls_.empty()) {
+      ReleaseFirstLease();
+    } else {
+      calls_.begin()->second->Abandon();
+    }
+  }
+  std::exchange(on_closed_, nullptr)();
+}
+
+void Peer::ReleaseFirstLease() {
+  const auto lease = leases_.extract(leases_.begin());
+  if (connection_.refused())
+    services_.leases.HoldWhileAlive(caller_->uid, lease.key(), caller_->pid);
 }
 
 }  // namespace ptyd

@@ -6,19 +6,20 @@
 #include "proto/errors.h"
 #include "proto/limits.h"
 #include "supervisor/core/describe.h"
+#include "supervisor/core/encoded_fields.h"
 #include "supervisor/core/validate.h"
 #include "supervisor/server/handlers.h"
 
 namespace ptyd {
 namespace {
 
-// A page is also one turn of the loop, so it is kept short.
+constexpr int kMinPageSessions = 4;
 constexpr int kMaxPageSessions = 128;
 constexpr size_t kMaxPageBytes = 512 * kKiB;
 constexpr size_t kDefaultHistoryRecords = 200;
 
 wire::Session DescribeWith(std::optional<wire::Activity> activity, const Session& session) {
-  wire::Session described = Describe(session, Detail::kFull);
+  wire::Session described = Describe(session, Detail::kWithoutArgv);
   if (activity) *described.mutable_activity() = *std::move(activity);
   return described;
 }
@@ -51,27 +52,34 @@ void HandleExplain(const Handling& h) {
       });
 }
 
+// A page ends with the caller's turn.
 void HandleList(const Handling& h) {
-  wire::Reply reply;
-  wire::Sessions& page = *reply.mutable_sessions();
-  size_t bytes = 0;
+  std::string page;
+  int count = 0;
   for (Session* session : h.services.registry.Select(h.scope)) {
     if (session->spec().sequence() < h.request.list().page()) continue;
-    if (page.sessions_size() == kMaxPageSessions || bytes > kMaxPageBytes) {
-      page.set_next_page(session->spec().sequence());
+    const bool full = count == kMaxPageSessions || page.size() > kMaxPageBytes;
+    if (full || (count >= kMinPageSessions && h.call->share().TurnIsOver())) {
+      wire::Sessions more;
+      more.set_next_page(session->spec().sequence());
+      more.AppendToString(&page);
       break;
     }
     auto activity =
         h.request.list().brief_activity() ? session->ProbeTerminal() : session->ProbeActivity();
-    bytes += (*page.add_sessions() = DescribeWith(std::move(activity), *session)).ByteSizeLong();
+    AppendField(wire::Sessions::kSessionsFieldNumber,
+                EncodeWithArgv(DescribeWith(std::move(activity), *session), *session), page);
+    ++count;
   }
-  h.call->Finish(std::move(reply));
+  h.call->SendEncoded(wire::Reply::kSessionsFieldNumber, page);
+  h.call->Abandon();
 }
 
 void HandleStatus(const Handling& h) {
   wire::Session described = DescribeWith(h.session->ProbeActivity(), *h.session);
   *described.mutable_usage() = h.session->Usage();
-  h.call->Finish<wire::Session>(std::move(described), &wire::Reply::mutable_session);
+  h.call->SendSession(described, *h.session);
+  h.call->Abandon();
 }
 
 void HandleRead(const Handling& h) {
@@ -79,7 +87,7 @@ void HandleRead(const Handling& h) {
 }
 
 void HandleScreen(const Handling& h) {
-  h.services.screens.Snapshot(*h.session, h.request.screen().query(),
+  h.services.screens.Snapshot(*h.session, h.call->share(), h.request.screen().query(),
                               [call = h.call](absl::StatusOr<wire::Snapshot> snapshot) {
                                 call->Finish(std::move(snapshot), &wire::Reply::mutable_snapshot);
                               });
@@ -90,10 +98,10 @@ void HandleHistory(const Handling& h) {
     return h.call->Finish(rate);
   const size_t limit = h.request.history().limit();
   const Audit::Query query{h.scope.uid, h.scope.owner, limit == 0 ? kDefaultHistoryRecords : limit};
-  const auto slot = h.services.journal_reads.Take(h.call->caller().uid);
-  if (!slot.ok()) return h.call->Finish(slot.status());
-  h.services.audit.Read(query, [call = h.call, slot](absl::StatusOr<wire::Records> records) {
-    call->Finish(std::move(records), &wire::Reply::mutable_records);
+  if (absl::Status room = h.call->ClaimOne(h.call->share().journal_reads); !room.ok())
+    return h.call->Finish(room);
+  h.services.audit.Read(query, [call = h.call](absl::StatusOr<wire::Records> records) {
+    call->FinishOffLoop(std::move(records), wire::Reply::kRecordsFieldNumber);
   });
 }
 
@@ -102,8 +110,8 @@ void HandleExport(const Handling& h) {
   const std::string& key = kept.ok() ? (*kept)->id() : h.request.session();
   h.services.recordings.Export(h.scope, key, h.request.export_recording().offset(),
                                [call = h.call](absl::StatusOr<wire::Recording> recording) {
-                                 call->Finish(std::move(recording),
-                                              &wire::Reply::mutable_recording);
+                                 call->FinishOffLoop(std::move(recording),
+                                                     wire::Reply::kRecordingFieldNumber);
                                });
 }
 

@@ -62,8 +62,8 @@ constexpr std::array kRules = std::to_array<Rule>({
 });
 // clang-format on
 
-void Serve(const Rule& rule, const std::shared_ptr<Call>& call, const Scope& scope) {
-  Handling handling{call, call->request(), call->peer().services(), scope};
+void Serve(const Rule& rule, const std::shared_ptr<Call>& call, const Scope& scope, Rights rights) {
+  Handling handling{call, call->request(), call->peer().services(), scope, rights};
   if (rule.subject == kOneSession) {
     const absl::StatusOr<Session*> found =
         handling.services.registry.Find(scope, call->request().session());
@@ -85,20 +85,46 @@ bool ReachesOtherUsers(const Rule& rule, const Call& call, const Scope& own) {
          ReasonOf(found) == wire::Error::SESSION_NOT_FOUND;
 }
 
+// The action behind an option that does more than the request's own action allows. Without the
+// right to it the request is still served, but its handler leaves the option out.
+std::optional<ForeignAction> ActionOfOption(const wire::Request& request) {
+  // A viewer counts among the session's own, and its terminal answers the program's queries.
+  if (request.watch().viewer()) return kType;
+  if (request.write().has_size()) return kManage;
+  return std::nullopt;
+}
+
+void ServeForeign(const Rule& rule, const std::shared_ptr<Call>& call,
+                  const absl::StatusOr<Rights>& rights) {
+  call->share().RunInTurn([&rule, call, rights] {
+    if (!call->open()) return;
+    call->peer().connection().HoldBack(false);
+    if (!rights.ok()) return call->Finish(rights.status());
+    Serve(rule, call, {.owner = call->request().owner()}, *rights);
+  });
+}
+
+void AuthorizeOptionAndServe(const Rule& rule, const std::shared_ptr<Call>& call, Rights granted) {
+  const std::optional<ForeignAction> action = ActionOfOption(call->request());
+  if (!action || !call->open()) return ServeForeign(rule, call, granted);
+  call->peer().services().gatekeeper.Authorize(
+      call->caller(), *action, [&rule, call, granted, action](const absl::Status& allowed) {
+        ServeForeign(rule, call, allowed.ok() ? granted.With(*action) : granted);
+      });
+}
+
 // Asks before it looks, so that a refusal does not tell whether the session exists.
 void AuthorizeAndServe(const Rule& rule, ForeignAction action, const std::shared_ptr<Call>& call) {
   Services& services = call->peer().services();
   // Later requests wait, so that writes keep their order.
   call->peer().connection().HoldBack(true);
   services.gatekeeper.Authorize(
-      call->caller(), action, [&rule, &services, call](const absl::Status& allowed) {
-        if (!allowed.ok() && services.spawner.CheckRate(call->caller().uid).ok()) {
+      call->caller(), action, [&rule, &services, call, action](const absl::Status& allowed) {
+        if (allowed.ok()) return AuthorizeOptionAndServe(rule, call, Rights::None().With(action));
+        if (services.spawner.CheckRate(call->caller().uid).ok()) {
           services.audit.Write(DenialRecord(call->caller().uid, call->request().owner(), allowed));
         }
-        if (!call->open()) return;
-        call->peer().connection().HoldBack(false);
-        if (!allowed.ok()) return call->Finish(allowed);
-        Serve(rule, call, {.owner = call->request().owner()});
+        ServeForeign(rule, call, allowed);
       });
 }
 
@@ -119,7 +145,7 @@ void Dispatch(const std::shared_ptr<Call>& call) {
   const Scope own{call->caller().uid, request.owner()};
   if (rule->foreign && ReachesOtherUsers(*rule, *call, own))
     return AuthorizeAndServe(*rule, *rule->foreign, call);
-  Serve(*rule, call, own);
+  Serve(*rule, call, own, Rights::All());
 }
 
 }  // namespace ptyd

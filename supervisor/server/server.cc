@@ -24,14 +24,15 @@ UniqueFd AnyFd(int like) { return UniqueFd(fcntl(like, F_DUPFD_CLOEXEC, 0)); }
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Server>> Server::Create(Services services, UniqueFd listener,
+absl::StatusOr<std::unique_ptr<Server>> Server::Create(Loop& loop, Shares& shares,
+                                                       Services services, UniqueFd listener,
                                                        std::optional<uid_t> only_uid) {
   PTYD_RETURN_IF_ERROR(SetNonBlocking(listener.get()));
-  std::unique_ptr<Server> server(new Server(services, std::move(listener), only_uid));
+  std::unique_ptr<Server> server(new Server(shares, services, std::move(listener), only_uid));
   server->spare_fd_ = AnyFd(server->listener_.get());
   PTYD_ASSIGN_OR_RETURN(server->watch_,
-                        services.loop.Watch(server->listener_.get(), EPOLLIN,
-                                            [self = server.get()](uint32_t) { self->Accept(); }));
+                        loop.Watch(server->listener_.get(), EPOLLIN,
+                                   [self = server.get()](uint32_t) { self->Accept(); }));
   return server;
 }
 
@@ -71,31 +72,26 @@ absl::Status Server::CheckRoomFor(uid_t uid) const {
     return MakeError(wire::Error::DENIED, absl::StrCat("this daemon serves only uid ", *only_uid_));
   }
   const size_t limit = services_.gatekeeper.host_rules().connections_per_uid;
-  const auto budget = budgets_.find(uid);
-  if (budget == budgets_.end() || budget->second.connections < limit) return absl::OkStatus();
+  const auto open = connections_.find(uid);
+  if (open == connections_.end() || open->second < limit) return absl::OkStatus();
   return MakeError(wire::Error::LIMIT_REACHED,
                    absl::StrCat("this user is at the limit of ", limit, " connections"));
 }
 
 void Server::AddPeer(UniqueFd socket, Credentials caller) {
   const uid_t uid = caller.uid;
-  UserBudget& budget = budgets_[uid];
-  ++budget.connections;
-  UpdateCompetition();
+  Share& share = shares_.Of(uid);
+  const Share::Meter meter(share);
+  ++connections_[uid];
   const auto place = peers_.emplace(peers_.end());
-  Peer& peer = place->emplace(services_, std::move(socket), std::move(caller), budget,
+  Peer& peer = place->emplace(services_, std::move(socket), std::move(caller), share,
                               [this, place, uid] { RemovePeer(place, uid); });
   if (const absl::Status started = peer.Start(); !started.ok()) peer.connection().Refuse(started);
 }
 
 void Server::RemovePeer(std::list<std::optional<Peer>>::iterator peer, uid_t uid) {
   peers_.erase(peer);
-  if (--budgets_[uid].connections == 0) budgets_.erase(uid);
-  UpdateCompetition();
-}
-
-void Server::UpdateCompetition() {
-  for (auto& [uid, budget] : budgets_) budget.has_competitors = budgets_.size() > 1;
+  if (--connections_[uid] == 0) connections_.erase(uid);
 }
 
 }  // namespace ptyd

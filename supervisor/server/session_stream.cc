@@ -12,58 +12,57 @@
 #include "supervisor/server/activity_sampler.h"
 #include "supervisor/server/handlers.h"
 #include "supervisor/server/peer.h"
+#include "supervisor/server/session_task.h"
 
 namespace ptyd {
 namespace {
 
 constexpr size_t kMaxOutputEventBytes = 64 * kKiB;
-// Each one that comes or goes is announced to all the others, and at the end recursively.
+// Each one that comes or goes is announced to all the others.
 constexpr uint32_t kMaxViewers = 64;
 constexpr ActivitySampler::Pace kSessionPace{std::chrono::milliseconds(2),
                                              std::chrono::milliseconds(200)};
 
 // Buffers nothing: it is a cursor into the ring and a few flags, and sends only while the
 // connection has room. So a stalled reader costs no memory, and finds a gap when it comes back.
-class SessionStream : public Task, private SessionObserver, private Viewer {
+class SessionStream : public SessionTask, private Viewer {
  public:
-  SessionStream(Call& call, Session& session, Services& services)
-      : call_(call),
-        watch_(call.request().watch()),
-        session_(&session),
-        cursor_(watch_.has_since() ? watch_.since() : session.ring().end()),
-        acknowledged_(cursor_),
-        loop_(services.loop) {
-    if (watch_.viewer()) session.CountViewer(true);
-    if (holds_lease()) session.Acknowledge(cursor_);
-    subscription_ = session.Observe(*this);
-    wire::Reply opening;
-    *opening.mutable_session() = Describe(session, Detail::kFull);
-    call.Send(std::move(opening));
-    if (watch_.viewer() && !watch_.read_only() && !watch_.no_output())
-      candidacy_ = services.screens.AddViewer(session, *this);
+  SessionStream(Call& opened, Session& watched, Screens& screens, bool is_viewer)
+      : SessionTask(opened, watched),
+        watch_(opened.request().watch()),
+        is_viewer_(is_viewer),
+        cursor_(watch_.has_since() ? watch_.since() : watched.ring().end()),
+        acknowledged_(cursor_) {
+    if (is_viewer_) watched.CountViewer(true);
+    if (holds_lease()) watched.Acknowledge(cursor_);
+    opened.SendSession(Describe(watched, Detail::kWithoutArgv), watched);
+    changed_ = false;
+    if (is_viewer_ && !watch_.read_only() && !watch_.no_output())
+      candidacy_ = screens.AddViewer(watched, *this);
     if (watch_.activity())
-      sampler_.emplace(loop_, call.peer().budget(), kSessionPace, [this] { SampleActivity(); });
+      sampler_.emplace(opened.share(), kSessionPace, [this] { SampleActivity(); });
   }
 
   ~SessionStream() override {
-    subscription_.reset();
     candidacy_.reset();
-    if (watch_.viewer() && session_ != nullptr) session_->CountViewer(false);
+    if (is_viewer_) session().CountViewer(false);
   }
 
   void Advance() override {
-    while (call_.peer().connection().HasRoom()) {
+    if (std::exchange(stirred_, false) && sampler_) sampler_->ExpectChange();
+    while (removed() ? call().peer().connection().HasRoom() : call().MayContinue()) {
       if (SendNotice() || SendOutput()) continue;
-      if (session_->exited() && (watch_.no_output() || cursor_ == session_->ring().end()))
-        SendEnd();
-      return;
+      if (session().exited() && (watch_.no_output() || cursor_ == session().ring().end()))
+        return SendEnd();
+      break;
     }
+    if (removed()) call().Finish(SessionNotFound(session().id()));
   }
 
   void OnAck(uint64_t cursor) override {
     acknowledged_ = std::clamp(cursor, acknowledged_, cursor_);
-    if (holds_lease()) session_->Acknowledge(std::min(cursor, cursor_));
-    Advance();
+    if (holds_lease()) session().Acknowledge(std::min(cursor, cursor_));
+    call().Wake();
   }
 
  private:
@@ -78,64 +77,51 @@ class SessionStream : public Task, private SessionObserver, private Viewer {
 
   void SetAnswerer(bool answerer, uint64_t from) override {
     answerer_ = {answerer, from};
-    AdvanceSoon();
+    call().Wake();
   }
 
   void OnOutput(Session& /*session*/) override {
-    if (sampler_) sampler_->ExpectChange();
-    if (!sampling_) Advance();
+    stirred_ = true;
+    call().Wake();
   }
 
   // What was sampled before the input says nothing about the time after it.
-  void OnInput(Session& /*session*/) override {
+  void OnInput(Session& typed_into) override {
+    if (!sampler_) return;
     activity_.reset();
     last_activity_.reset();
-    if (sampler_) sampler_->ExpectChange();
+    OnOutput(typed_into);
   }
 
   void OnResize(Session& /*session*/) override {
     resized_ = true;
-    Advance();
+    call().Wake();
   }
 
   void OnChange(Session& /*session*/) override {
     changed_ = true;
-    Advance();
-  }
-
-  void OnRemoved(Session& session) override {
-    session_ = nullptr;
-    call_.Finish(SessionNotFound(session.id()));
+    call().Wake();
   }
 
   bool holds_lease() const {
     return !watch_.lease_token().empty() &&
-           watch_.lease_token() == session_->status().lease().token();
-  }
-
-  void AdvanceSoon() {
-    advance_timer_ = loop_.After(Duration::zero(), [this] { Advance(); });
+           watch_.lease_token() == session().status().lease().token();
   }
 
   void SampleActivity() {
-    // The probe may read output. Advancing could end the stream under our feet.
-    sampling_ = true;
-    const uint64_t end_before = session_->ring().end();
-    std::optional<wire::Activity> activity = session_->ProbeActivity();
-    sampling_ = false;
-    if (session_->ring().end() != end_before) AdvanceSoon();
+    std::optional<wire::Activity> activity = session().ProbeActivity();
     if (!activity || last_activity_ == activity->SerializeAsString()) return;
     last_activity_ = activity->SerializeAsString();
-    activity_ = {*std::move(activity), session_->ring().end()};
-    AdvanceSoon();
+    activity_ = {*std::move(activity), session().ring().end()};
+    call().Wake();
   }
 
   bool SendNotice() {
     wire::Reply reply;
     if (std::exchange(resized_, false)) {
-      *reply.mutable_event()->mutable_resize() = session_->status().size();
-    } else if (std::exchange(changed_, false) && !session_->exited()) {
-      *reply.mutable_event()->mutable_state() = Describe(*session_, Detail::kBrief);
+      *reply.mutable_event()->mutable_resize() = session().status().size();
+    } else if (std::exchange(changed_, false) && !session().exited()) {
+      *reply.mutable_event()->mutable_state() = Describe(session(), Detail::kBrief);
     } else if (answerer_ && answerer_->cursor <= cursor_) {
       reply.mutable_event()->set_answerer(answerer_->value);
       answerer_.reset();
@@ -145,7 +131,7 @@ class SessionStream : public Task, private SessionObserver, private Viewer {
     } else {
       return false;
     }
-    call_.Send(std::move(reply));
+    call().Send(std::move(reply));
     return true;
   }
 
@@ -159,8 +145,8 @@ class SessionStream : public Task, private SessionObserver, private Viewer {
 
   bool SendOutput() {
     const size_t allowance = OutputAllowance();
-    if (allowance == 0 || cursor_ == session_->ring().end()) return false;
-    const Ring::Piece piece = session_->ring().ReadAt(cursor_, allowance);
+    if (allowance == 0 || cursor_ == session().ring().end()) return false;
+    const Ring::Piece piece = session().ring().ReadAt(cursor_, allowance);
     if (piece.gap) SendGap(*piece.gap);
     // What was skipped uses up none of the window.
     acknowledged_ += piece.cursor - cursor_;
@@ -169,48 +155,49 @@ class SessionStream : public Task, private SessionObserver, private Viewer {
     wire::Output& output = *reply.mutable_event()->mutable_output();
     output.set_cursor(piece.cursor);
     output.set_data(piece.data.data(), piece.data.size());
-    call_.Send(std::move(reply));
+    call().Send(std::move(reply));
     return true;
   }
 
   void SendGap(const wire::Gap& gap) {
     wire::Reply reply;
     *reply.mutable_event()->mutable_gap() = gap;
-    call_.Send(std::move(reply));
+    call().Send(std::move(reply));
   }
 
   void SendEnd() {
-    const Ring::Piece last = session_->ring().ReadAt(cursor_, 0, /*is_final=*/true);
+    const Ring::Piece last = session().ring().ReadAt(cursor_, 0, /*is_final=*/true);
     if (last.gap && !watch_.no_output()) SendGap(*last.gap);
     wire::Reply reply;
-    *reply.mutable_event()->mutable_state() = Describe(*session_, Detail::kBrief);
-    call_.Send(std::move(reply));
-    call_.Finish(session_->launch_failure());
+    *reply.mutable_event()->mutable_state() = Describe(session(), Detail::kBrief);
+    call().Send(std::move(reply));
+    call().Finish(session().launch_failure());
   }
 
-  Call& call_;
   const wire::Watch& watch_;
-  // Null once removed.
-  Session* session_;
+  const bool is_viewer_;
   uint64_t cursor_;
   uint64_t acknowledged_;
-  Loop& loop_;
   bool resized_ = false;
   bool changed_ = false;
-  bool sampling_ = false;
+  // There has been input or output, so the activity is likely to change.
+  bool stirred_ = false;
   std::optional<Due<bool>> answerer_;
   std::optional<Due<wire::Activity>> activity_;
   std::optional<std::string> last_activity_;
   std::optional<ActivitySampler> sampler_;
-  std::unique_ptr<Subscription> advance_timer_;
-  std::unique_ptr<Subscription> subscription_;
   std::unique_ptr<Subscription> candidacy_;
 };
+
+// Somebody who may only read leaves no trace on the session.
+bool IsViewer(const Handling& h) {
+  return h.request.watch().viewer() && h.rights.Has(ForeignAction::kType);
+}
 
 absl::Status PrepareWatch(const Handling& h) {
   const wire::Watch& watch = h.request.watch();
   PTYD_RETURN_IF_ERROR(ValidateCursor(watch.since(), h.session->ring().end()));
-  if (watch.viewer() && h.session->viewers() >= kMaxViewers) {
+  if (IsViewer(h) && h.session->viewers() >= kMaxViewers) {
     return MakeError(wire::Error::LIMIT_REACHED,
                      absl::StrCat("this session is at the limit of ", kMaxViewers, " viewers"));
   }
@@ -227,7 +214,8 @@ absl::Status PrepareWatch(const Handling& h) {
 
 void HandleWatch(const Handling& h) {
   if (absl::Status ready = PrepareWatch(h); !ready.ok()) return h.call->Finish(ready);
-  h.call->Run(std::make_unique<SessionStream>(*h.call, *h.session, h.services));
+  h.call->Run(
+      std::make_unique<SessionStream>(*h.call, *h.session, h.services.screens, IsViewer(h)));
 }
 
 }  // namespace ptyd

@@ -23,7 +23,7 @@ using test::FakeHost;
 constexpr int kMaxSteps = 48;
 
 class NoScreensOrRecordings : public Screens, public Recordings {
-  void Snapshot(Session& /*session*/, const std::string& /*query*/,
+  void Snapshot(Session& /*session*/, Share& /*asker*/, const std::string& /*query*/,
                 std::function<void(absl::StatusOr<wire::Snapshot>)> done) override {
     done(wire::Snapshot());
   }
@@ -40,10 +40,10 @@ class NoScreensOrRecordings : public Screens, public Recordings {
 // One connection of alice's, which checks each reply.
 class Client {
  public:
-  Client(Services& services, UserBudget& budget) {
+  Client(Services& services, Share& share) {
     SocketPair pair = MakeSocketPair(SOCK_STREAM).value();
     socket_ = std::move(pair.theirs);
-    peer_.emplace(services, std::move(pair.ours), Credentials{.uid = test::kAliceUid}, budget,
+    peer_.emplace(services, std::move(pair.ours), Credentials{.uid = test::kAliceUid}, share,
                   [this] { peer_.reset(); });
     Require(peer_->Start().ok(), "a connection starts");
     wire::Request hello;
@@ -148,7 +148,7 @@ class World {
     } else if (choice == 29) {
       host_.loop.Run(std::chrono::milliseconds(script.Pick() * 4));
     } else if (choice == 30) {
-      clients_[0].emplace(*services_, budget_);
+      clients_[0].emplace(*services_, share_);
     } else {
       Restart();
     }
@@ -236,8 +236,8 @@ class World {
 
   void Connect() {
     FakeHost::Core& core = *host_.core;
-    services_.emplace(Services{host_.loop, host_.backend, host_.gatekeeper, host_.audit,
-                               core.registry, core.spawner, core.leases, extras_, extras_});
+    services_.emplace(Services{host_.backend, host_.gatekeeper, host_.audit, core.registry,
+                               core.spawner, core.leases, extras_, extras_});
     for (auto& client : clients_) client.emplace(*services_, budget_);
     Settle();
   }
@@ -245,7 +245,12 @@ class World {
   void Disconnect() {
     for (auto& client : clients_) client.reset();
     host_.loop.Run();
-    Require(budget_.open_calls == 0 && budget_.buffered_bytes == 0, "the budget is given back");
+    size_t command_lines = 0;
+    for (const auto& [sequence, session] : host_.core->registry.sessions()) {
+      if (&session->share() == &share_) command_lines += session->encoded_argv().size();
+    }
+    Require(share_.open_requests.used() == 0 && share_.memory.used() == command_lines,
+            "the share is given back");
     for (const Session* session : host_.sessions()) Require(session->viewers() == 0, "no viewer");
   }
 
@@ -257,7 +262,7 @@ class World {
 
   FakeHost host_;
   NoScreensOrRecordings extras_;
-  UserBudget budget_;
+  Share& share_ = host_.shares.Of(test::kAliceUid);
   std::optional<Services> services_;
   std::array<std::optional<Client>, 2> clients_;
   std::string bobs_;

@@ -28,9 +28,8 @@ void FakeGatekeeper::Authorize(const Credentials& /*caller*/, ForeignAction /*ac
 }
 
 FakeHost::Core::Core(FakeHost& host)
-    : registry(host.loop),
-      spawner(host.context, registry, host.gatekeeper),
-      leases(host.loop, registry),
+    : spawner(host.context, registry, host.gatekeeper),
+      leases(host.shares, registry),
       retention(host.loop, registry, host.gatekeeper.rules.retention) {}
 
 void FakeHost::Restart() {
@@ -44,6 +43,7 @@ void FakeHost::Restart() {
 absl::StatusOr<Session*> FakeHost::Spawn(const wire::Spawn& spawn, uid_t uid,
                                          const std::string& owner) {
   absl::StatusOr<Session*> result;
+  const Share::Meter in_the_callers_turn(shares.Of(uid));
   core->spawner.Spawn({{.uid = uid}, owner, spawn},
                       [&](absl::StatusOr<Session*> session) { result = std::move(session); });
   return result;

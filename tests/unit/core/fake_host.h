@@ -92,11 +92,13 @@ struct FakeHost {
   std::vector<Session*> sessions() const { return core->registry.Select({}); }
 
   FakeLoop loop;
+  // Jobs run at once, so that tests are repeatable.
+  Shares shares{loop, [](const Worker::Job& job) { job()(); }};
   FakeBackend backend{loop};
   FakeFdStore store;
   FakeAudit audit;
   FakeGatekeeper gatekeeper;
-  SessionContext context{loop, backend, store, audit};
+  SessionContext context{shares, backend, store, audit};
   std::optional<Core> core;
 };
 
