@@ -130,6 +130,12 @@ void AuthorizeAndServe(const Rule& rule, ForeignAction action, const std::shared
 
 }  // namespace
 
+std::vector<wire::Request::BodyCase> ServedRequests() {
+  std::vector<wire::Request::BodyCase> types(kRules.size());
+  std::ranges::transform(kRules, types.begin(), &Rule::request);
+  return types;
+}
+
 void Dispatch(const std::shared_ptr<Call>& call) {
   const wire::Request& request = call->request();
   if (!call->peer().greeted() && !request.has_hello()) {

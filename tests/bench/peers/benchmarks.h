@@ -20,4 +20,7 @@ void CompareStart();
 void ScaleSessions();
 void ScaleOutput();
 
+// One user at every limit, beside another who types.
+void PressAsBadNeighbour();
+
 }  // namespace ptyd::bench

@@ -16,6 +16,7 @@ class Samples {
   void Add(double value) { sorted_.insert(std::ranges::upper_bound(sorted_, value), value); }
 
   double Percentile(size_t percent) const { return sorted_.at(sorted_.size() * percent / 100); }
+  double Max() const { return sorted_.back(); }
   double Median() const { return Percentile(50); }
 
   // "median (first quartile–third quartile)".

@@ -2,11 +2,13 @@
 
 #include <poll.h>
 
+#include <csignal>
 #include <list>
 #include <map>
 #include <optional>
 #include <vector>
 
+#include "absl/cleanup/cleanup.h"
 #include "proto/limits.h"
 #include "tests/system/load/load_test.h"
 
@@ -57,6 +59,17 @@ class Fairness : public LoadTest {
     }
     connection.SendBytes(frames);
     return ids;
+  }
+
+  static wire::Request WithMostArguments(const std::string& program) {
+    Args argv(200'000, "x");
+    argv.front() = program;
+    return SpawnRequest(argv);
+  }
+
+  void ExpectMemoryGivenBack(size_t before) const {
+    EXPECT_TRUE(Eventually([&] { return PrivateMemoryOf(pid_) < before + 10 * kMiB; }))
+        << PrivateMemoryOf(pid_);
   }
 
   // Counts down, to stay clear of the ids that a Connection gives.
@@ -167,6 +180,103 @@ TEST_F(Fairness, InputForCommandsThatNeverRead) {
   EXPECT_CONTAINS(refusals.back(), kBuffersFull);
   ExpectServed("bob");
   EXPECT_EQ(Ending(alice.Stop(id)), "STOPPED 2 15");
+}
+
+TEST_F(Fairness, KeptCommandLinesAreWithinTheShareAndGivenBack) {
+  const size_t memory_before = PrivateMemoryOf(pid_);
+  Driver alice(daemon(), "alice");
+  Args ids;
+  while (ids.size() < 12) ids.push_back(alice.Spawn(WithMostArguments("true")).id());
+  EXPECT_EQ(alice.Status(ids.back()).argv_size(), 200'000);
+  EXPECT_LT(PrivateMemoryOf(pid_), memory_before + kUserBufferBytes);
+  for (const std::string& id : ids) alice.Remove(id);
+  ExpectMemoryGivenBack(memory_before);
+}
+
+TEST_F(Fairness, ManyStopsOfASessionWithALongCommandLine) {
+  const size_t memory_before = PrivateMemoryOf(pid_);
+  wire::Request spawn = WithMostArguments("sh");
+  spawn.mutable_spawn()->set_argv(1, "-c");
+  spawn.mutable_spawn()->set_argv(2, "exec sleep 300");
+  const std::string id = Driver(daemon(), "alice").Spawn(spawn).id();
+  Connection& alice = Connect();
+  SendMany(alice, StopRequest(id), 1000);
+  // The answers are made as she reads them. All at once, they would cost her the connection.
+  AwaitReadable(alice);
+  ExpectServed("bob");
+  EXPECT_EQ(Connect().Call(StopRequest(id)).session().argv_size(), 200'000);
+  pollfd closed = {.fd = alice.fd(), .events = POLLRDHUP};
+  EXPECT_EQ(poll(&closed, 1, 0), 0);
+  alices_.clear();
+  ExpectMemoryGivenBack(memory_before);
+}
+
+TEST_F(Fairness, ListStreamsAreWithinTheShare) {
+  Driver idle(daemon(), "alice");
+  for (int i = 0; i < 4; ++i) idle.Spawn("exit 0");
+  wire::Request watch;
+  watch.mutable_watch_list();
+  std::string refusal;
+  while (alices_.size() < 500 && !Contains(refusal, "LIMIT_REACHED")) {
+    Connection& alice = Connect();
+    for (const uint64_t id : SendMany(alice, watch, 8))
+      refusal = RefusalAndCause(alice.Receive(id));
+  }
+  EXPECT_EQ(refusal, "LIMIT_REACHED: this user is at the limit of 1024 list streams");
+  ExpectServed("bob");
+  ExpectAliceRecovers();
+}
+
+TEST_F(Fairness, ACancelledRequestCountsUntilItsWorkIsOver) {
+  Driver alice(daemon(), "alice");
+  wire::Request signal = SignalRequest(alice.Spawn("exec sleep 300"), SIGWINCH);
+  // As a `signal` has no such field, it keeps these bytes unread.
+  wire::Chunk padding;
+  padding.set_data(std::string(3 * kMiB, 'x'));
+  ASSERT_TRUE(signal.mutable_signal()->MergeFromString(padding.SerializeAsString()));
+  // While the bus is stopped, no signal's call on systemd can finish.
+  const pid_t bus = std::stoi(daemon().Property("dbus.service", "MainPID"));
+  ASSERT_EQ(kill(bus, SIGSTOP), 0);
+  const absl::Cleanup resume = [bus] { kill(bus, SIGCONT); };
+  std::string answer = "CANCELLED";
+  for (size_t held = 0; held <= kUserBufferBytes && answer.starts_with("CANCELLED");
+       held += 3 * kMiB) {
+    wire::Request cancel;
+    cancel.mutable_cancel()->set_request(alice.Send(signal));
+    alice.Send(cancel);
+    answer = RefusalAndCause(alice.Receive(cancel.cancel().request()));
+  }
+  EXPECT_CONTAINS(answer, kBuffersFull);
+}
+
+TEST_F(Fairness, ARequestThatSwellsWhenParsedIsRefused) {
+  const size_t memory_before = PrivateMemoryOf(pid_);
+  wire::Request hello;
+  hello.mutable_hello()->set_version(kProtocolVersion);
+  for (int i = 0; i < 2'090'000; ++i) hello.mutable_hello()->add_features("");
+  Driver alice(daemon(), "alice");
+  const std::string id = alice.SpawnReady("stty raw -echo; printf READY; exec sleep 300");
+  EXPECT_CONTAINS(RefusalAndCause(alice.Ask(hello)), kBuffersFull);
+  EXPECT_EQ(alice.Status(id).state(), wire::STATE_RUNNING);
+  ExpectMemoryGivenBack(memory_before);
+}
+
+TEST_F(Fairness, ALeaseOutlastsAConnectionThatTheDaemonEnds) {
+  wire::Request spawn = SpawnRequest({"sleep", "300"});
+  spawn.mutable_spawn()->mutable_lease()->set_token("token");
+  Connection& holder = Connect();
+  const std::string id = holder.Call(spawn).session().id();
+  holder.SendBytes("\xff\xff\xff\xff");
+  EXPECT_FALSE(holder.TryReceive(1));
+  ExpectServed("alice");
+  Driver again(daemon(), "alice");
+  EXPECT_EQ(again.Status(id).state(), wire::STATE_RUNNING);
+
+  wire::Request hold;
+  hold.mutable_hold_lease()->set_token("token");
+  Connect().Call(hold);
+  alices_.clear();
+  EXPECT_TRUE(Eventually([&] { return again.List().empty(); }));
 }
 
 }  // namespace

@@ -19,13 +19,14 @@ class PolkitTest : public SystemTest {
     MustShell("systemctl reset-failed polkit || :; systemctl restart polkit");
   }
 
+  // `action` can name several, as in "read|type".
   void GrantBob(const std::string& action) {
     rule_.reset();
     rule_.emplace("/etc/polkit-1/rules.d/10-ptyd-test.rules",
                   "polkit.addRule(function(action, subject) {\n"
-                  "  if (action.id == 'org.ptyd.sessions." +
+                  "  if (action.id.match(/^org.ptyd.sessions.(" +
                       action +
-                      "' && subject.user == 'bob')\n"
+                      ")$/) && subject.user == 'bob')\n"
                       "    return polkit.Result.YES;\n"
                       "});\n");
     RestartPolkit();
@@ -39,6 +40,19 @@ class PolkitTest : public SystemTest {
     if (action == "type") request.mutable_write()->set_data("typed\n");
     if (action == "manage") request.mutable_stop();
     return request;
+  }
+
+  // Opens a viewer of bob's, and gives whether it is told to answer the program's queries.
+  bool BecomesAnswerer(Connection& bob) {
+    wire::Request watch = RequestFor("");
+    watch.mutable_watch()->set_viewer(true);
+    const uint64_t stream = bob.Send(watch);
+    EXPECT_TRUE(bob.Receive(stream).has_session());
+    PtyctlOk({"write", session_, "x"});
+    wire::Reply reply;
+    while (!reply.event().has_output() && !reply.event().has_answerer())
+      reply = bob.Receive(stream);
+    return reply.event().answerer();
   }
 
   Connection Connect(const std::string& user) { return {daemon().socket_path(), user}; }
@@ -72,6 +86,37 @@ TEST_F(PolkitTest, EachActionGrantsOnlyItself) {
   }
   EXPECT_CONTAINS(RawOutput(session_), "typed");
   EXPECT_EQ(StatusOf(session_)["result"], "stopped");
+}
+
+TEST_F(PolkitTest, AViewerWhoMayOnlyReadChangesNothing) {
+  GrantBob("read");
+  Connection bob = Connect("bob");
+  EXPECT_FALSE(BecomesAnswerer(bob));
+  wire::Request watch = RequestFor("");
+  watch.mutable_watch()->set_viewer(true);
+  for (int viewers = 0; viewers < 65; ++viewers) ASSERT_EQ(bob.Call(watch).session().viewers(), 0);
+
+  GrantBob("read|type");
+  EXPECT_TRUE(BecomesAnswerer(bob));
+}
+
+TEST_F(PolkitTest, AWriteResizesOnlyForWhoeverMayResize) {
+  wire::Request write = RequestFor("type");
+  write.mutable_write()->mutable_size()->set_cols(33);
+  write.mutable_write()->mutable_size()->set_rows(11);
+  const auto columns = [&] {
+    wire::Request status = RequestOn(session_);
+    status.mutable_status();
+    return Connect("alice").Call(status).session().size().cols();
+  };
+  GrantBob("type");
+  Connect("bob").Call(write);
+  AwaitOutput(session_, "typed");
+  EXPECT_EQ(columns(), 120);
+
+  GrantBob("type|manage");
+  Connect("bob").Call(write);
+  EXPECT_EQ(columns(), 33);
 }
 
 TEST_F(PolkitTest, ConsentToTypeIsNeverRemembered) {

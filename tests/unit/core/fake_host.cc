@@ -1,6 +1,7 @@
 #include "tests/unit/core/fake_host.h"
 
 #include <fcntl.h>
+#include <poll.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -31,6 +32,18 @@ FakeHost::Core::Core(FakeHost& host)
     : spawner(host.context, registry, host.gatekeeper),
       leases(host.shares, registry),
       retention(host.loop, registry, host.gatekeeper.rules.retention) {}
+
+FakeHost::FakeHost() {
+  // The kernel moves a terminal's bytes in the background. poll(2) waits for that, and epoll does
+  // not.
+  loop.before_looking = [this] {
+    for (const auto& [name, fd] : store.fds) {
+      pollfd entry = {.fd = fd.get(), .events = POLLIN};
+      poll(&entry, 1, 0);
+    }
+  };
+  Restart();
+}
 
 void FakeHost::Restart() {
   core.emplace(*this);

@@ -72,7 +72,7 @@ struct FakeHost {
     RetentionTimer retention;
   };
 
-  FakeHost() { Restart(); }
+  FakeHost();
 
   // As after SIGKILL: a new core gets what the store holds.
   void Restart();

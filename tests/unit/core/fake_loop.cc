@@ -60,17 +60,18 @@ void FakeLoop::Run(Duration time) {
   const TimePoint end = now_ + time;
   while (RunTimerDueBy(now_) || RunReadyWatch() || RunTimerDueBy(end)) {
   }
-  now_ = end;
+  now_ = std::max(now_, end);
 }
 
 bool FakeLoop::RunReadyWatch() {
+  before_looking();
   return std::ranges::any_of(watchers_, [](auto entry) { return entry.second->RunIfReady(); });
 }
 
 bool FakeLoop::RunTimerDueBy(TimePoint limit) {
   if (timers_.empty() || timers_.begin()->first.first > limit) return false;
   const auto timer = timers_.extract(timers_.begin());
-  now_ = timer.key().first;
+  now_ = std::max(now_, timer.key().first);
   timer.mapped()();
   return true;
 }

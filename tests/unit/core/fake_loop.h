@@ -21,6 +21,12 @@ class FakeLoop : public Loop {
   // Calls back until nothing more is ready or due, with `time` passing meanwhile.
   void Run(Duration time = {});
 
+  // Called before each look at the descriptors.
+  std::function<void()> before_looking = [] {};
+
+  // For a callback that is to take time.
+  void Spend(Duration time) { now_ += time; }
+
  private:
   class Timer;
   class Watcher;

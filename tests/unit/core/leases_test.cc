@@ -1,5 +1,10 @@
 #include "supervisor/core/leases.h"
 
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+
 #include "tests/unit/core/core_test.h"
 
 namespace ptyd::test {
@@ -58,6 +63,57 @@ TEST_F(LeasesTest, ARestartGivesTimeToReconnect) {
   host_.Restart();
   EXPECT_FALSE(StoppedAfter(59'999));
   EXPECT_TRUE(StoppedAfter(1));
+}
+
+// A process that lives until it is told to end.
+class Holder {
+ public:
+  Holder() : pid_(fork()) {
+    if (pid_ == 0) _exit(pause());
+  }
+  ~Holder() { End(); }
+
+  pid_t pid() const { return pid_; }
+  void End() {
+    if (pid_ > 0 && kill(pid_, SIGKILL) == 0) waitpid(std::exchange(pid_, 0), nullptr, 0);
+  }
+
+ private:
+  pid_t pid_;
+};
+
+TEST_F(LeasesTest, AcrossRestartsItLastsAsLongAsItsHoldersProcess) {
+  Holder holder;
+  auto connection = host_.core->leases.Hold(kAliceUid, "token", holder.pid());
+  StartLeased("a", 100);
+  // As when the daemon exits.
+  connection.reset();
+  for (int restarts = 0; restarts < 2; ++restarts) {
+    host_.Restart();
+    EXPECT_FALSE(StoppedAfter(3'600'000));
+  }
+  holder.End();
+  EXPECT_FALSE(StoppedAfter(99));
+  EXPECT_TRUE(StoppedAfter(1));
+}
+
+TEST_F(LeasesTest, AProcessThatConnectsAgainCanLetGoByClosing) {
+  const Holder holder;
+  StartLeased("a", 100);
+  host_.core->leases.HoldWhileAlive(kAliceUid, "token", holder.pid());
+  EXPECT_FALSE(StoppedAfter(1000));
+  host_.core->leases.Hold(kAliceUid, "token", holder.pid()).reset();
+  EXPECT_TRUE(StoppedAfter(100));
+}
+
+TEST_F(LeasesTest, AHolderThatHadLetGoIsNotRememberedByTheNextDaemon) {
+  const Holder holder;
+  auto connection = host_.core->leases.Hold(kAliceUid, "token", holder.pid());
+  StartLeased("a", 100);
+  connection.reset();
+  EXPECT_FALSE(StoppedAfter(1));
+  host_.Restart();
+  EXPECT_TRUE(StoppedAfter(60'000));
 }
 
 TEST_F(LeasesTest, ALosslessOneReadsOnlyAsFarAsItsHolderAllows) {
