@@ -2,7 +2,9 @@
 
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/un.h>
+#include <unistd.h>
 
 #include <array>
 #include <cerrno>
@@ -38,6 +40,18 @@ absl::StatusOr<std::vector<gid_t>> PeerGroups(int socket) {
   return groups;
 }
 
+// Before Linux 6.5 the socket knows only a number, which may have been reused since the connect.
+std::shared_ptr<const UniqueFd> PeerProcess(int socket, pid_t pid) {
+  // SO_PEERPIDFD, which is newer than Debian 12's headers.
+  constexpr int kPeerPidfd = 77;
+  int fd = -1;
+  socklen_t size = sizeof(fd);
+  if (getsockopt(socket, SOL_SOCKET, kPeerPidfd, &fd, &size) < 0 && errno == ENOPROTOOPT) {
+    fd = static_cast<int>(syscall(SYS_pidfd_open, pid, 0));
+  }
+  return fd < 0 ? nullptr : std::make_shared<const UniqueFd>(fd);
+}
+
 }  // namespace
 
 absl::StatusOr<Credentials> PeerCredentials(int socket) {
@@ -47,7 +61,8 @@ absl::StatusOr<Credentials> PeerCredentials(int socket) {
     return ErrnoError(errno, "SO_PEERCRED");
   }
   PTYD_ASSIGN_OR_RETURN(std::vector<gid_t> groups, PeerGroups(socket));
-  return Credentials{peer.pid, peer.uid, peer.gid, std::move(groups)};
+  return Credentials{peer.pid, peer.uid, peer.gid, std::move(groups),
+                     PeerProcess(socket, peer.pid)};
 }
 
 absl::StatusOr<UniqueFd> ConnectUnix(const std::string& path) {

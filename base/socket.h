@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -18,6 +19,8 @@ struct Credentials {
   uid_t uid = 0;
   gid_t gid = 0;
   std::vector<gid_t> groups;
+  // A pidfd, which tells whether `pid` still means that process. Null if there is none to be had.
+  std::shared_ptr<const UniqueFd> process;
 };
 absl::StatusOr<Credentials> PeerCredentials(int socket);
 

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 
@@ -10,7 +11,7 @@
 #include "proto/errors.h"
 #include "supervisor/access/decision.h"
 #include "supervisor/access/policy_file.h"
-#include "supervisor/access/profile_choice.h"
+#include "supervisor/access/problems.h"
 #include "supervisor/core/worker.h"
 
 namespace ptyd {
@@ -62,6 +63,7 @@ class PolicyGatekeeper : public Gatekeeper {
 
   void Explain(const Credentials& caller, const wire::Spawn& spawn,
                std::function<void(wire::Explanation)> done) override {
+    if (spawn.trial() && spawn.profile().empty() && policy_) LookForProblems(/*log=*/false);
     const absl::Status posted = Consult(ExplainSpawn, caller, spawn, done);
     if (!posted.ok()) done(RefusedExplanation(posted));
   }
@@ -91,13 +93,16 @@ class PolicyGatekeeper : public Gatekeeper {
     if (!loaded.ok()) return loaded.status();
     policy_ = std::make_shared<const Policy>(*std::move(loaded));
     host_rules_ = policy_->host;
-    WarnOfUnknownNames();
+    report_ = {};
+    for (const Profile& profile : policy_->profiles) report_.profiles.push_back(profile.name);
+    LookForProblems(/*log=*/true);
     return absl::OkStatus();
   }
 
   absl::Status health() const override { return health_; }
   const HostRules& host_rules() const override { return host_rules_; }
   const std::string& policy_path() const override { return policy_path_; }
+  const PolicyReport& report() const override { return report_; }
 
  private:
   bool system_mode() const { return options_.mode == wire::MODE_SYSTEM; }
@@ -117,10 +122,11 @@ class PolicyGatekeeper : public Gatekeeper {
     return LoadPolicy(path, PolicyOwner::kAnyone, capacity);
   }
 
-  void WarnOfUnknownNames() {
-    worker_->Post([policy = policy_]() -> Worker::Completion {
-      return [warnings = FindUnknownNames(*policy, SystemAccounts())] {
-        for (const std::string& warning : warnings) LogWarning(warning);
+  void LookForProblems(bool log) {
+    worker_->Post([this, log, policy = policy_]() -> Worker::Completion {
+      return [this, log, problems = FindProblems(*policy, venue_.features, SystemAccounts())] {
+        report_.problems = problems;
+        if (log) std::ranges::for_each(problems, LogWarning);
       };
     });
   }
@@ -144,6 +150,7 @@ class PolicyGatekeeper : public Gatekeeper {
   absl::Status health_;
   HostRules host_rules_;
   std::string policy_path_;
+  PolicyReport report_;
   // Last, because its jobs read the members above.
   std::unique_ptr<Worker> worker_;
 };
@@ -159,7 +166,7 @@ absl::StatusOr<std::unique_ptr<Gatekeeper>> CreateGatekeeper(Loop& loop, Gatekee
   return gatekeeper;
 }
 
-int CheckPolicyFile(const std::string& path) {
+int CheckPolicyFile(const std::string& path, const std::set<std::string>& features) {
   const std::string file = path.empty() ? SystemPolicyPath() : path;
   const PolicyOwner owner = file == SystemPolicyPath() ? PolicyOwner::kRoot : PolicyOwner::kAnyone;
   const absl::StatusOr<Policy> policy = LoadPolicy(file, owner, kShippedFdStoreCapacity);
@@ -167,7 +174,7 @@ int CheckPolicyFile(const std::string& path) {
     absl::FPrintF(stderr, "%s\n", policy.status().message());
     return 125;
   }
-  for (const std::string& warning : FindUnknownNames(*policy, SystemAccounts())) {
+  for (const std::string& warning : FindProblems(*policy, features, SystemAccounts())) {
     absl::FPrintF(stderr, "%s: warning: %s\n", file, warning);
   }
   absl::PrintF("%s: valid; profiles: %s\n", file, policy->ProfileNames());

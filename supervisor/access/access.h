@@ -30,7 +30,7 @@ absl::StatusOr<std::unique_ptr<Gatekeeper>> CreateGatekeeper(Loop& loop, Gatekee
                                                              Authority* authority);
 
 // `ptyd --check-policy`: prints a verdict and gives the exit status. An empty `path` is the
-// system's.
-int CheckPolicyFile(const std::string& path);
+// system's. What cannot work on this host, or with these `features`, is only warned of.
+int CheckPolicyFile(const std::string& path, const std::set<std::string>& features);
 
 }  // namespace ptyd

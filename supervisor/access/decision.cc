@@ -1,6 +1,7 @@
 #include "supervisor/access/decision.h"
 
-#include <array>
+#include <algorithm>
+#include <span>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -8,6 +9,8 @@
 #include "proto/errors.h"
 #include "proto/features.h"
 #include "supervisor/access/environment.h"
+#include "supervisor/access/inheritance.h"
+#include "supervisor/access/limit_kinds.h"
 #include "supervisor/access/profile_choice.h"
 #include "supervisor/launch/rules.h"
 
@@ -18,27 +21,6 @@ using wire::Limits;
 
 constexpr mode_t kUsualUmask = 022;
 constexpr size_t kMaxNamesShown = 20;
-
-struct LimitKind {
-  const char* key;
-  // What the back end must offer to enforce it.
-  const char* feature;
-  uint64_t (*get)(const Limits&);
-  std::string (*format)(uint64_t);
-};
-
-std::string FormatCount(uint64_t count) { return absl::StrCat(count); }
-
-constexpr std::array<LimitKind, 4> kLimitKinds = {{
-    {"timeout", nullptr, [](const Limits& limits) { return limits.timeout_ms(); },
-     [](uint64_t ms) { return FormatDuration(std::chrono::milliseconds(ms)); }},
-    {"memory", feature::kMemoryLimit, [](const Limits& limits) { return limits.memory_bytes(); },
-     [](uint64_t bytes) { return FormatBytes(bytes); }},
-    {"tasks", feature::kTaskLimit, [](const Limits& limits) { return limits.tasks(); },
-     FormatCount},
-    {"cpu_percent", feature::kCpuLimit,
-     [](const Limits& limits) -> uint64_t { return limits.cpu_percent(); }, FormatCount},
-}};
 
 // Not MergeFrom, which would also copy fields that nothing has checked.
 Limits Lowered(Limits ceilings, const Limits& wanted) {
@@ -65,22 +47,25 @@ class Decision {
   absl::Status Make(const Policy& policy) {
     PTYD_RETURN_IF_ERROR(PickProfile(policy));
     PTYD_RETURN_IF_ERROR(profile_->run_as.empty() ? RunAsCaller() : RunAsLentAccount());
-    for (const LimitKind& kind : kLimitKinds) PTYD_RETURN_IF_ERROR(CheckLimit(kind));
+    for (const LimitKind& kind : LimitKinds()) PTYD_RETURN_IF_ERROR(CheckLimit(kind));
     PTYD_RETURN_IF_ERROR(SetLaunchRules());
+    PTYD_RETURN_IF_ERROR(SetInheritance());
     SetCommand();
     NoteSettings();
     return absl::OkStatus();
   }
 
   absl::Status PredictLaunch() {
+    if (record_.trial) return absl::OkStatus();
     const LaunchRules& rules = record_.rules;
     if (const auto refusal = CheckDirectory(rules, record_.cwd)) {
       return Refuse(wire::Error::DENIED, refusal->key, refusal->reason);
     }
     if (!rules.directories.empty()) Note("directories", record_.cwd + " is allowed");
+    if (IsKeptReadOnly(rules, record_.cwd)) Note("sandbox.readable", record_.cwd + " is read-only");
     if (rules.programs.empty()) return absl::OkStatus();
     const std::string& program = record_.argv.front();
-    if (!ListedProgram(rules, program, BaseName(program))) {
+    if (!ProgramList(rules).Find(program, BaseName(program))) {
       return Refuse(wire::Error::DENIED, "programs", program + " is not an allowed program");
     }
     Note("programs", program + " is allowed");
@@ -94,11 +79,12 @@ class Decision {
             .run_as_gid = account_.gid,
             .limits = Lowered(profile_->limits, spawn_.limits()),
             .shared_limits = profile_->shared_limits,
-            .no_new_privileges = record_.rules.sandbox.has_value(),
+            .no_new_privileges = record_.rules.sandbox || inheritance_.no_new_privileges,
+            .process_limits = inheritance_.for_manager,
             .quotas = profile_->quotas,
             .ring_bytes = profile_->ring_bytes,
-            .recording_bytes = profile_->recording_bytes,
-            .recording_required = profile_->recording_required,
+            .recording_bytes = record_.trial ? 0 : profile_->recording_bytes,
+            .recording_required = !record_.trial && profile_->recording_required,
             .launch_record = EncodeLaunchRecord(record_)};
   }
 
@@ -154,8 +140,9 @@ class Decision {
   absl::Status CheckLimit(const LimitKind& kind) {
     PTYD_RETURN_IF_ERROR(CheckCeiling(kind, "limits.", profile_->limits));
     PTYD_RETURN_IF_ERROR(CheckCeiling(kind, "shared_limits.", profile_->shared_limits));
-    if (kind.get(spawn_.limits()) == 0 || CanEnforce(kind)) return absl::OkStatus();
-    return MakeError(wire::Error::UNSUPPORTED, CannotEnforce(kind));
+    if (kind.get(spawn_.limits()) == 0 || kind.IsEnforcedWith(venue_.features))
+      return absl::OkStatus();
+    return MakeError(wire::Error::UNSUPPORTED, kind.WhyNotEnforced());
   }
 
   absl::Status CheckCeiling(const LimitKind& kind, const std::string& table,
@@ -168,19 +155,10 @@ class Decision {
                     absl::StrCat(kind.key, " ", kind.format(wanted), " is above the ceiling of ",
                                  kind.format(ceiling)));
     }
-    if (!CanEnforce(kind))
-      return Refuse(wire::Error::UNSUPPORTED, table + kind.key, CannotEnforce(kind));
+    if (!kind.IsEnforcedWith(venue_.features))
+      return Refuse(wire::Error::UNSUPPORTED, table + kind.key, kind.WhyNotEnforced());
     Note(table + kind.key, "at most " + kind.format(ceiling));
     return absl::OkStatus();
-  }
-
-  bool CanEnforce(const LimitKind& kind) const {
-    return kind.feature == nullptr || venue_.features.contains(kind.feature);
-  }
-
-  static std::string CannotEnforce(const LimitKind& kind) {
-    return absl::StrCat("cannot enforce a limit on ", kind.key,
-                        ": this ptyd has no cgroup controller for it");
   }
 
   absl::Status SetLaunchRules() {
@@ -200,10 +178,17 @@ class Decision {
     return absl::OkStatus();
   }
 
+  absl::Status SetInheritance() {
+    const bool lent = !profile_->run_as.empty();
+    PTYD_ASSIGN_OR_RETURN(inheritance_, PlanInheritance(venue_, caller_, account_, lent));
+    record_.inheritance = inheritance_.for_launcher;
+    return absl::OkStatus();
+  }
+
   void SetCommand() {
     record_.argv.assign(spawn_.argv().begin(), spawn_.argv().end());
     record_.cwd = spawn_.cwd();
-    record_.inheritance.login_uid = caller_.uid;
+    record_.trial = spawn_.trial();
     if (spawn_.has_cwd_identity()) {
       record_.cwd_identity = {{spawn_.cwd_identity().device(), spawn_.cwd_identity().inode()}};
     }
@@ -229,6 +214,7 @@ class Decision {
   const wire::Spawn& spawn_;
   const Profile* profile_ = nullptr;
   Account account_;
+  InheritancePlan inheritance_;
   LaunchRecord record_;
   wire::Explanation explanation_;
 };

@@ -20,6 +20,8 @@ struct Venue {
   std::set<std::string> features;
   std::string socket_path;
   const Accounts* accounts = &SystemAccounts();
+  // Where pam_limits has its files.
+  std::string limits_directory = "/etc/security";
 };
 
 absl::StatusOr<Grant> DecideSpawn(const Policy& policy, const Venue& venue,

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "base/socket.h"
 #include "base/status.h"
@@ -32,6 +33,14 @@ struct HostRules {
   RecordingRules recordings;
 };
 
+// What `check` is told about the policy in force.
+struct PolicyReport {
+  std::vector<std::string> profiles;
+  // What it asks for and this host cannot do, as of the last reload or Explain of a trial in the
+  // default profile. Finding out can block, and every client sends a check as it connects.
+  std::vector<std::string> problems;
+};
+
 // Decides who may do what. Each callback is called exactly once, on the loop's thread, perhaps
 // before the method returns.
 class Gatekeeper {
@@ -53,6 +62,7 @@ class Gatekeeper {
   virtual absl::Status health() const = 0;
   virtual const HostRules& host_rules() const = 0;
   virtual const std::string& policy_path() const = 0;
+  virtual const PolicyReport& report() const = 0;
 };
 
 // Asks whether `caller` may do a named action: polkit, in system mode.

@@ -1,10 +1,11 @@
 pkg_check_modules(seccomp REQUIRED IMPORTED_TARGET libseccomp)
 
 # What the daemon and the launcher share. It needs only the standard library.
-add_library(ptyd_launch_record STATIC record.cc rules.cc)
+add_library(ptyd_launch_record STATIC record.cc rule_path.cc rules.cc)
 
 add_executable(ptyd-launch
-  file_view.cc inherit.cc landlock.cc main.cc program.cc report.cc sandbox.cc syscall_filter.cc)
+  file_view.cc file_view_plan.cc inherit.cc landlock.cc main.cc program.cc report.cc sandbox.cc
+  syscall_filter.cc)
 target_link_libraries(ptyd-launch PRIVATE ptyd_launch_record PkgConfig::seccomp)
 # It runs before every command, and loading libstdc++ would take longer than all else that it does.
 target_link_options(ptyd-launch PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections)

@@ -9,14 +9,11 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <functional>
-#include <set>
 #include <tuple>
 #include <utility>
 
 #include "base/unique_fd.h"
 #include "supervisor/launch/report.h"
-#include "supervisor/launch/rules.h"
 
 namespace ptyd {
 namespace {
@@ -31,26 +28,9 @@ struct Graft {
 
 using MountOption = std::pair<const char*, const char*>;
 
-void AddExisting(const std::string& path, std::vector<std::string>& paths) {
-  const std::optional<std::string> real = RealPath(path);
-  if (real && *real != "/" && std::ranges::count(paths, *real) == 0) paths.push_back(*real);
-}
-
-std::vector<std::string> SharedPaths(const std::vector<std::string>& entries,
-                                     const std::string& home) {
-  std::vector<std::string> paths;
-  for (const std::string& entry : entries) {
-    std::string path = ResolveRulePath(entry, home);
-    if (OpensSandbox(path)) {
-      FailLaunch(LaunchReport::kCannotConfine, 0, "sharing " + path + " would open the sandbox");
-    }
-    if (access(path.c_str(), F_OK) == 0) paths.push_back(std::move(path));
-  }
-  return paths;
-}
-
-UniqueFd OpenWithoutLinks(const std::string& path) {
-  open_how how{.flags = O_PATH | O_CLOEXEC, .mode = 0, .resolve = RESOLVE_NO_SYMLINKS};
+// With O_NOFOLLOW the last name may be a link, which is itself opened.
+UniqueFd OpenWithoutLinks(const std::string& path, uint64_t flags = 0) {
+  open_how how{.flags = O_PATH | O_CLOEXEC | flags, .mode = 0, .resolve = RESOLVE_NO_SYMLINKS};
   const long fd = syscall(SYS_openat2, AT_FDCWD, path.c_str(), &how, sizeof how);
   const bool is_link = fd < 0 && errno == ELOOP;
   return UniqueFd(RequireForSandbox(fd, is_link ? "follow a user's link in" : "open", path));
@@ -100,10 +80,17 @@ Graft ScratchDirectory(const std::string& path) {
   return NewFileSystem("tmpfs", path, {"mode", "1777"});
 }
 
-// A hidden file becomes a device that cannot be opened.
-Graft HidePath(const std::string& path) {
-  if (S_ISDIR(StatusOf(OpenWithoutLinks(path).get()).st_mode)) return EmptyDirectory(path);
+// What is not a directory becomes a device that cannot be opened.
+Graft BlankFor(int original, const std::string& path) {
+  if (S_ISDIR(StatusOf(original).st_mode)) return EmptyDirectory(path);
   return CloneTree(OpenWithoutLinks("/dev/null").get(), path, MOUNT_ATTR_RDONLY | MOUNT_ATTR_NODEV);
+}
+
+Graft HidePath(const std::string& path) { return BlankFor(OpenWithoutLinks(path).get(), path); }
+
+Graft WorkingDirectory(const FileView& view) {
+  const uint64_t access = view.working_directory_is_writable ? 0 : MOUNT_ATTR_RDONLY;
+  return CloneTree(AT_FDCWD, view.working_directory, MOUNT_ATTR_NODEV | access);
 }
 
 // The new /dev/pts does not hold our own terminal, so it gets a name where ttyname(3) looks.
@@ -135,10 +122,10 @@ std::vector<Graft> PrepareGrafts(const FileView& view) {
   grafts.push_back(ScratchDirectory("/tmp"));
   AddDevices(grafts);
   for (const std::string& path : view.writable) grafts.push_back(ShareTree(path, 0));
-  grafts.push_back(CloneTree(AT_FDCWD, view.working_directory, MOUNT_ATTR_NODEV));
   for (const std::string& path : view.readable) {
-    if (path != view.working_directory) grafts.push_back(ShareTree(path, MOUNT_ATTR_RDONLY));
+    grafts.push_back(ShareTree(path, MOUNT_ATTR_RDONLY));
   }
+  if (!view.working_directory.empty()) grafts.push_back(WorkingDirectory(view));
   for (const std::string& path : view.hidden) grafts.push_back(HidePath(path));
   std::ranges::stable_sort(grafts, {}, &Graft::path);
   return grafts;
@@ -151,30 +138,22 @@ void MakeMountPoint(const std::string& path, bool directory) {
   std::ignore = directory ? mkdir(path.c_str(), 0755) : mknod(path.c_str(), S_IFREG | 0644, 0);
 }
 
+void AttachAt(int place, const Graft& graft) {
+  constexpr unsigned kFlags = MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH;
+  RequireForSandbox(move_mount(graft.tree.get(), "", place, "", kFlags), "mount", graft.path);
+}
+
 void AttachGraft(const Graft& graft) {
   MakeMountPoint(graft.path, S_ISDIR(StatusOf(graft.tree.get()).st_mode));
-  const UniqueFd place = OpenWithoutLinks(graft.path);
-  constexpr unsigned kFlags = MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH;
-  RequireForSandbox(move_mount(graft.tree.get(), "", place.get(), "", kFlags), "mount", graft.path);
+  AttachAt(OpenWithoutLinks(graft.path).get(), graft);
 }
 
-bool IsBelowAWritablePath(const FileView& view, const std::string& path) {
-  const auto holds_it = [&](const std::string& top) { return path != top && IsWithin(path, top); };
-  return holds_it(view.working_directory) || std::ranges::any_of(view.writable, holds_it);
-}
-
-// Renaming a parent would take a hidden or read-only path out of the next sandbox's rules. The
-// kernel refuses to rename a directory on which anything in this namespace is mounted. These mounts
-// end up beneath the writable grafts, where they do not split a project into several file systems.
-void PinParents(const FileView& view) {
-  // Children first.
-  std::set<std::string, std::greater<>> parents;
-  for (const auto* paths : {&view.hidden, &view.readable}) {
-    for (std::string path : *paths) {
-      while (IsBelowAWritablePath(view, path.erase(path.rfind('/')))) parents.insert(path);
-    }
-  }
-  for (const std::string& parent : parents) AttachGraft(EmptyDirectory(parent));
+// The kernel refuses to rename or remove a name on which anything in this namespace is mounted.
+// This mount ends up beneath the writable grafts, where it does not split a project into several
+// file systems.
+void Pin(const std::string& path) {
+  const UniqueFd place = OpenWithoutLinks(path, O_NOFOLLOW);
+  AttachAt(place.get(), BlankFor(place.get(), path));
 }
 
 void AddDeviceLinks() {
@@ -188,28 +167,16 @@ void AddDeviceLinks() {
 
 }  // namespace
 
-FileView PlanFileView(const SandboxRules& rules, const std::string& home,
-                      const std::string& working_directory) {
-  FileView view{.working_directory = working_directory,
-                .readable = SharedPaths(rules.readable, home),
-                .writable = SharedPaths(rules.writable, home)};
-  for (const char* path : kCoveredDirectories) AddExisting(path, view.covered);
-  AddExisting(home, view.covered);
-  for (const std::string& path : rules.hidden) AddExisting(ExpandHome(path, home), view.hidden);
-  // It is often a link into /run.
-  if (rules.network) AddExisting("/etc/resolv.conf", view.readable);
-  return view;
-}
-
 void EnterFileView(const FileView& view) {
   const std::vector<Graft> grafts = PrepareGrafts(view);
   Restrict(OpenWithoutLinks("/").get(), MOUNT_ATTR_RDONLY | MOUNT_ATTR_NODEV, AT_RECURSIVE, "/");
-  PinParents(view);
+  for (const std::string& path : view.pinned) Pin(path);
   for (const Graft& graft : grafts) AttachGraft(graft);
   AddDeviceLinks();
   for (const Graft& graft : grafts) {
     if (graft.seal) Restrict(graft.tree.get(), MOUNT_ATTR_RDONLY, 0, graft.path);
   }
+  if (view.working_directory.empty()) return;
   // Until now we stand in the covered directory, from which ".." leads to what is hidden.
   RequireForSandbox(fchdir(OpenWithoutLinks(view.working_directory).get()), "enter",
                     view.working_directory);

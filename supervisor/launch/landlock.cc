@@ -7,16 +7,15 @@
 #include <cstdint>
 
 #include "base/unique_fd.h"
+#include "supervisor/launch/landlock_abi.h"
 #include "supervisor/launch/report.h"
 
 namespace ptyd {
 namespace {
 
 // These are newer than Debian 12's kernel headers.
-constexpr long kAbiWithScopes = 6;
 constexpr uint64_t kScopeAbstractSockets = 1U << 0;
 constexpr uint64_t kScopeSignals = 1U << 1;
-constexpr long kAbiWithNamedSockets = 9;
 constexpr uint64_t kAccessNamedSockets = 1U << 16;
 
 struct RulesetAttributes {
@@ -35,13 +34,8 @@ void AllowBelow(int ruleset, const std::string& path, uint64_t access) {
 }  // namespace
 
 void EnterLandlockDomain(const std::vector<std::string>& socket_paths) {
-  const long abi =
-      syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION);
-  if (abi < kAbiWithScopes) {
-    FailLaunch(LaunchReport::kCannotConfine, 0,
-               "the sandbox cannot block signals to outside processes: that needs Linux 6.12 with "
-               "Landlock on. To do without, set sandbox.landlock = false in the profile");
-  }
+  const long abi = LandlockAbi();
+  if (abi < kAbiWithScopes) FailLaunch(LaunchReport::kCannotConfine, 0, kLandlockIsTooOld);
   const bool named_sockets = abi >= kAbiWithNamedSockets;
   const RulesetAttributes attributes{
       .handled_access_fs = named_sockets ? kAccessNamedSockets | LANDLOCK_ACCESS_FS_REFER : 0,

@@ -99,7 +99,13 @@ void ApplyDirectoryRules(const LaunchRecord& record) {
   if (const auto refusal = CheckDirectory(record.rules, *directory)) {
     DenyLaunch(record, refusal->key, refusal->reason);
   }
-  if (record.rules.sandbox) EnterSandbox(*record.rules.sandbox, record.rules.home, *directory);
+  EnterSandbox(record.rules, *directory);
+}
+
+[[noreturn]] void RunTrial(const LaunchRecord& record) {
+  EnterSandbox(record.rules, "");
+  AdoptLimits(record.inheritance);
+  EndTrial();
 }
 
 [[noreturn]] void Launch() {
@@ -110,10 +116,12 @@ void ApplyDirectoryRules(const LaunchRecord& record) {
   Require(close_range(STDERR_FILENO + 1, UINT_MAX, CLOSE_RANGE_CLOEXEC), "cannot close files");
   LaunchRecord record = ReadLaunchRecord(fds[kRecordFd]);
   AdoptLoginUid(record.inheritance);
+  if (record.trial) RunTrial(record);
+  const ProgramList programs(record.rules);
   EnterDirectory(record);
   ApplyDirectoryRules(record);
   umask(record.umask);
-  ExecuteProgram(record);
+  ExecuteProgram(record, programs);
 }
 
 }  // namespace

@@ -5,15 +5,15 @@
 
 #include <cerrno>
 
+#include "supervisor/launch/inherit.h"
 #include "supervisor/launch/report.h"
-#include "supervisor/launch/rules.h"
 
 namespace ptyd {
 namespace {
 
-[[noreturn]] void FailToRun(const std::string& name, int error) {
+[[noreturn]] void FailToRun(std::string_view what, int error) {
   FailLaunch(error == ENOENT ? LaunchReport::kCommandNotFound : LaunchReport::kCannotExecute, error,
-             "cannot run " + name);
+             what);
 }
 
 std::string_view SearchPath(const std::vector<std::string>& env) {
@@ -38,15 +38,16 @@ std::string FindProgram(const std::string& name, std::string_view path) {
     if (access(candidate.c_str(), X_OK) == 0) return candidate;
     error = EACCES;
   }
-  FailToRun(name, error);
+  FailToRun("cannot run " + name, error);
 }
 
 // Gives the profile's own path to the program. Running that one leaves no time to swap a link.
-std::string AdmitProgram(LaunchRecord& record, const std::string& found) {
+std::string AdmitProgram(LaunchRecord& record, const ProgramList& programs,
+                         const std::string& found) {
   std::string& name = record.argv.front();
   const std::optional<std::string> real = RealPath(found);
-  if (!real) FailToRun(name, errno);
-  std::optional<std::string> listed = ListedProgram(record.rules, *real, BaseName(name));
+  if (const int error = errno; !real) FailToRun("cannot run " + name, error);
+  std::optional<std::string> listed = programs.Find(*real, BaseName(name));
   if (!listed) DenyLaunch(record, "programs", *real + " is not an allowed program");
   // Programs such as busybox and git choose what to do by the name that they are given.
   if (BaseName(name) != BaseName(*listed)) name = *listed;
@@ -63,18 +64,22 @@ std::vector<char*> NullTerminated(std::vector<std::string>& strings) {
 
 }  // namespace
 
-void ExecuteProgram(LaunchRecord& record) {
+void ExecuteProgram(LaunchRecord& record, const ProgramList& programs) {
   std::string program = FindProgram(record.argv.front(), SearchPath(record.env));
-  if (!record.rules.programs.empty()) program = AdmitProgram(record, program);
+  if (!programs.allows_any()) program = AdmitProgram(record, programs, program);
   const std::vector<char*> argv = NullTerminated(record.argv);
   const std::vector<char*> env = NullTerminated(record.env);
+  // Made now, while there is memory for them.
+  const std::string no_program = "cannot run " + record.argv.front();
+  const std::string no_interpreter = "cannot run the interpreter of " + program;
+  AdoptLimits(record.inheritance);
   ReportExecuting();
   // The path has a slash, so nothing is searched. Unlike execve, this hands a script without a
   // "#!" line to sh.
   execvpe(program.c_str(), argv.data(), env.data());
   const int error = errno;
   const bool lacks_interpreter = error == ENOENT && access(program.c_str(), F_OK) == 0;
-  FailToRun(lacks_interpreter ? "the interpreter of " + program : record.argv.front(), error);
+  FailToRun(lacks_interpreter ? no_interpreter : no_program, error);
 }
 
 }  // namespace ptyd

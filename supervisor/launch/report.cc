@@ -28,6 +28,11 @@ void ReportTo(int socket) { report_socket = socket; }
 
 void ReportExecuting() { SendReport({.kind = LaunchReport::kExecuting}); }
 
+void EndTrial() {
+  SendReport({.kind = LaunchReport::kCommandNotFound, .what = "a trial runs no command"});
+  _exit(0);
+}
+
 void FailLaunch(LaunchReport::Kind kind, int error, std::string_view what) {
   LaunchReport report{.kind = kind, .error = error};
   what.copy(report.what, sizeof report.what - 1);

@@ -13,6 +13,11 @@ namespace ptyd {
 void ReportTo(int socket);
 void ReportExecuting();
 
+// A trial that gets this far is answered "command not found". Like any launch that ends before its
+// exec, it then leaves no session and no history, and evicts nothing.
+[[noreturn]] void EndTrial();
+
+// It needs no memory from the heap, so it works under any resource limit.
 [[noreturn]] void FailLaunch(LaunchReport::Kind kind, int error, std::string_view what);
 [[noreturn]] void DenyLaunch(const LaunchRecord& record, std::string_view key, std::string reason);
 

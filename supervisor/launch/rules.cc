@@ -1,45 +1,38 @@
 #include "supervisor/launch/rules.h"
 
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 #include <climits>
 #include <cstdlib>
 
+#include "supervisor/launch/rule_path.h"
+
 namespace ptyd {
 namespace {
-
-// The kernel's own limit.
-constexpr int kMaxLinksFollowed = 40;
 
 constexpr std::array<std::string_view, 7> kWaysOut = {
     "/proc", "/sys", "/dev/pts", "/run/dbus", "/run/ptyd", "/run/systemd/private", "/run/user"};
 
-bool OnlyRootCanChange(const std::string& directory) {
-  struct stat status {};
-  return lstat(directory.c_str(), &status) == 0 && status.st_uid == 0 &&
-         (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+std::string RealHome(const LaunchRules& rules) {
+  return ResolveRulePath("~", rules.home, Links::kAll).path;
 }
 
-std::optional<std::string> LinkTarget(const std::string& path) {
-  std::array<char, PATH_MAX> target;
-  const ssize_t size = readlink(path.c_str(), target.data(), target.size());
-  if (size <= 0) return std::nullopt;
-  return std::string(target.data(), static_cast<size_t>(size));
-}
-
-std::string TakeComponent(std::string& path) {
-  const size_t slash = path.find('/');
-  std::string component = path.substr(0, slash);
-  path.erase(0, slash == std::string::npos ? slash : slash + 1);
-  return component;
+// The length of the deepest of `entries` that holds `directory`, or 0. One that also holds `except`
+// does not count.
+size_t DeepestHolder(const std::vector<std::string>& entries, const std::string& home,
+                     const std::string& directory, std::optional<std::string_view> except) {
+  size_t deepest = 0;
+  for (const std::string& entry : entries) {
+    const std::string path = ResolveRulePath(entry, home, Links::kRoots).path;
+    if (!IsWithin(directory, path) || (except && IsWithin(*except, path))) continue;
+    deepest = std::max(deepest, path.size());
+  }
+  return deepest;
 }
 
 std::optional<std::string> WhyUnfitForSandbox(const LaunchRules& rules, const SandboxRules& sandbox,
                                               const std::string& directory) {
-  const std::string home = RealPath(rules.home).value_or(rules.home);
+  const std::string home = RealHome(rules);
   if (IsWithin(home, directory)) return "it is or holds the home directory";
   if (directory.starts_with(home + "/.")) return "it is in a dot-directory of the home";
   if (directory == "/tmp" || std::ranges::count(kCoveredDirectories, directory) > 0 ||
@@ -47,8 +40,8 @@ std::optional<std::string> WhyUnfitForSandbox(const LaunchRules& rules, const Sa
     return "the sandbox keeps it out of reach";
   }
   for (const std::string& entry : sandbox.hidden) {
-    const std::string hidden = ExpandHome(entry, home);
-    if (IsWithin(directory, RealPath(hidden).value_or(hidden))) return "the profile hides " + entry;
+    const std::string hidden = ResolveRulePath(entry, home, Links::kAll).path;
+    if (IsWithin(directory, hidden)) return "the profile hides " + entry;
   }
   return std::nullopt;
 }
@@ -68,31 +61,6 @@ std::optional<std::string> RealPath(const std::string& path) {
   return resolved.data();
 }
 
-std::string ExpandHome(const std::string& path, const std::string& home) {
-  return path.starts_with('~') ? home + path.substr(1) : path;
-}
-
-std::string ResolveRulePath(const std::string& path, const std::string& home) {
-  std::string rest = ExpandHome(path, home);
-  std::string resolved;
-  int links = 0;
-  while (!rest.empty()) {
-    const std::string component = TakeComponent(rest);
-    if (component.empty() || component == ".") continue;
-    const std::string parent = resolved + "/";
-    const std::optional<std::string> target = LinkTarget(parent + component);
-    if (component == "..") {
-      resolved.resize(resolved.empty() ? 0 : resolved.rfind('/'));
-    } else if (target && OnlyRootCanChange(parent) && ++links <= kMaxLinksFollowed) {
-      if (target->starts_with('/')) resolved.clear();
-      rest.insert(0, *target + "/");
-    } else {
-      resolved = parent + component;
-    }
-  }
-  return resolved.empty() ? "/" : resolved;
-}
-
 bool OpensSandbox(std::string_view path) {
   return std::ranges::any_of(kWaysOut, [path](std::string_view way_out) {
     return IsWithin(path, way_out) || IsWithin(way_out, path);
@@ -101,7 +69,7 @@ bool OpensSandbox(std::string_view path) {
 
 std::optional<RuleRefusal> CheckDirectory(const LaunchRules& rules, const std::string& directory) {
   const auto holds_it = [&](const std::string& allowed) {
-    return IsWithin(directory, ResolveRulePath(allowed, rules.home));
+    return IsWithin(directory, ResolveRulePath(allowed, rules.home, Links::kRoots).path);
   };
   if (!rules.directories.empty() && std::ranges::none_of(rules.directories, holds_it)) {
     return RuleRefusal{"directories", directory + " is not an allowed working directory"};
@@ -112,12 +80,26 @@ std::optional<RuleRefusal> CheckDirectory(const LaunchRules& rules, const std::s
   return RuleRefusal{"sandbox", directory + " cannot be a sandbox's working directory: " + *why};
 }
 
-std::optional<std::string> ListedProgram(const LaunchRules& rules, const std::string& program,
-                                         std::string_view name) {
-  std::optional<std::string> found;
+// Showing the whole home only lifts its cover, and says nothing about the projects in it.
+bool IsKeptReadOnly(const LaunchRules& rules, const std::string& directory) {
+  if (!rules.sandbox) return false;
+  const SandboxRules& sandbox = *rules.sandbox;
+  const size_t readable = DeepestHolder(sandbox.readable, rules.home, directory, RealHome(rules));
+  return readable > 0 && readable >= DeepestHolder(sandbox.writable, rules.home, directory, {});
+}
+
+ProgramList::ProgramList(const LaunchRules& rules) {
   for (const std::string& entry : rules.programs) {
-    if (ResolveRulePath(entry, rules.home) != program) continue;
-    if (!found || BaseName(entry) == name) found = ExpandHome(entry, rules.home);
+    programs_.push_back({.listed = ExpandHome(entry, rules.home),
+                         .real = ResolveRulePath(entry, rules.home, Links::kRoots).path});
+  }
+}
+
+std::optional<std::string> ProgramList::Find(const std::string& program,
+                                             std::string_view name) const {
+  std::optional<std::string> found;
+  for (const auto& [listed, real] : programs_) {
+    if (real == program && (!found || BaseName(listed) == name)) found = listed;
   }
   return found;
 }

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "supervisor/launch/record.h"
 
@@ -17,14 +18,8 @@ inline constexpr std::array kCoveredDirectories = {"/home",     "/root",      "/
 // Whether `path` is `directory` or lies below it. Both are absolute and have no "." or "..".
 bool IsWithin(std::string_view path, std::string_view directory);
 
-// `path` with every symbolic link followed, if it exists.
+// A client's `path` with every symbolic link followed, if it exists. Not for the paths in rules.
 std::optional<std::string> RealPath(const std::string& path);
-
-std::string ExpandHome(const std::string& path, const std::string& home);
-
-// Expands "~", and follows only those symbolic links that nobody but root can have made. So /bin
-// may lead to /usr/bin, but a user gains nothing by putting a link in the place of ~/work.
-std::string ResolveRulePath(const std::string& path, const std::string& home);
 
 // Whether showing `path` in a sandbox would show a way out of it, such as a bus.
 bool OpensSandbox(std::string_view path);
@@ -38,10 +33,28 @@ struct RuleRefusal {
 // Why a command may not start in `directory`, a path without symbolic links.
 std::optional<RuleRefusal> CheckDirectory(const LaunchRules& rules, const std::string& directory);
 
-// The entry of `rules.programs` that is the same file as `program`, a path without symbolic links.
-// Of several, the one called `name`.
-std::optional<std::string> ListedProgram(const LaunchRules& rules, const std::string& program,
-                                         std::string_view name);
+// Whether a `readable` rule covers the working directory, which is otherwise writable.
+bool IsKeptReadOnly(const LaunchRules& rules, const std::string& directory);
+
+// A profile's `programs`, resolved at construction: make it before entering the sandbox.
+class ProgramList {
+ public:
+  explicit ProgramList(const LaunchRules& rules);
+
+  bool allows_any() const { return programs_.empty(); }
+
+  // The entry that is the same file as `program`, a path without symbolic links. Of several, the
+  // one called `name`.
+  std::optional<std::string> Find(const std::string& program, std::string_view name) const;
+
+ private:
+  struct Program {
+    std::string listed;
+    std::string real;
+  };
+
+  std::vector<Program> programs_;
+};
 
 std::string_view BaseName(std::string_view path);
 

@@ -68,15 +68,15 @@ void DropPrivileges() {
 
 }  // namespace
 
-void EnterSandbox(const SandboxRules& rules, const std::string& home,
-                  const std::string& directory) {
+void EnterSandbox(const LaunchRules& rules, const std::string& directory) {
+  if (!rules.sandbox) return;
   // Planned first: inside the user namespace, root's files no longer look like root's.
-  const FileView view = PlanFileView(rules, home, directory);
-  EnterNamespaces(rules.network);
-  if (!rules.network) BringUpLoopback();
+  const FileView view = PlanFileView(rules, directory);
+  EnterNamespaces(rules.sandbox->network);
+  if (!rules.sandbox->network) BringUpLoopback();
   EnterFileView(view);
   DropPrivileges();
-  if (rules.landlock) EnterLandlockDomain(view.writable);
+  if (rules.sandbox->landlock) EnterLandlockDomain(view.writable);
   LoadSyscallFilter();
 }
 

@@ -6,8 +6,9 @@
 
 namespace ptyd {
 
-// Confines this process and all that it starts, with no privilege, or fails the launch.
-// `directory` is the real path of the working directory; standard input is the terminal.
-void EnterSandbox(const SandboxRules& rules, const std::string& home, const std::string& directory);
+// Confines this process and all that it starts, with no privilege, or fails the launch. It does
+// nothing if `rules` has no sandbox. `directory` is the real path of the working directory, or
+// empty in a trial; standard input is the terminal.
+void EnterSandbox(const LaunchRules& rules, const std::string& directory);
 
 }  // namespace ptyd

@@ -54,12 +54,12 @@ scmp_arg_cmp IntEquals(unsigned argument, scmp_datum_t value) {
 }
 
 // Some families, such as vsock, pay no heed to network namespaces.
-void RefuseUnusualSockets(scmp_filter_ctx filter) {
+void RefuseUnusualFamilies(scmp_filter_ctx filter, int call) {
   for (scmp_datum_t family = 0; family < AF_NETLINK; ++family) {
     if (family == AF_UNIX || family == AF_INET || family == AF_INET6) continue;
-    Refuse(filter, SCMP_SYS(socket), EAFNOSUPPORT, {{0, SCMP_CMP_EQ, family, 0}});
+    Refuse(filter, call, EAFNOSUPPORT, {{0, SCMP_CMP_EQ, family, 0}});
   }
-  Refuse(filter, SCMP_SYS(socket), EAFNOSUPPORT, {{0, SCMP_CMP_GT, AF_NETLINK, 0}});
+  Refuse(filter, call, EAFNOSUPPORT, {{0, SCMP_CMP_GT, AF_NETLINK, 0}});
 }
 
 void RefuseByArgument(scmp_filter_ctx filter) {
@@ -82,7 +82,8 @@ void LoadSyscallFilter() {
   RequireSeccomp(seccomp_attr_set(filter.get(), SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS));
   for (const int call : kForbiddenCalls) Refuse(filter.get(), call, EPERM);
   for (const int call : kOpaqueCalls) Refuse(filter.get(), call, ENOSYS);
-  RefuseUnusualSockets(filter.get());
+  RefuseUnusualFamilies(filter.get(), SCMP_SYS(socket));
+  RefuseUnusualFamilies(filter.get(), SCMP_SYS(socketpair));
   RefuseByArgument(filter.get());
   RequireSeccomp(seccomp_load(filter.get()));
 }

@@ -2,18 +2,33 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <set>
+#include <string>
 
 #include "base/log.h"
 #include "base/paths.h"
+#include "proto/features.h"
 #include "supervisor/access/access.h"
 #include "supervisor/main/daemon.h"
 #include "supervisor/main/options.h"
+#include "supervisor/systemd/slices.h"
 
 namespace {
 
 int ExitStatusOf(const absl::Status& status) {
   if (!status.ok()) ptyd::LogError(ptyd::ToStd(status.message()));
   return status.ok() ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+// The limits that the system's daemon could enforce, as features.
+std::set<std::string> LimitsOfThisHost() {
+  const absl::StatusOr<ptyd::CgroupTree> cgroups = ptyd::CgroupTree::Open("");
+  std::set<std::string> features;
+  if (!cgroups.ok()) return features;
+  if (cgroups->controllers().contains("memory")) features.insert(ptyd::feature::kMemoryLimit);
+  if (cgroups->controllers().contains("pids")) features.insert(ptyd::feature::kTaskLimit);
+  if (cgroups->controllers().contains("cpu")) features.insert(ptyd::feature::kCpuLimit);
+  return features;
 }
 
 }  // namespace
@@ -28,7 +43,7 @@ int main(int argc, char** argv) {
     case Action::kServe:
       return ExitStatusOf(ptyd::RunDaemon(*options));
     case Action::kCheckPolicy:
-      return ptyd::CheckPolicyFile(options->policy_path);
+      return ptyd::CheckPolicyFile(options->policy_path, LimitsOfThisHost());
     case Action::kPrintHelp:
       std::printf("%s", ptyd::DaemonHelp());
       break;

@@ -40,12 +40,16 @@ void HandleCheck(const Handling& h) {
   if (!known.ok()) return h.call->Finish(known);
   if (absl::Status room = h.call->ClaimOne(h.call->share().manager_calls); !room.ok())
     return h.call->Finish(room);
-  h.services.backend.Ping([call = h.call, policy = h.services.gatekeeper.policy_path()](
+  h.services.backend.Ping([call = h.call, &gatekeeper = h.services.gatekeeper](
                               const absl::StatusOr<std::string>& manager) {
     if (!manager.ok()) return call->Finish(manager.status());
     wire::Reply reply;
-    reply.mutable_health()->set_manager(*manager);
-    reply.mutable_health()->set_policy_path(policy);
+    wire::Health& health = *reply.mutable_health();
+    health.set_manager(*manager);
+    health.set_policy_path(gatekeeper.policy_path());
+    const PolicyReport& report = gatekeeper.report();
+    health.mutable_problems()->Assign(report.problems.begin(), report.problems.end());
+    health.mutable_profiles_to_try()->Assign(report.profiles.begin(), report.profiles.end());
     call->Finish(std::move(reply));
   });
 }

@@ -3,6 +3,7 @@
 #include <systemd/sd-bus.h>
 
 #include <cstdlib>
+#include <map>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -55,6 +56,31 @@ void AddLimits(PropertyList& list, const wire::Limits& limits) {
     list.Number("CPUQuotaPerSecUSec", limits.cpu_percent() * kMicrosPerPercent);
 }
 
+// Each property sets the soft limit along with the hard one.
+void AddProcessLimits(PropertyList& list, const ProcessLimits& limits) {
+  static const std::map<int, const char*> kProperties = {{RLIMIT_AS, "LimitAS"},
+                                                         {RLIMIT_CORE, "LimitCORE"},
+                                                         {RLIMIT_CPU, "LimitCPU"},
+                                                         {RLIMIT_DATA, "LimitDATA"},
+                                                         {RLIMIT_FSIZE, "LimitFSIZE"},
+                                                         {RLIMIT_LOCKS, "LimitLOCKS"},
+                                                         {RLIMIT_MEMLOCK, "LimitMEMLOCK"},
+                                                         {RLIMIT_MSGQUEUE, "LimitMSGQUEUE"},
+                                                         {RLIMIT_NICE, "LimitNICE"},
+                                                         {RLIMIT_NOFILE, "LimitNOFILE"},
+                                                         {RLIMIT_NPROC, "LimitNPROC"},
+                                                         {RLIMIT_RSS, "LimitRSS"},
+                                                         {RLIMIT_RTPRIO, "LimitRTPRIO"},
+                                                         {RLIMIT_RTTIME, "LimitRTTIME"},
+                                                         {RLIMIT_SIGPENDING, "LimitSIGPENDING"},
+                                                         {RLIMIT_STACK, "LimitSTACK"}};
+  for (const auto& [resource, property] : kProperties) {
+    const auto limit = limits.resources.find(resource);
+    if (limit != limits.resources.end()) list.Number(property, limit->second.rlim_max);
+  }
+  if (limits.niceness) list.Add("Nice", "i", int32_t{*limits.niceness});
+}
+
 // Any local user can read these, and systemd expands some: no client's string belongs here.
 void WriteService(sdbus::Message& out, const UnitSpec& spec, const LaunchSettings& settings,
                   int standard_input) {
@@ -76,6 +102,7 @@ void WriteService(sdbus::Message& out, const UnitSpec& spec, const LaunchSetting
   if (spec.no_new_privileges) list.Flag("NoNewPrivileges", true);
   if (spec.limits.timeout_ms() != 0) list.Number("RuntimeMaxUSec", spec.limits.timeout_ms() * 1000);
   AddLimits(list, spec.limits);
+  AddProcessLimits(list, spec.process_limits);
   list.Close();
 }
 

@@ -1,3 +1,4 @@
 ptyd_system_test(policy_system_test
-  SOURCES policy_test.cc polkit_test.cc recording_test.cc sandbox_test.cc)
+  SOURCES inheritance_test.cc policy_test.cc polkit_test.cc recording_test.cc
+          sandbox_test.cc)
 ptyd_system_test(limits_vm_test VM SOURCES limits_test.cc real_ptmx_test.cc)

@@ -76,6 +76,22 @@ TEST_F(LimitsTest, AProfilesCeilingsReachTheKernel) {
       "7\n67108864\n50000 100000");
 }
 
+// Only real root can raise these, so a testbed cannot show it.
+TEST_F(LimitsTest, WhatWasRaisedForACallerOrAnAccountReachesTheCommand) {
+  UsePolicy(DefaultProfileWith("[profiles.lent]\nallow = ['alice']\nrun_as = 'carol'"));
+  const ScopedFile limits("/etc/security/limits.d/test.conf",
+                          "alice - nofile 600000\nalice - rtprio 5\nalice - priority -5\n"
+                          "carol - memlock unlimited\ncarol - priority -2\n");
+  const auto show = [](const std::string& options) {
+    const std::string run =
+        "ptyctl run " + options + " -- bash -c 'ulimit -n; ulimit -r; ulimit -l; nice'";
+    return OutputOf({.argv = {"runuser", "alice", "-c", run}, .cwd = "/"});
+  };
+  const std::string own = show("");
+  EXPECT_TRUE(own.starts_with("600000\n5\n") && own.ends_with("\n-5")) << own;
+  EXPECT_EQ(show("--profile lent"), "1024\n0\nunlimited\n-2");
+}
+
 // Debian 12's kernel is too old for Landlock's scopes, and Debian 13's is not.
 TEST_F(LimitsTest, TheSandboxIsWholeOrRefusedUnlessTheProfileSettlesForLess) {
   const TempDir work;

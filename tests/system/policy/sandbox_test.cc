@@ -271,6 +271,113 @@ TEST_F(SandboxTest, AProtectedPathCannotBeMovedOutOfItsRule) {
   EXPECT_EQ(Contents(work_ / ".git/linked"), "text");
 }
 
+TEST_F(SandboxTest, ClosingAParentDoesNotLiftARule) {
+  for (const char* file : {"conf/secret", ".git/hooks/hook"})
+    PutFile(work_ / file, "text", "alice");
+  UseSandbox(absl::StrCat("hidden = ['", work_ / "conf/secret", "']\nreadable = ['",
+                          work_ / ".git/hooks", "']"));
+  const std::string attack = "chmod 755 conf .git; cat conf/secret || touch .git/hooks/planted";
+  for (const std::string parent : {"conf", ".git"}) {
+    Sandboxed("chmod 0 " + parent);
+    const Finished run = RunIn("sandbox", attack);
+    ExpectRefusal(run, "cannot look at " + work_ / parent);
+    EXPECT_CONTAINS(run.err, "Permission denied");
+    MustShell("chmod 755 " + work_ / parent);
+  }
+  EXPECT_EQ(RunIn("sandbox", attack).status, 1);
+}
+
+TEST_F(SandboxTest, AClosedHomeRefusesOnlyTheRulesInsideIt) {
+  const Afterwards reopen("chmod " + OutputOf({.argv = {"stat", "-c%a", "/home/alice"}}) +
+                          " /home/alice");
+  const auto list_home = [&] {
+    Command run = PtyctlCommand({"run", "--profile", "sandbox", "ls", "-A", "/home/alice"});
+    run.cwd = elsewhere_.path();
+    return Execute(run);
+  };
+  UseSandbox("");
+  MustShell("chmod 0 /home/alice");
+  const Finished covered = list_home();
+  EXPECT_EQ(covered.status, 0) << covered;
+  EXPECT_EQ(covered.out, "");
+  UseSandbox("hidden = ['~/secret']");
+  ExpectRefusal(list_home(), "cannot look at /home/alice/secret");
+}
+
+TEST_F(SandboxTest, AnothersClosedDirectoryStaysHiddenOnceItOpens) {
+  MustShell("install -d -o bob -m 700 " + elsewhere_ / "bobs");
+  PutFile(elsewhere_ / "bobs/secret", "text", "bob");
+  UseSandbox("hidden = ['" + elsewhere_ / "bobs/secret" + "']");
+  const std::string id = Spawn("echo READY; read line; cat " + elsewhere_ / "bobs/secret",
+                               {"--profile", "sandbox", "--cwd", work_.path()});
+  AwaitOutput(id, "READY");
+  MustShell("chmod 755 " + elsewhere_ / "bobs");
+  PtyctlOk({"write", id, "\r"});
+  EXPECT_EQ(AwaitEnd(id)["exitCode"], 1);
+}
+
+TEST_F(SandboxTest, ARuleThatCannotBeFollowedRefusesTheSpawn) {
+  MustShell("cd " + work_.path() + "; ln -s loop loop; ln -s nowhere dangling; touch file",
+            "alice");
+  UseSandbox("hidden = ['" + work_ / "loop/secret" + "']");
+  ExpectRefusal(RunIn("sandbox", "true"), "Too many levels of symbolic links");
+  UseSandbox("hidden = ['" + work_ / std::string(300, 'x') + "']");
+  ExpectRefusal(RunIn("sandbox", "true"), "File name too long");
+  UseSandbox("readable = ['" + work_ / "dangling" + "']");
+  ExpectRefusal(RunIn("sandbox", "mkdir nowhere"), "cannot follow a user's link");
+  UseSandbox(absl::StrCat("hidden = ['", work_ / "file/below", "', '", work_ / "dangling", "']"));
+  Sandboxed("true");
+}
+
+TEST_F(SandboxTest, ALinkOnTheWayToAHiddenPathCannotBeSwapped) {
+  PutFile(work_ / "real/deep/secret", "text", "alice");
+  MustShell("cd " + work_.path() + "; mkdir links; ln -s ../real/deep links/conf", "alice");
+  UseSandbox("hidden = ['" + work_ / "links/conf/secret" + "']");
+  ExpectBlocked("cat links/conf/secret");
+  ExpectBlocked("rm links/conf && ln -s ../real/deep links/conf");
+  for (const char* path : {"links", "links/conf", "real", "real/deep"}) {
+    ExpectBlocked(absl::StrCat("mv ", path, " ", path, "2 && mv ", path, "2 ", path));
+  }
+  Sandboxed("touch links/conf/new");
+}
+
+TEST_F(SandboxTest, AReadOnlyPathStaysSoAsTheWorkingDirectory) {
+  for (const char* file : {"hooks/deep/file", "hooks/cache/deep/file"}) {
+    PutFile(work_ / file, "text", "alice");
+  }
+  UseSandbox(absl::StrCat("readable = ['~', '", work_ / "hooks", "']\nwritable = ['",
+                          work_ / "hooks/cache", "']"));
+  for (const char* directory : {"hooks", "hooks/deep"}) {
+    EXPECT_CONTAINS(RunIn("sandbox", "touch planted", work_ / directory).out, "Read-only");
+    EXPECT_CONTAINS(
+        PtyctlOk({"policy", "explain", "--profile", "sandbox", "--cwd", work_ / directory, "true"}),
+        "is read-only");
+  }
+  for (const char* directory : {".", "hooks/cache", "hooks/cache/deep"}) {
+    EXPECT_EQ(RunIn("sandbox", "touch new", work_ / directory).status, 0) << directory;
+  }
+}
+
+TEST_F(SandboxTest, AListedProgramMayLieBehindRootsLink) {
+  UsePolicy(
+      DefaultProfileWith("programs = ['/bin/ls', '/bin/sh']\nenvironment = []\nsandbox = {}"));
+  for (const char* program : {"ls", "/bin/ls", "/usr/bin/ls"}) {
+    PtyctlOk({"policy", "explain", "--cwd", work_.path(), program});
+    EXPECT_EQ(PtyctlOk({"run", "--cwd", work_.path(), program, "-d"}), ".");
+  }
+  EXPECT_EQ(PtyctlOk({"run", "--cwd", work_.path(), "sh", "-c", "echo ran"}), "ran");
+  ExpectRefusal(Ptyctl({"run", "--cwd", work_.path(), "cat"}), "not an allowed program");
+}
+
+TEST_F(SandboxTest, FiltersPairsOfSocketsToo) {
+  const std::string script = R"(python3 -c 'from socket import *
+socketpair(AF_UNIX)
+try: socketpair(AF_PACKET, SOCK_RAW)
+except OSError as error: print(error.strerror)')";
+  EXPECT_EQ(Sandboxed(script), "Address family not supported by protocol\n");
+  EXPECT_NE(RunIn("default", script).out, Sandboxed(script));
+}
+
 TEST_F(SandboxTest, HidesServicesSocketsEvenWithoutLandlock) {
   Sandboxed("dpkg-query --show dpkg");
   UseSandbox("landlock = false");

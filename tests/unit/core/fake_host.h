@@ -54,10 +54,12 @@ struct FakeGatekeeper : Gatekeeper {
   absl::Status health() const override { return absl::OkStatus(); }
   const HostRules& host_rules() const override { return rules; }
   const std::string& policy_path() const override { return path; }
+  const PolicyReport& report() const override { return findings; }
 
   Grant grant{.unit_prefix = "ptyd", .run_as_uid = geteuid(), .ring_bytes = 256};
   HostRules rules;
   std::string path;
+  PolicyReport findings;
 };
 
 // The real core, with real PTYs and memfds, and fakes for all that surrounds it.

@@ -4,6 +4,8 @@
 
 #include "proto/errors.h"
 #include "proto/features.h"
+#include "supervisor/access/account_limits.h"
+#include "supervisor/access/problems.h"
 #include "supervisor/access/profile_choice.h"
 
 namespace ptyd {
@@ -101,6 +103,30 @@ TEST_F(DecisionTest, ConfinementHoldsEvenIfTheProcessLacksTheGroup) {
   EXPECT_EQ(Verdict(profiles), "b");
   EXPECT_EQ(Verdict(profiles, "b"), "b");
   EXPECT_EQ(Verdict(profiles, "a"), "you are confined to the profile b (profiles.b.confine)");
+}
+
+TEST_F(DecisionTest, ProblemsNameEachLimitThatCannotBeEnforced) {
+  const std::vector<std::string> problems = FindProblems(
+      PolicyOf("a.limits = {memory = '1G', timeout = '1s'}\nb.shared_limits.tasks = 9"),
+      venue_.features, accounts_);
+  ASSERT_EQ(problems.size(), 1);
+  EXPECT_TRUE(problems[0].ends_with("(profiles.b.shared_limits.tasks)"));
+}
+
+TEST_F(DecisionTest, AnAccountsLimitsAreReadAsPamReadsThem) {
+  const auto limits_in = [&](std::string_view text) {
+    return FindAccountLimits(text, {"alice", 1000, 1000}, accounts_).value();
+  };
+  const AccountLimits limits = limits_in(
+      "@:51 hard nice -5\n@51:51 hard nproc 1\n999:1001 hard as 99999999999999999999\n"
+      "alice hard core -1\n* hard rss\n@ghosts hard rss 1\n#* hard rss 1\n* - nonewprivs 1");
+  const std::map<int, rlim_t> expected = {
+      {RLIMIT_NICE, 25}, {RLIMIT_AS, RLIM_INFINITY}, {RLIMIT_CORE, RLIM_INFINITY}};
+  EXPECT_EQ(limits.hard, expected);
+  EXPECT_TRUE(limits.soft.empty());
+  EXPECT_TRUE(limits.no_new_privileges);
+  EXPECT_TRUE(limits_in("* hard nofile 9\n@agents -").hard.empty());
+  EXPECT_EQ(limits_in("* hard nofile 9\nbob -").hard.size(), 1);
 }
 
 TEST_F(DecisionTest, AFailedLookUpFreesNobody) {

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "supervisor/launch/record.h"
+#include "supervisor/launch/rule_path.h"
 #include "supervisor/launch/rules.h"
 #include "tests/unit/policy/scratch.h"
 
@@ -17,7 +18,11 @@ LaunchRecord FullRecord() {
           .rules = {.home = "/home/alice",
                     .directories = {"~/a", "/b"},
                     .programs = {"/bin/sh"},
-                    .sandbox = {{true, false, {"/r"}, {"/w"}, {"/h"}}}}};
+                    .sandbox = {{true, false, {"/r"}, {"/w"}, {"/h"}}}},
+          .inheritance = {.limits = {{RLIMIT_CPU, {0, 1}}, {RLIMIT_AS, {2, RLIM_INFINITY}}},
+                          .niceness = -3,
+                          .login_uid = 0},
+          .trial = true};
 }
 
 TEST(LaunchRecord, SurvivesEncoding) {
@@ -39,6 +44,41 @@ TEST(LaunchRecord, AnotherVersionOrAnUnknownFieldIsRefused) {
   EXPECT_FALSE(DecodeLaunchRecord(bytes.insert(bytes.size() - 1, std::string("Z\0", 2))));
 }
 
+TEST(LaunchRecord, OneThatTheFirstReleaseQueuedIsUnderstood) {
+  constexpr char kBytes[] = "ptyd-launch 1\natrue\0eA=1\0c/srv\0u18\0pbox\0h/home/a\0S\0H/h\0.";
+  const LaunchRecord expected{.argv = {"true"},
+                              .env = {"A=1"},
+                              .cwd = "/srv",
+                              .profile = "box",
+                              .rules = {.home = "/home/a", .sandbox = {{.hidden = {"/h"}}}}};
+  EXPECT_TRUE(DecodeLaunchRecord({kBytes, sizeof kBytes - 1}) == expected);
+}
+
+TEST(RulePaths, MissingIsToldFromCannotLook) {
+  namespace fs = std::filesystem;
+  const Scratch home;
+  fs::permissions(home.path(), fs::perms::all);
+  fs::create_directories(home.path() + "/a/b");
+  fs::create_symlink("a/b/..", home.path() + "/up");
+  fs::create_symlink("loop", home.path() + "/loop");
+  fs::create_symlink("nowhere", home.path() + "/dangling");
+  const auto resolve = [&](const std::string& entry, Links links = Links::kAll) {
+    return ResolveRulePath(entry, home.path(), links);
+  };
+  EXPECT_EQ(resolve("~/up/b").state, RulePath::kFound);
+  EXPECT_EQ(resolve("~/up/b").path, home.path() + "/a/b");
+  EXPECT_EQ(resolve("~/up/b", Links::kRoots).state, RulePath::kUsersLink);
+  EXPECT_EQ(resolve("~/dangling", Links::kRoots).state, RulePath::kUsersLink);
+  for (const char* entry : {"~/a/none/x", "~/dangling", "/dev/null/x"}) {
+    EXPECT_EQ(resolve(entry).state, RulePath::kMissing) << entry;
+  }
+  for (const auto& [name, error] :
+       {std::pair(std::string("loop"), ELOOP), std::pair(std::string(256, 'x'), ENAMETOOLONG)}) {
+    EXPECT_EQ(resolve("~/" + name).state, RulePath::kUnknown);
+    EXPECT_EQ(resolve("~/" + name).error, error);
+  }
+}
+
 TEST(LaunchRules, WithinMeansWholeComponents) {
   EXPECT_TRUE(IsWithin("/srv", "/srv"));
   EXPECT_TRUE(IsWithin("/srv/a", "/srv"));
@@ -49,11 +89,11 @@ TEST(LaunchRules, WithinMeansWholeComponents) {
 
 TEST(LaunchRules, FollowsOnlyRootsLinks) {
   namespace fs = std::filesystem;
-  EXPECT_EQ(ResolveRulePath("/bin//./sh", ""), fs::canonical("/bin/sh"));
+  EXPECT_EQ(ResolveRulePath("/bin//./sh", "", Links::kRoots).path, fs::canonical("/bin/sh"));
   const Scratch home;
   fs::permissions(home.path(), fs::perms::all);
   fs::create_symlink("/etc", home.path() + "/work");
-  EXPECT_EQ(ResolveRulePath("~/work/", home.path()), home.path() + "/work");
+  EXPECT_EQ(ResolveRulePath("~/work/", home.path(), Links::kRoots).path, home.path() + "/work");
   EXPECT_TRUE(CheckDirectory({.home = home.path(), .directories = {"~/work"}}, "/etc"));
 }
 
