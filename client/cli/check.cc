@@ -44,13 +44,17 @@ std::string DescribeMissing(const std::string& name, Mode mode) {
   return name;
 }
 
-std::string DescribeServer(const ServerInfo& server, const Endpoint& endpoint) {
+std::string DescribeServer(const ServerInfo& server, const Endpoint& endpoint,
+                           const Readiness& readiness) {
   Table table;
   table.KeepWhole();
   const auto add = [&](const char* label, const std::string& value, Color color = Color::kNone) {
     if (!value.empty()) table.AddRow({{label, Color::kBold}, {value, color}});
   };
-  add("Daemon:", absl::StrCat("ptyd ", server.version, ", ready"), Color::kGreen);
+  const bool ready = readiness.refusal.ok();
+  add("Daemon:",
+      absl::StrCat("ptyd ", server.version, ready ? ", ready" : ", cannot start commands"),
+      ready ? Color::kGreen : Color::kRed);
   add("Mode:", std::string(ModeName(server.mode)));
   add("Host:", endpoint.host);
   add("Socket:", endpoint.socket_path);
@@ -59,6 +63,7 @@ std::string DescribeServer(const ServerInfo& server, const Endpoint& endpoint) {
   for (const std::string& name : server.missing) {
     add("Missing:", DescribeMissing(name, server.mode), Color::kYellow);
   }
+  for (const std::string& problem : readiness.problems) add("Problem:", problem, Color::kYellow);
   return table.Render();
 }
 
@@ -67,16 +72,24 @@ class CheckCommand final : public Command {
   void Declare(Options& options) override {
     options.Details(
         "It exits with 0 only if the supervisor answers, is who it should be and can start\n"
-        "commands. It also lists what this mode or host does not give.");
+        "commands in your default profile. It tries each profile that you may use, without "
+        "running\n"
+        "a command, and lists what cannot work and what this mode or host does not give.");
     options.Example("ptyctl -H build1 check", "Check another machine");
   }
 
   absl::StatusOr<int> Run(const Globals& globals) override {
     ConnectOptions strict = globals.connect;
     strict.allow_broken_policy = false;
-    PTYD_ASSIGN_OR_RETURN(const Client client, Client::Connect(strict));
-    PTYD_RETURN_IF_ERROR(globals.json ? PrintServerJson(client.server(), client.endpoint())
-                                      : Print(DescribeServer(client.server(), client.endpoint())));
+    PTYD_ASSIGN_OR_RETURN(Client client, Client::Connect(strict));
+    PTYD_ASSIGN_OR_RETURN(const Readiness readiness, client.TryProfiles());
+    if (!globals.json) {
+      PTYD_RETURN_IF_ERROR(Print(DescribeServer(client.server(), client.endpoint(), readiness)));
+    }
+    PTYD_RETURN_IF_ERROR(readiness.refusal);
+    if (!globals.json) return 0;
+    for (const std::string& problem : readiness.problems) Warn(problem);
+    PTYD_RETURN_IF_ERROR(PrintServerJson(client.server(), client.endpoint()));
     return 0;
   }
 };

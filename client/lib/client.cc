@@ -12,6 +12,7 @@
 #include "client/lib/link.h"
 #include "client/lib/local.h"
 #include "client/lib/stream_impl.h"
+#include "client/lib/trial.h"
 #include "client/lib/utf8.h"
 #include "proto/errors.h"
 #include "proto/limits.h"
@@ -158,6 +159,14 @@ absl::Status Client::Check() {
   wire::Request request;
   request.mutable_check();
   return impl_->Ask(std::move(request), Reply::kHealth).status();
+}
+
+absl::StatusOr<Readiness> Client::TryProfiles() {
+  return client::TryProfiles([this](const wire::Request& body, Reply::BodyCase expected) {
+    wire::Request request = body;
+    request.set_owner(owner());
+    return impl_->Ask(std::move(request), expected);
+  });
 }
 
 absl::StatusOr<SessionInfo> Client::Spawn(const SpawnOptions& options) {

@@ -78,6 +78,9 @@ class Client {
 
   // Whether the supervisor can still start commands.
   absl::Status Check();
+  // Goes further than Check: takes a spawn in each profile that the caller may use through every
+  // step but the command itself. That leaves no session and no history.
+  absl::StatusOr<Readiness> TryProfiles();
 
   // Returns once the exec has succeeded.
   absl::StatusOr<SessionInfo> Spawn(const SpawnOptions& options);

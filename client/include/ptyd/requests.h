@@ -36,6 +36,15 @@ struct ServerInfo {
   bool Has(std::string_view feature) const;
 };
 
+// What came of trying the policy on this host.
+struct Readiness {
+  // Why the caller's spawns would fail: those in their default profile or, if they have none, in
+  // every profile. OK otherwise.
+  absl::Status refusal;
+  // All that cannot work, or could not be tried, in any profile. One sentence each.
+  std::vector<std::string> problems;
+};
+
 // What a command inherits unless its spawn says otherwise: this process's, or over ssh the remote
 // login's.
 struct Surroundings {
