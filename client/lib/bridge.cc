@@ -2,18 +2,24 @@
 #include <sys/socket.h>
 
 #include <array>
+#include <atomic>
 #include <cerrno>
+#include <csignal>
 #include <thread>
 
 #include "base/io.h"
 #include "client/lib/local.h"
 #include "client/lib/ssh.h"
+#include "client/lib/transport.h"
+#include "proto/errors.h"
 #include "proto/frame.h"
 #include "proto/limits.h"
 #include "proto/ptyd.pb.h"
 
 namespace ptyd::client {
 namespace {
+
+using BridgeBuffer = std::array<char, 64 * kKiB>;
 
 absl::Status SendGreeting() {
   const Surroundings own = OwnSurroundings();
@@ -26,15 +32,48 @@ absl::Status SendGreeting() {
   return WriteAll(STDOUT_FILENO, greeting);
 }
 
-// Until either end closes, or `socket` hangs up while `from` has nothing.
-void CopyBytes(int from, int to, int socket) {
-  std::array<char, 64 * kKiB> buffer;
-  std::array<pollfd, 2> fds{{{.fd = from, .events = POLLIN}, {.fd = socket}}};
-  while (TEMP_FAILURE_RETRY(poll(fds.data(), fds.size(), -1)) > 0 && fds[0].revents != 0) {
-    const ssize_t count = read(from, buffer.data(), buffer.size());
-    if (count < 0 && errno == EAGAIN) continue;
-    if (count <= 0 || !WriteAll(to, {buffer.data(), static_cast<size_t>(count)}).ok()) return;
+// Empty at the end, or after an error.
+std::string_view ReadSome(int fd, BridgeBuffer& buffer) {
+  while (true) {
+    const ssize_t count = TEMP_FAILURE_RETRY(read(fd, buffer.data(), buffer.size()));
+    if (count >= 0) return {buffer.data(), static_cast<size_t>(count)};
+    if (errno != EAGAIN) return {};
+    pollfd readable{.fd = fd, .events = POLLIN};
+    poll(&readable, 1, -1);
   }
+}
+
+// Until the client goes, even if the daemon has gone before.
+void CopyRequests(int socket) {
+  BridgeBuffer buffer;
+  for (std::string_view bytes; !(bytes = ReadSome(STDIN_FILENO, buffer)).empty();) {
+    WriteAll(socket, bytes).IgnoreError();
+  }
+}
+
+// Whole frames only, so that one of our own can follow them.
+void CopyReplies(int socket) {
+  BridgeBuffer buffer;
+  FrameDecoder decoder;
+  std::string unsent;
+  for (std::string_view bytes; !(bytes = ReadSome(socket, buffer)).empty();) {
+    unsent += bytes;
+    decoder.Feed(bytes);
+    while (decoder.Next().value_or(std::nullopt)) continue;
+    const size_t whole = unsent.size() - decoder.buffered();
+    if (!WriteAll(STDOUT_FILENO, std::string_view(unsent).substr(0, whole)).ok()) return;
+    unsent.erase(0, whole);
+  }
+}
+
+// Closing our output is not enough: ssh passes that on only in some set-ups, until we exit.
+void AnnounceEnd() {
+  wire::Reply reply;
+  *reply.mutable_error() = ToWire(ConnectionEnded(ECONNRESET));
+  std::string frame;
+  if (AppendFrame(reply, frame).ok()) WriteAll(STDOUT_FILENO, frame).IgnoreError();
+  close(STDOUT_FILENO);
+  close(STDERR_FILENO);
 }
 
 }  // namespace
@@ -42,13 +81,17 @@ void CopyBytes(int from, int to, int socket) {
 absl::Status ServeBridge(const Endpoint& endpoint) {
   PTYD_ASSIGN_OR_RETURN(const UniqueFd connection, ConnectLocal(endpoint));
   PTYD_RETURN_IF_ERROR(SendGreeting());
+  std::signal(SIGPIPE, SIG_IGN);
   const int socket = connection.get();
-  const auto copy = [socket](int from, int to) {
-    CopyBytes(from, to, socket);
+  std::atomic<bool> client_gone = false;
+  const std::jthread replies([&] {
+    CopyReplies(socket);
     shutdown(socket, SHUT_RDWR);
-  };
-  const std::jthread requests(copy, STDIN_FILENO, socket);
-  copy(socket, STDOUT_FILENO);
+    if (!client_gone) AnnounceEnd();
+  });
+  CopyRequests(socket);
+  client_gone = true;
+  shutdown(socket, SHUT_RDWR);
   return absl::OkStatus();
 }
 

@@ -15,7 +15,7 @@ absl::StatusOr<wire::Reply> Call::Make(Link& link, wire::Request request,
   Call call(link, std::move(request), expected,
             [&](absl::StatusOr<wire::Reply> result) { answer = std::move(result); });
   call.Start();
-  PTYD_RETURN_IF_ERROR(link.Await([&] { return answer.has_value(); }, deadline).status());
+  PTYD_RETURN_IF_ERROR(link.AwaitAnswer([&] { return answer.has_value(); }, deadline));
   if (!answer) return NoAnswer();
   return *std::move(answer);
 }
@@ -29,7 +29,6 @@ absl::StatusOr<wire::Request*> Call::Request() {
     return MakeError(wire::Error::UNAVAILABLE,
                      "the connection broke, and the signal may or may not have been sent");
   }
-  if (request_.has_write()) request_.mutable_write()->set_retry(true);
   return &request_;
 }
 
@@ -43,6 +42,14 @@ void Call::OnFailed(const absl::Status& cause) {
   const bool removed_by_first_try =
       request_.has_remove() && times_sent_ > 1 && ReasonOf(cause) == wire::Error::SESSION_NOT_FOUND;
   if (removed_by_first_try) return Finish(wire::Reply());
+  Finish(cause);
+}
+
+void Call::OnDisconnected(const absl::Status& cause) {
+  if (request_.has_write() && times_sent_ > 0) request_.mutable_write()->set_retry(true);
+  // Sent again as it is, the request could cost the next connection too.
+  if (ReasonOf(cause) != wire::Error::LIMIT_REACHED) return;
+  link_.Close(id_);
   Finish(cause);
 }
 

@@ -25,12 +25,14 @@ class Call final : public Exchange {
   ~Call() override { link_.Abandon(id_); }
 
   void Start() { link_.Open(*this, id_); }
+  void StartAfterPause() { link_.OpenAfterPause(*this, id_); }
   const wire::Request& request() const { return request_; }
 
  private:
   absl::StatusOr<wire::Request*> Request() override;
   void OnReply(wire::Reply& reply) override;
   void OnFailed(const absl::Status& cause) override;
+  void OnDisconnected(const absl::Status& cause) override;
   void Finish(absl::StatusOr<wire::Reply> result);
 
   Link& link_;

@@ -19,7 +19,8 @@ constexpr std::chrono::seconds kSshConnectTimeout{20};
 // Time for a person to type a password.
 constexpr std::chrono::minutes kSshPromptTimeout{2};
 constexpr std::chrono::milliseconds kFirstPause{10};
-constexpr std::chrono::milliseconds kLongestPause{1000};
+constexpr std::chrono::milliseconds kLongestPause = Patience::kLookInterval;
+constexpr std::chrono::milliseconds kPauseAfterRefusal{50};
 
 }  // namespace
 
@@ -62,6 +63,22 @@ void Link::Open(Exchange& exchange, uint64_t& id) {
   if (state_ == State::kDown) Connect();
 }
 
+void Link::OpenAfterPause(Exchange& exchange, uint64_t& id) {
+  if (state_ != State::kUp) return Open(exchange, id);
+  id = ++last_id_;
+  exchanges_[id] = &exchange;
+  if (postponed_.empty()) poller_.SetAlarm(After(kPauseAfterRefusal));
+  postponed_.insert(id);
+}
+
+void Link::SendPostponed() {
+  poller_.SetAlarm(kNoDeadline);
+  const std::set<uint64_t> due = std::exchange(postponed_, {});
+  ForEachExchange([&](uint64_t id, Exchange& exchange) {
+    if (due.contains(id)) Transmit(id, exchange);
+  });
+}
+
 void Link::Abandon(uint64_t id) {
   if (exchanges_.erase(id) == 0) return;
   wire::Request request;
@@ -85,8 +102,10 @@ void Link::Pump() {
   if (!poller_.alarm_is_due()) return;
   if (state_ == State::kPausing) {
     Dial();
+  } else if (state_ == State::kGreeting) {
+    CheckGreeting();
   } else {
-    Retry(Silence());
+    SendPostponed();
   }
 }
 
@@ -102,6 +121,14 @@ absl::StatusOr<bool> Link::Await(const std::function<bool()>& done, Deadline dea
   return true;
 }
 
+absl::Status Link::AwaitAnswer(const std::function<bool()>& done, Deadline deadline) {
+  Patience patience(deadline);
+  do {
+    PTYD_RETURN_IF_ERROR(Await(done, patience.next_look()).status());
+  } while (!done() && patience.Look() > Patience::Duration::zero());
+  return absl::OkStatus();
+}
+
 absl::Status Link::KeepConnected(Deadline deadline) {
   if (state_ == State::kDown && !leases_.empty()) Connect();
   const auto failed = [this] { return state_ == State::kDown && !leases_.empty(); };
@@ -112,7 +139,7 @@ absl::Status Link::KeepConnected(Deadline deadline) {
 void Link::Connect() {
   reconnecting_ = false;
   // A local daemon may be killed just as it accepts us. ssh's failures are seldom that brief.
-  give_up_at_ = After(remote() ? std::chrono::milliseconds(0) : connect_timeout());
+  patience_ = Patience(After(remote() ? std::chrono::milliseconds(0) : connect_timeout()));
   pause_ = kFirstPause;
   Dial();
 }
@@ -122,13 +149,22 @@ void Link::Dial() {
   const absl::Status status = opened.ok() ? poller_.AddSocket(opened->fd()) : opened.status();
   if (!status.ok()) return reconnecting_ ? Retry(status) : GiveUp(status);
   transport_ = *std::move(opened);
+  patience_.Look();
   state_ = State::kGreeting;
-  poller_.SetAlarm(reconnecting_ ? std::min(After(connect_timeout()), give_up_at_)
-                                 : After(connect_timeout()));
+  greeting_patience_ = Patience(After(connect_timeout()));
+  poller_.SetAlarm(greeting_patience_.next_look());
   wire::Request hello;
   hello.set_id(++last_id_);
   hello.mutable_hello()->set_version(kProtocolVersion);
   Transmit(hello).IgnoreError();
+}
+
+void Link::CheckGreeting() {
+  const bool out_of_patience = patience_.Look() == Patience::Duration::zero() && reconnecting_;
+  if (out_of_patience || greeting_patience_.Look() == Patience::Duration::zero()) {
+    return Retry(Silence());
+  }
+  poller_.SetAlarm(greeting_patience_.next_look());
 }
 
 absl::Status Link::Transmit(const wire::Request& request) {
@@ -163,11 +199,17 @@ void Link::Receive() {
   }
 }
 
+// Whether another connection may fare better than one that the daemon has ended for `reason`. It
+// times out when this process was stopped or blocked in the middle of a frame.
+bool Link::IsPassing(wire::Error::Reason reason) const {
+  return reconnecting_ || reason == wire::Error::UNAVAILABLE || reason == wire::Error::TIMED_OUT ||
+         (reason == wire::Error::LIMIT_REACHED && state_ == State::kUp);
+}
+
 void Link::Dispatch(wire::Reply& reply) {
   if (reply.has_error() && (reply.id() == 0 || state_ == State::kGreeting)) {
     const absl::Status error = FromWire(reply.error());
-    const bool passing = reconnecting_ || reply.error().reason() == wire::Error::UNAVAILABLE;
-    return passing ? OnBroken(error) : GiveUp(error);
+    return IsPassing(reply.error().reason()) ? OnBroken(error) : GiveUp(error);
   }
   if (state_ == State::kGreeting) {
     return reply.has_welcome() ? OnWelcome(reply.welcome()) : GiveUp(UnexpectedReply());
@@ -199,28 +241,28 @@ void Link::OnWelcome(const wire::Welcome& welcome) {
 void Link::OnBroken(const absl::Status& cause) {
   if (state_ != State::kUp) return Retry(cause);
   const bool needed = !exchanges_.empty() || !leases_.empty();
+  const bool daemon_lives = ReasonOf(cause) != wire::Error::UNAVAILABLE;
   const bool sessions_remain =
-      remote() || std::ranges::count(welcome_.features(), feature::kSurvival) > 0;
+      daemon_lives || remote() || std::ranges::count(welcome_.features(), feature::kSurvival) > 0;
   if (!needed || !sessions_remain || reconnect_timeout_.count() <= 0) return GiveUp(cause);
   BeginReconnecting(cause);
 }
 
 void Link::BeginReconnecting(const absl::Status& cause) {
   reconnecting_ = true;
-  give_up_at_ = After(reconnect_timeout_);
+  patience_ = Patience(After(reconnect_timeout_));
   pause_ = kFirstPause;
   Retry(cause);
   ForEachExchange([&](uint64_t, Exchange& exchange) { exchange.OnDisconnected(cause); });
 }
 
 void Link::Retry(const absl::Status& cause) {
-  const Deadline next_attempt = After(pause_);
-  if (next_attempt >= give_up_at_) {
+  if (patience_.Look() <= pause_) {
     return GiveUp(reconnecting_ ? Annotate(cause, "gave up reconnecting") : cause);
   }
   HangUp();
   state_ = State::kPausing;
-  poller_.SetAlarm(next_attempt);
+  poller_.SetAlarm(After(pause_));
   pause_ = std::min(2 * pause_, kLongestPause);
 }
 
@@ -238,6 +280,7 @@ void Link::GiveUp(const absl::Status& cause) {
 void Link::HangUp() {
   if (transport_) poller_.RemoveSocket(transport_->fd());
   transport_.reset();
+  postponed_.clear();
 }
 
 void Link::ForEachExchange(const std::function<void(uint64_t, Exchange&)>& visit) {

@@ -6,9 +6,11 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "base/status.h"
+#include "client/lib/patience.h"
 #include "client/lib/poller.h"
 #include "client/lib/transport.h"
 #include "proto/ptyd.pb.h"
@@ -45,6 +47,8 @@ class Link {
   // Sets `id`, and sends the request as soon as there is a connection. `exchange` can be told of
   // a failure before this returns.
   void Open(Exchange& exchange, uint64_t& id);
+  // The same for a request that the daemon has just had no room for.
+  void OpenAfterPause(Exchange& exchange, uint64_t& id);
   // Later replies are dropped.
   void Close(uint64_t id) { exchanges_.erase(id); }
   // Also asks the daemon to stop working on it, if it is still open.
@@ -59,6 +63,8 @@ class Link {
   void Pump();
   // Pumps until `done` (true) or the deadline (false). The only error is a cancel.
   absl::StatusOr<bool> Await(const std::function<bool()>& done, Deadline deadline);
+  // The same for a limit on the daemon's time, which a stop of this process does not use up.
+  absl::Status AwaitAnswer(const std::function<bool()>& done, Deadline deadline);
   // As Client::KeepConnected.
   absl::Status KeepConnected(Deadline deadline);
 
@@ -68,15 +74,19 @@ class Link {
   const std::optional<Surroundings>& remote_surroundings() const { return remote_; }
 
  private:
-  // In kGreeting the alarm is the hello's deadline, and in kPausing the time of the next attempt.
+  // The alarm is the time to look for the welcome in kGreeting, to send what was postponed in kUp,
+  // and to dial again in kPausing.
   enum class State { kDown, kGreeting, kUp, kPausing };
 
   bool remote() const { return !endpoint_.host.empty(); }
   void Connect();
   void Dial();
+  void CheckGreeting();
+  void SendPostponed();
   absl::Status Transmit(const wire::Request& request);
   void Transmit(uint64_t id, Exchange& exchange);
   void Receive();
+  bool IsPassing(wire::Error::Reason reason) const;
   void Dispatch(wire::Reply& reply);
   void OnWelcome(const wire::Welcome& welcome);
   void OnBroken(const absl::Status& cause);
@@ -96,7 +106,9 @@ class Link {
   State state_ = State::kDown;
   std::optional<Transport> transport_;
   bool reconnecting_ = false;
-  Deadline give_up_at_;
+  // For all attempts to connect, and for the present one.
+  Patience patience_;
+  Patience greeting_patience_;
   std::chrono::milliseconds pause_{0};
   // Why the state is kDown.
   absl::Status failure_;
@@ -106,6 +118,7 @@ class Link {
   uint64_t last_id_ = 0;
   // In the order in which they were opened, and are sent again.
   std::map<uint64_t, Exchange*> exchanges_;
+  std::set<uint64_t> postponed_;
   std::map<std::string, wire::Lease> leases_;
 };
 

@@ -33,7 +33,7 @@ Stream::Impl::~Impl() {
 absl::Status Stream::Impl::Start(Deadline deadline) {
   link_->Pump();
   link_->Open(*this, id_);
-  PTYD_RETURN_IF_ERROR(link_->Await([this] { return started_ || end_; }, deadline).status());
+  PTYD_RETURN_IF_ERROR(link_->AwaitAnswer([this] { return started_ || end_; }, deadline));
   if (started_) return absl::OkStatus();
   return end_ && !end_->ok() ? *end_ : client::NoAnswer();
 }

@@ -103,7 +103,10 @@ absl::Status Transport::SeekMarker(std::string_view bytes) {
 
 absl::Status Transport::Closed(int error) {
   const std::string said = ssh_ ? ssh_->Finish() : "";
-  if (!said.empty()) return MakeError(wire::Error::UNAVAILABLE, said);
+  return said.empty() ? ConnectionEnded(error) : MakeError(wire::Error::UNAVAILABLE, said);
+}
+
+absl::Status ConnectionEnded(int error) {
   return WithReason(wire::Error::UNAVAILABLE,
                     ErrnoError(error, "the connection to the supervisor ended"));
 }

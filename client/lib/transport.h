@@ -48,4 +48,7 @@ class Transport {
   std::optional<Surroundings> remote_;
 };
 
+// The error for a connection that the daemon's side has closed.
+absl::Status ConnectionEnded(int error);
+
 }  // namespace ptyd::client

@@ -122,7 +122,9 @@ class Stream {
   void Ack(uint64_t cursor);
 
   // Queues input, to be delivered in order and at most once; a Typed event follows. Fails with
-  // kLimitReached, and queues nothing, if more than 1 MiB would be waiting.
+  // kLimitReached, and queues nothing, if more than 1 MiB would be waiting. Input that the daemon
+  // has no room for waits. Later input goes on after a failure: to leave no hole in the data, call
+  // this only once the Typed event before has come, and stop if that one failed.
   absl::Status Type(std::string_view data);
 
   // Typed bytes that the terminal has not taken yet.

@@ -1,8 +1,12 @@
 #include <poll.h>
 
+#include <csignal>
 #include <future>
+#include <thread>
 
+#include "proto/limits.h"
 #include "tests/support/client.h"
+#include "tests/support/connection.h"
 #include "tests/support/system_test.h"
 
 namespace ptyd::test {
@@ -143,6 +147,72 @@ TEST_F(LibraryTest, ReconnectingGivesUpAndALaterCallTriesAgain) {
   daemon().Start();
   EXPECT_EQ(GetErrorReason(lost), ErrorReason::kUnavailable);
   EXPECT_TRUE(client.Check().ok());
+}
+
+TEST_F(LibraryTest, TimeSpentElsewhereDoesNotUseUpThePatienceToReconnect) {
+  constexpr auto kReconnectTimeout = 2s;
+  Client client = Connect({.reconnect_timeout = kReconnectTimeout});
+  Stream stream = Must(client.Watch(Start(client, "exec sleep 1000")));
+  daemon().Restart();
+  Await<event::Disconnected>(stream);
+  std::this_thread::sleep_for(kReconnectTimeout);
+  Await<event::Reconnected>(stream);
+}
+
+// The command reads nothing until it gets SIGUSR1, and another writer has filled its queue.
+class FullQueueTest : public LibraryTest {
+ protected:
+  Stream StartWithRoomFor(Client& client, size_t room) {
+    id_ = Start(client,
+                "trap 'exec stdbuf -o0 tr -d x' USR1; stty raw -echo; echo; while :; do sleep 1 & "
+                "wait; done");
+    Stream stream = Must(client.Watch(id_, {.since = 0}));
+    Await<event::Output>(stream);
+    filler_.emplace(daemon().socket_path(), "root");
+    wire::Request request = RequestOn(id_);
+    for (size_t left = kMaxQueuedInputBytes - room; left > 0;) {
+      request.mutable_write()->set_data(std::string(std::min(left, kMaxWriteBytes), 'x'));
+      left -= request.write().data().size();
+      filler_->Send(request);
+    }
+    request.mutable_status();
+    filler_->Call(request);
+    return stream;
+  }
+
+  // Once the daemon has answered what was typed before.
+  void LetItRead(Client& client) {
+    Must(client.Status(id_));
+    Must(client.Signal(id_, SIGUSR1));
+  }
+
+  std::string id_;
+  std::optional<Connection> filler_;
+};
+
+TEST_F(FullQueueTest, RefusedInputIsSentAgainInOrder) {
+  Client client = Connect();
+  Stream stream = StartWithRoomFor(client, 0);
+  const Args inputs = {"a", "b", std::string(100'000, 'c'), "d"};
+  for (const std::string& input : inputs) Must(stream.Type(input));
+  LetItRead(client);
+  for (size_t i = 0; i < inputs.size(); ++i) Must(Await<event::Typed>(stream).written);
+  while (output_.size() < 100'004) Await<event::Output>(stream);
+  EXPECT_TRUE(output_ == "\nab" + inputs[2] + "d");
+}
+
+TEST_F(FullQueueTest, AKeyThatALaterOneOvertookIsReportedAndNotSentLate) {
+  Client client = Connect();
+  Stream stream = StartWithRoomFor(client, 1);
+  Must(stream.Type("aa"));
+  Must(stream.Type("b"));
+  LetItRead(client);
+  EXPECT_EQ(GetErrorReason(Await<event::Typed>(stream).written.status()),
+            ErrorReason::kLimitReached);
+  Must(Await<event::Typed>(stream).written);
+  Must(stream.Type("c"));
+  while (!output_.ends_with("c")) Await<event::Output>(stream);
+  EXPECT_EQ(output_, "\nbc");
 }
 
 }  // namespace
