@@ -26,12 +26,14 @@ add_executable(ptyctl
   run.cc
   screen.cc
   secret.cc
+  session_input.cc
+  session_output.cc
   status.cc
   text_json.cc
   wait.cc
   write.cc
 )
-target_link_libraries(ptyctl PRIVATE ptyd_cli_main ptyd_mcp)
+target_link_libraries(ptyctl PRIVATE ptyd_cli_main ptyd_mcp ptyd_outlet)
 if(PTYD_STATIC_LIBRARIES AND NOT PTYD_SANITIZE)
   target_link_options(ptyctl PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections)
 endif()

@@ -5,6 +5,7 @@
 #include "client/cli/attached.h"
 #include "client/cli/commands.h"
 #include "client/cli/print.h"
+#include "client/cli/session_output.h"
 #include "client/cli/signals.h"
 #include "client/cli/tty.h"
 #include "ptyd/screen.h"
@@ -78,9 +79,9 @@ class AttachCommand final : public Command {
         .follow_size = !read_only_, .read_only = read_only_, .redraw = std::move(redraw)};
     PTYD_ASSIGN_OR_RETURN(const AttachEnd end, RunAttached(client, stream, attach));
     if (end.cause == AttachEnd::Cause::kSignal) DieBy(end.signal);
-    if (end.cause == AttachEnd::Cause::kExited) return ReportEnd(stream.session());
+    if (end.cause == AttachEnd::Cause::kExited) return end.ExitStatus(ReportEnd(stream.session()));
     Warn("detached from " + id);
-    return 0;
+    return end.ExitStatus(0);
   }
 
   std::string session_;

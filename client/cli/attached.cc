@@ -1,6 +1,7 @@
 #include "client/cli/attached.h"
 
 #include <poll.h>
+#include <sys/ttydefaults.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,12 +10,11 @@
 #include <utility>
 
 #include "client/cli/detach_keys.h"
-#include "client/cli/piped_input.h"
-#include "client/cli/print.h"
+#include "client/cli/session_input.h"
+#include "client/cli/session_output.h"
 #include "client/cli/signals.h"
 #include "client/cli/tty.h"
 #include "proto/limits.h"
-#include "terminal/replay_filter.h"
 
 namespace ptyd::cli {
 namespace {
@@ -22,29 +22,36 @@ namespace {
 using std::chrono::milliseconds;
 
 constexpr size_t kInputReadBytes = 64 * kKiB;
-constexpr size_t kMaxInputBacklog = 512 * kKiB;
 // A shell sends no signal when it brings a running job to the foreground.
 constexpr milliseconds kForegroundCheck{200};
-// A pipe gives EOF to every later reader, and a terminal only to one: so it is repeated.
-constexpr milliseconds kFirstEofPause{50};
-constexpr milliseconds kLongestEofPause{1000};
-// How long a terminal that takes no output can keep us from leaving.
-constexpr int kRestorePatienceMs = 1000;
+// After an interrupt, how long output may stand still before we ask what became of the command.
+constexpr milliseconds kStallAfterInterrupt{500};
 
-// One poll loop, so that a key costs one read and one send.
+int MillisecondsUntil(Deadline deadline) {
+  if (deadline == kNoDeadline) return -1;
+  const auto left = std::chrono::ceil<milliseconds>(deadline - Deadline::clock::now());
+  return static_cast<int>(std::max(left, milliseconds(0)).count());
+}
+
+// One poll loop, so that a key costs one read and one send. Nothing in it waits for a reader.
 class Attachment {
  public:
-  Attachment(Client& client, Stream& stream, const AttachOptions& options, Pipe signal_pipe)
+  Attachment(Client& client, Stream& stream, const AttachOptions& options, SessionOutput& output,
+             Pipe signal_pipe)
       : client_(client),
         stream_(stream),
         options_(options),
         signals_(std::move(signal_pipe), {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGTSTP,
-                                          SIGCONT, SIGWINCH, SIGUSR1, SIGUSR2, SIGALRM}) {}
+                                          SIGCONT, SIGWINCH, SIGUSR1, SIGUSR2, SIGALRM}),
+        input_(stream),
+        output_(output) {}
 
   absl::StatusOr<AttachEnd> Run() {
-    if (options_.redraw) ShowRedraw(*options_.redraw);
     absl::StatusOr<AttachEnd> end = Loop();
-    if (on_terminal_ && !EndedInOrder()) RestoreTerminal();
+    if (!EndedInOrder()) {
+      output_.RestoreTerminal(/*new_line=*/!end_ || end_->cause == AttachEnd::Cause::kDetached);
+    }
+    if (end.ok()) end->incomplete = lost_keys_ || output_.incomplete();
     return end;
   }
 
@@ -53,8 +60,10 @@ class Attachment {
     if (options_.follow_size) FollowSize();
     while (!end_) {
       if (!options_.piped_input) raw_.Enter();
-      PTYD_ASSIGN_OR_RETURN(const bool progressed, MoveOutput());
-      if (!end_) PTYD_RETURN_IF_ERROR(AwaitAndMoveInput(progressed ? 0 : PollTimeout()));
+      PTYD_RETURN_IF_ERROR(TakeEvents());
+      if (!stream_end_) PTYD_RETURN_IF_ERROR(input_.Send());
+      PTYD_ASSIGN_OR_RETURN(const bool more, MoveOutput());
+      if (!end_) PTYD_RETURN_IF_ERROR(Await(more ? 0 : MillisecondsUntil(NextTurn())));
     }
     return *end_;
   }
@@ -66,118 +75,74 @@ class Attachment {
     return result == Outcome::Result::kSuccess || result == Outcome::Result::kExitCode;
   }
 
-  void RestoreTerminal() {
-    std::string reset(unwritten_.empty() ? 0 : 1, terminal::kCancel);
-    filter_.Restore(reset);
-    if (!end_ || end_->cause == AttachEnd::Cause::kDetached) reset += "\r\n";
-    pollfd room{.fd = STDOUT_FILENO, .events = POLLOUT};
-    if (poll(&room, 1, kRestorePatienceMs) > 0) Print(reset).IgnoreError();
-  }
-
-  // At most one piece of output and one write, so that a flood cannot hold up a Ctrl-C. Returns
-  // whether the stream may have more already.
-  absl::StatusOr<bool> MoveOutput() {
-    while (unwritten_.empty()) {
-      PTYD_ASSIGN_OR_RETURN(std::optional<Event> event, stream_.Next(kNoWait));
-      if (!event) return false;
-      PTYD_RETURN_IF_ERROR(OnEvent(*event));
-      // A key's echo comes right behind its answer.
-      if (!std::holds_alternative<event::Typed>(*event)) break;
-    }
-    if (!unwritten_.empty()) PTYD_RETURN_IF_ERROR(WriteSome());
-    if (unwritten_.empty()) stream_.Ack(stream_.cursor());
-    return unwritten_.empty();
-  }
-
-  absl::Status WriteSome() {
-    const ssize_t count = write(STDOUT_FILENO, unwritten_.data(), unwritten_.size());
-    if (count >= 0) {
-      unwritten_.erase(0, static_cast<size_t>(count));
-    } else if (errno == EPIPE) {
-      EndBy(SIGPIPE);
-    } else if (errno != EINTR && errno != EAGAIN) {
-      return ErrnoError(errno, "standard output");
+  // All that have come. The stream's window bounds the output among them.
+  absl::Status TakeEvents() {
+    while (!stream_end_) {
+      absl::StatusOr<std::optional<Event>> next = stream_.Next(kNoWait);
+      if (next.ok() && !next->has_value()) break;
+      if (!next.ok() || std::holds_alternative<event::Ended>(**next)) {
+        stream_end_ = next.status();
+      } else if (const auto* typed = std::get_if<event::Typed>(&**next)) {
+        PTYD_RETURN_IF_ERROR(OnTyped(typed->written.status()));
+      } else {
+        output_.Add(std::move(**next));
+      }
     }
     return absl::OkStatus();
   }
 
-  absl::Status OnEvent(Event& event) {
-    if (auto* output = std::get_if<event::Output>(&event)) {
-      Show(*output);
-    } else if (const auto* gap = std::get_if<Gap>(&event)) {
-      return OnGap(*gap);
-    } else if (const auto* answerer = std::get_if<event::Answerer>(&event)) {
-      filter_.set_answering(answerer->enabled);
-    } else if (std::holds_alternative<event::Disconnected>(event)) {
-      filter_.set_answering(false);
-    } else if (const auto* typed = std::get_if<event::Typed>(&event)) {
-      OnTyped(typed->written.status());
-    } else if (std::holds_alternative<event::Ended>(event)) {
-      end_ = {AttachEnd::Cause::kExited, forwarded_};
-    }
-    return absl::OkStatus();
-  }
-
-  absl::Status OnGap(const Gap& gap) {
-    if (gap.to < redrawn_to_) return absl::OkStatus();
-    if (!options_.redraw) {
-      filter_.Interrupt(unwritten_);
-      WarnOfGap(gap);
+  absl::Status OnTyped(const absl::Status& status) {
+    // An EOF is repeated anyway, and a command that has ended wants no more.
+    if (status.ok() || input_.sent_eof() || GetErrorReason(status) == ErrorReason::kSessionEnded) {
       return absl::OkStatus();
     }
-    PTYD_ASSIGN_OR_RETURN(const Redraw redraw, RedrawForOwnTerminal(client_, stream_.session().id));
-    filter_.Restore(unwritten_);
-    ShowRedraw(redraw);
+    if (options_.piped_input)
+      return Annotate(status, "input was lost, so the command gets no more");
+    lost_keys_ = true;
+    output_.Warn(ToStd(Annotate(status, "input").message()));
     return absl::OkStatus();
   }
 
-  void ShowRedraw(const Redraw& redraw) {
-    filter_.Feed(redraw.bytes, unwritten_);
-    redrawn_to_ = redraw.cursor;
-  }
-
-  void Show(event::Output& output) {
-    if (output.cursor < redrawn_to_) output.data.erase(0, redrawn_to_ - output.cursor);
-    if (on_terminal_) {
-      filter_.Feed(output.data, unwritten_);
-    } else {
-      unwritten_ = std::move(output.data);
+  // One write, so that a flood cannot hold up a Ctrl-C. Returns whether more can be done at once.
+  absl::StatusOr<bool> MoveOutput() {
+    const absl::StatusOr<bool> more = output_.Move();
+    if (GetErrno(more.status()) == EPIPE) {
+      EndBy(SIGPIPE);
+      return false;
     }
-  }
-
-  static void OnTyped(const absl::Status& status) {
-    if (status.ok() || GetErrorReason(status) == ErrorReason::kSessionEnded) return;
-    Warn(ToStd(Annotate(status, "input").message()));
-  }
-
-  bool WantsInput() const {
-    const bool ours = options_.piped_input ? next_eof_ == kNoDeadline : raw_.entered();
-    return ours && stream_.queued_input() < kMaxInputBacklog;
-  }
-
-  int PollTimeout() const {
-    if (!options_.piped_input) {
-      return raw_.entered() ? -1 : static_cast<int>(kForegroundCheck.count());
+    if (more.ok() && output_.empty() && stream_end_) {
+      PTYD_RETURN_IF_ERROR(*stream_end_);
+      end_ = {AttachEnd::Cause::kExited, forwarded_};
     }
-    if (next_eof_ == kNoDeadline || stream_.queued_input() > 0) return -1;
-    const auto left = std::chrono::ceil<milliseconds>(next_eof_ - Deadline::clock::now());
-    return std::max(0, static_cast<int>(left.count()));
+    return more;
   }
 
-  absl::Status AwaitAndMoveInput(int timeout_ms) {
-    const pollfd output = unwritten_.empty() ? pollfd{.fd = stream_.fd(), .events = POLLIN}
-                                             : pollfd{.fd = STDOUT_FILENO, .events = POLLOUT};
-    std::array<pollfd, 3> fds{{{.fd = WantsInput() ? STDIN_FILENO : -1, .events = POLLIN},
+  bool WantsInput() const { return (options_.piped_input || raw_.entered()) && input_.has_room(); }
+
+  Deadline NextTurn() const {
+    const bool in_background = !options_.piped_input && !raw_.entered();
+    return std::min({in_background ? After(kForegroundCheck) : kNoDeadline,
+                     stream_end_ ? kNoDeadline : input_.next_send(), StallDeadline()});
+  }
+
+  absl::Status Await(int timeout_ms) {
+    std::array<pollfd, 4> fds{{{.fd = WantsInput() ? STDIN_FILENO : -1, .events = POLLIN},
                                {.fd = signals_.fd(), .events = POLLIN},
-                               output}};
+                               {.fd = stream_end_ ? -1 : stream_.fd(), .events = POLLIN},
+                               output_.room()}};
     if (poll(fds.data(), fds.size(), timeout_ms) < 0) {
       return errno == EINTR ? absl::OkStatus() : ErrnoError(errno, "poll");
     }
     if (fds[1].revents != 0) {
       OnSignal(signals_.Take().value_or(0));
-      return absl::OkStatus();
+    } else if (fds[0].revents != 0) {
+      return ReadInput();
+    } else if (fds[3].fd < 0 || fds[3].revents != 0) {
+      if (interrupted_at_) interrupted_at_ = Deadline::clock::now();
+    } else if (StallDeadline() <= Deadline::clock::now()) {
+      EndIfInterrupted();
     }
-    return fds[0].revents != 0 ? ReadInput() : RepeatEof();
+    return absl::OkStatus();
   }
 
   absl::Status ReadInput() {
@@ -188,26 +153,9 @@ class Attachment {
     if (!options_.piped_input) return TypeKeys(data);
     // nohup leaves an input that is open only for writing.
     if (count < 0 && errno != EBADF) return ErrnoError(errno, "standard input");
-    return data.empty() ? SendEof() : TypeData(data);
-  }
-
-  absl::Status TypeData(std::string_view data) {
-    std::string encoded = encoder_.Encode(data);
-    // A program that has made its terminal raw would see the ^D, so it is sent only when needed.
     pollfd more{.fd = STDIN_FILENO, .events = POLLIN};
-    if (poll(&more, 1, 0) <= 0) encoded += encoder_.Flush();
-    return stream_.Type(encoded);
-  }
-
-  absl::Status SendEof() {
-    next_eof_ = After(eof_pause_);
-    eof_pause_ = std::min(2 * eof_pause_, kLongestEofPause);
-    return stream_.Type(encoder_.End());
-  }
-
-  absl::Status RepeatEof() {
-    const bool due = next_eof_ != kNoDeadline && Deadline::clock::now() >= next_eof_;
-    return due && stream_.queued_input() == 0 ? SendEof() : absl::OkStatus();
+    data.empty() ? input_.EndData() : input_.AddData(data, /*more=*/poll(&more, 1, 0) > 0);
+    return absl::OkStatus();
   }
 
   // No keys means that the terminal has hung up.
@@ -215,7 +163,12 @@ class Attachment {
     if (keys.empty()) EndBy(SIGHUP);
     const std::string typed = detach_keys_.Filter(keys);
     if (detach_keys_.detached()) end_ = {AttachEnd::Cause::kDetached};
-    return options_.read_only ? absl::OkStatus() : stream_.Type(typed);
+    if (options_.forward_interrupts && typed.find(CINTR) != std::string::npos) {
+      NoteInterrupt(SIGINT);
+    }
+    if (options_.read_only || stream_end_) return absl::OkStatus();
+    input_.AddKeys(typed);
+    return input_.Send();
   }
 
   void OnSignal(int signal) {
@@ -239,6 +192,30 @@ class Attachment {
     const absl::Status sent =
         client_.Signal(stream_.session().id, signal, SignalTarget::kForeground);
     if (!sent.ok() && GetErrorReason(sent) != ErrorReason::kSessionEnded) EndBy(signal);
+    NoteInterrupt(signal);
+  }
+
+  // With no command left to take it, an interrupt is meant for us.
+  void NoteInterrupt(int signal) {
+    interrupted_at_ = Deadline::clock::now();
+    if (command_ended_ && !output_.empty()) EndBy(signal);
+  }
+
+  Deadline StallDeadline() const {
+    return interrupted_at_ && !output_.empty() ? *interrupted_at_ + kStallAfterInterrupt
+                                               : kNoDeadline;
+  }
+
+  // The stream tells of the command's end only behind output that nobody is reading.
+  void EndIfInterrupted() {
+    client_.set_call_timeout(2 * kStallAfterInterrupt);
+    const absl::StatusOr<SessionInfo> session = client_.Status(stream_.session().id);
+    interrupted_at_ = Deadline::clock::now();
+    if (!session.ok() || !session->outcome) return;
+    interrupted_at_.reset();
+    command_ended_ = true;
+    const int signal = session->outcome->exit_signal().value_or(0);
+    if (signal == SIGINT || signal == SIGQUIT) EndBy(signal);
   }
 
   void FollowSize() {
@@ -250,35 +227,33 @@ class Attachment {
   Client& client_;
   Stream& stream_;
   const AttachOptions& options_;
-  const bool on_terminal_ = isatty(STDOUT_FILENO) != 0;
   // Before `raw_`, so that no signal can end us until the terminal is restored.
   const SignalQueue signals_;
   RawMode raw_;
-  std::optional<AttachEnd> end_;
-  int forwarded_ = 0;
-
-  terminal::ReplayFilter filter_;
-  std::string unwritten_;
-  // The output before this is part of a redraw.
-  uint64_t redrawn_to_ = 0;
-
   DetachKeys detach_keys_;
-  PipedInputEncoder encoder_;
-  // Set once piped input has ended.
-  Deadline next_eof_ = kNoDeadline;
-  milliseconds eof_pause_ = kFirstEofPause;
+  SessionInput input_;
+  SessionOutput& output_;
+
+  // How the stream ended. It counts once the output before it is written.
+  std::optional<absl::Status> stream_end_;
+  std::optional<AttachEnd> end_;
+  bool lost_keys_ = false;
+  int forwarded_ = 0;
+  // The last interrupt, or the last progress of the output since then.
+  std::optional<Deadline> interrupted_at_;
+  // It ended in some other way than by an interrupt, and only its output is left.
+  bool command_ended_ = false;
 };
 
 }  // namespace
 
-absl::StatusOr<Redraw> RedrawForOwnTerminal(Client& client, std::string_view session) {
-  return ReadRedraw(client, session, OwnTerminalSize().value_or(TerminalSize{}).rows);
-}
-
 absl::StatusOr<AttachEnd> RunAttached(Client& client, Stream& stream,
                                       const AttachOptions& options) {
   PTYD_ASSIGN_OR_RETURN(Pipe signal_pipe, MakePipe());
-  return Attachment(client, stream, options, std::move(signal_pipe)).Run();
+  PTYD_ASSIGN_OR_RETURN(Outlet out, Outlet::Create(STDOUT_FILENO));
+  PTYD_ASSIGN_OR_RETURN(Outlet err, Outlet::Create(STDERR_FILENO));
+  SessionOutput output(client, stream, std::move(out), std::move(err), options.redraw);
+  return Attachment(client, stream, options, output, std::move(signal_pipe)).Run();
 }
 
 }  // namespace ptyd::cli

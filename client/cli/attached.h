@@ -1,9 +1,9 @@
 #pragma once
 
 #include <optional>
-#include <string_view>
 
 #include "base/status.h"
+#include "client/cli/command.h"
 #include "ptyd/client.h"
 #include "ptyd/screen.h"
 
@@ -30,12 +30,16 @@ struct AttachEnd {
   // With kSignal, the one to die by: SIGPIPE if nobody reads our output. With kExited, the last
   // that was forwarded, or 0.
   int signal = 0;
+  // Keys or output were lost, or may have been. That was said on standard error.
+  bool incomplete = false;
+
+  // What to exit with in place of `status`: never 0 after a loss.
+  int ExitStatus(int status) const { return status == 0 && incomplete ? kExitFailure : status; }
 };
 
-absl::StatusOr<Redraw> RedrawForOwnTerminal(Client& client, std::string_view session);
-
 // Joins standard input and output to `stream`, which must have `manual_ack`: output is acknowledged
-// only once it is written. The terminal is restored on every way out.
+// only once it is written. The terminal is restored on every way out. If piped input is lost, it
+// fails at once, and the command has seen no later byte and no EOF.
 absl::StatusOr<AttachEnd> RunAttached(Client& client, Stream& stream, const AttachOptions& options);
 
 }  // namespace ptyd::cli

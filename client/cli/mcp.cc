@@ -56,7 +56,9 @@ class McpCommand final : public Command {
     std::signal(SIGPIPE, SIG_IGN);
     PTYD_ASSIGN_OR_RETURN(Pipe pipe, MakePipe());
     const SignalQueue signals(std::move(pipe), {SIGHUP, SIGINT, SIGTERM});
-    mcp::Channel channel(STDIN_FILENO, STDOUT_FILENO, signals.fd());
+    PTYD_ASSIGN_OR_RETURN(Outlet output, Outlet::Create(STDOUT_FILENO));
+    PTYD_ASSIGN_OR_RETURN(Pipe wake, MakePipe());
+    mcp::Channel channel(STDIN_FILENO, std::move(output), signals.fd(), std::move(wake));
     PTYD_RETURN_IF_ERROR(mcp::Serve(channel, server_));
     return 0;
   }

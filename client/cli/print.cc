@@ -140,23 +140,31 @@ absl::Status Print(std::string_view text) {
   return Annotate(WriteAll(STDOUT_FILENO, text), "standard output");
 }
 
-void Warn(std::string_view message) {
+void Warn(std::string_view message) { WriteAll(STDERR_FILENO, WarningText(message)).IgnoreError(); }
+
+void WarnOfGap(const Gap& gap) { WriteAll(STDERR_FILENO, GapWarningText(gap)).IgnoreError(); }
+
+std::string WarningText(std::string_view message) {
   const char* line_end = NeedsCarriageReturn(STDERR_FILENO) ? "\r\n" : "\n";
   std::string text = "ptyctl: ";
   for (const absl::string_view line : absl::StrSplit(ToAbsl(message), '\n')) {
     text += Printable(ToStd(line)) + line_end;
   }
-  WriteAll(STDERR_FILENO, text).IgnoreError();
+  return text;
 }
 
-void WarnOfGap(const Gap& gap) {
+std::string GapWarningText(const Gap& gap) {
+  std::string text;
   if (gap.to > gap.from) {
-    Warn(absl::StrCat("gap: ", gap.to - gap.from, " bytes of output are no longer kept (cursors ",
-                      gap.from, " to ", gap.to, ")"));
+    text += WarningText(absl::StrCat("gap: ", gap.to - gap.from,
+                                     " bytes of output are no longer kept (cursors ", gap.from,
+                                     " to ", gap.to, ")"));
   }
   if (gap.unknown_size) {
-    Warn(absl::StrCat("gap: the daemon was killed, and output may be missing at cursor ", gap.to));
+    text += WarningText(
+        absl::StrCat("gap: the daemon was killed, and output may be missing at cursor ", gap.to));
   }
+  return text;
 }
 
 void WarnOfEscapedProcesses(const SessionInfo& session) {

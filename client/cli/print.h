@@ -24,6 +24,9 @@ absl::Status Print(std::string_view text);
 // "ptyctl: <message>" on standard error. Each line of it is made printable.
 void Warn(std::string_view message);
 void WarnOfGap(const Gap& gap);
+// What those two write.
+std::string WarningText(std::string_view message);
+std::string GapWarningText(const Gap& gap);
 // Says nothing unless some did.
 void WarnOfEscapedProcesses(const SessionInfo& session);
 

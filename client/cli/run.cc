@@ -59,12 +59,15 @@ class RunCommand final : public Command {
     PTYD_ASSIGN_OR_RETURN(const SessionInfo started, client.Spawn(spawn_));
     PTYD_ASSIGN_OR_RETURN(Stream stream, client.Watch(started.id, Watching()));
     const absl::StatusOr<AttachEnd> end = RunAttached(client, stream, attach);
-    if (end.ok() && end->cause == AttachEnd::Cause::kDetached) return Detach(client, started.id);
+    if (end.ok() && end->cause == AttachEnd::Cause::kDetached) {
+      PTYD_RETURN_IF_ERROR(Detach(client, started.id));
+      return end->ExitStatus(0);
+    }
     client.set_call_timeout(kRemovalPatience);
     client.Remove(started.id, {.background = true}).IgnoreError();
     PTYD_RETURN_IF_ERROR(end.status());
     if (end->cause == AttachEnd::Cause::kSignal) DieBy(end->signal);
-    return Finish(stream.session(), end->signal, globals.json);
+    return Finish(stream.session(), *end, globals.json);
   }
 
  private:
@@ -88,17 +91,17 @@ class RunCommand final : public Command {
             .manual_ack = true};
   }
 
-  absl::StatusOr<int> Detach(Client& client, const std::string& id) const {
+  absl::Status Detach(Client& client, const std::string& id) const {
     PTYD_RETURN_IF_ERROR(client.DropLease(id, lease_));
     Warn(absl::StrCat("detached from ", id));
-    return 0;
+    return absl::OkStatus();
   }
 
-  static absl::StatusOr<int> Finish(const SessionInfo& session, int forwarded, bool json) {
+  static absl::StatusOr<int> Finish(const SessionInfo& session, const AttachEnd& end, bool json) {
     if (json) PTYD_RETURN_IF_ERROR(PrintSessionJson(session));
     const bool interrupted = session.outcome && session.outcome->exit_signal() == SIGINT;
-    if (forwarded == SIGINT && interrupted) DieBy(SIGINT);
-    return ReportEnd(session);
+    if (end.signal == SIGINT && interrupted) DieBy(SIGINT);
+    return end.ExitStatus(ReportEnd(session));
   }
 
   SpawnOptions spawn_;

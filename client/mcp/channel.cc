@@ -7,14 +7,17 @@
 #include <cerrno>
 #include <utility>
 
-#include "base/io.h"
-
 namespace ptyd::mcp {
 namespace {
 
 constexpr size_t kChannelReadBytes = 65'536;
+// With this much unwritten, no more requests are taken.
+constexpr size_t kMaxUnwrittenBytes = kMaxMessageBytes;
 
 }  // namespace
+
+Channel::Channel(int input, Outlet output, int stop, Pipe wake)
+    : input_(input), output_(std::move(output)), stop_(stop), wake_(std::move(wake)) {}
 
 absl::StatusOr<std::optional<Channel::Message>> Channel::Receive() {
   while (true) {
@@ -22,14 +25,32 @@ absl::StatusOr<std::optional<Channel::Message>> Channel::Receive() {
       if (line->too_long || line->text.find_first_not_of(" \t\r") != std::string::npos) return line;
     }
     if (ended_) return std::nullopt;
-    PTYD_RETURN_IF_ERROR(Fill());
+    WriteSome();
+    PTYD_RETURN_IF_ERROR(Await());
   }
 }
 
-void Channel::Send(std::string text) {
-  text += '\n';
-  const std::scoped_lock lock(output_mutex_);
-  WriteAll(output_, text).IgnoreError();
+// The pipe holds one byte for as long as `sent_` holds any.
+void Channel::Send(std::string_view text) {
+  const std::scoped_lock lock(sent_mutex_);
+  if (sent_.empty()) WriteAll(wake_.write_end.get(), "!").IgnoreError();
+  sent_.append(text).append("\n");
+}
+
+void Channel::WriteSome() {
+  if (const std::scoped_lock lock(sent_mutex_); !sent_.empty()) {
+    char byte = 0;
+    TEMP_FAILURE_RETRY(read(wake_.read_end.get(), &byte, 1));
+    output_.Add(std::exchange(sent_, {}));
+  }
+  if (!output_.Write().ok()) output_.Clear();
+}
+
+void Channel::Flush() {
+  for (WriteSome(); !output_.empty(); WriteSome()) {
+    std::array<pollfd, 2> fds = {{output_.room(), {stop_, POLLIN, 0}}};
+    if (poll(fds.data(), fds.size(), -1) > 0 && fds[0].revents == 0) return;
+  }
 }
 
 std::optional<Channel::Message> Channel::TakeLine() {
@@ -49,14 +70,19 @@ std::optional<Channel::Message> Channel::TakeLine() {
   return message;
 }
 
-absl::Status Channel::Fill() {
-  std::array<pollfd, 2> fds = {{{input_, POLLIN, 0}, {stop_, POLLIN, 0}}};
+absl::Status Channel::Await() {
+  std::array<pollfd, 4> fds = {{{output_.size() < kMaxUnwrittenBytes ? input_ : -1, POLLIN, 0},
+                                {stop_, POLLIN, 0},
+                                {wake_.read_end.get(), POLLIN, 0},
+                                output_.room()}};
   if (poll(fds.data(), fds.size(), -1) < 0) {
     return errno == EINTR ? absl::OkStatus() : ErrnoError(errno, "poll");
   }
   ended_ = fds[1].revents != 0;
-  if (ended_) return absl::OkStatus();
+  return ended_ || fds[0].revents == 0 ? absl::OkStatus() : Fill();
+}
 
+absl::Status Channel::Fill() {
   std::array<char, kChannelReadBytes> bytes;  // NOLINT(*-member-init): filled by read
   const ssize_t count = read(input_, bytes.data(), bytes.size());
   if (count < 0) {

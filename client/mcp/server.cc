@@ -140,7 +140,9 @@ class Server {
     absl::Status status = ReadMessages();
     jobs_.Finish(After(kLastCallsGrace));
     closing_ = true;
+    channel_.WriteSome();
     status.Update(toolbox_->RemoveLeasedSessions());
+    channel_.Flush();
     return status;
   }
 
