@@ -40,6 +40,11 @@ void DropLink(const Process& client) {
   }
 }
 
+// 0 if there is none.
+pid_t NewestBridge() {
+  return std::stoi("0" + Shell("pgrep --newest --uid bob --exact ptyctl").out);
+}
+
 std::string Numbers(int count) {
   std::string lines;
   for (int i = 1; i <= count; ++i) absl::StrAppend(&lines, i, "\n");
@@ -143,6 +148,36 @@ TEST_F(RemoteTest, RunOnATerminalRidesThroughARestartOfTheDaemon) {
   run.Write("\r");
   run.Expect("11 77");
   EXPECT_EQ(run.Wait().status, 0);
+}
+
+// To the daemon, the bridge is the lease's holder.
+TEST_F(RemoteTest, TheBridgeOfAStoppedRunOutlivesARestartOfTheDaemon) {
+  Process run(On("far", {"run", "--", "sh", "-c", "echo READY; read x; seq 1 600000"}));
+  run.Expect("READY\n");
+  const pid_t bridge = NewestBridge();
+  ASSERT_EQ(kill(-run.pid(), SIGSTOP), 0);
+  daemon().Restart();
+  PtyctlOk({"write", PtyctlJson({"list"}, "bob")[0]["id"].text(), "go\n"}, "bob");
+  EXPECT_TRUE(IsAlive(bridge));
+  ASSERT_EQ(kill(-run.pid(), SIGCONT), 0);
+  const Finished finished = run.Wait();
+  EXPECT_EQ(finished.status, 0);
+  EXPECT_TRUE(finished.out == "READY\n" + Numbers(600'000));
+  EXPECT_TRUE(Eventually([&] { return !IsAlive(bridge); }));
+}
+
+// The login's shell keeps the bridge's output open, so no EOF can tell of the restart.
+TEST_F(RemoteTest, ABlockedRunReconnectsAfterARestartOfTheDaemon) {
+  const ScopedFile no_exec(LookUp("bob").home + "/.bashrc", "trap : EXIT", "bob");
+  Process run(On("far", {"run", "--", "seq", "1", "600000"}));
+  run.Expect("1\n");
+  ASSERT_TRUE(Eventually([&] { return PtyctlJson({"list"}, "bob")[0]["cursor"].number() > 1e6; }));
+  const pid_t bridge = NewestBridge();
+  daemon().Restart();
+  EXPECT_TRUE(Eventually([&] { return !IsAlive(bridge) && NewestBridge() != 0; }));
+  const Finished finished = run.Wait();
+  EXPECT_EQ(finished.status, 0);
+  EXPECT_TRUE(finished.out == Numbers(600'000));
 }
 
 TEST_F(RemoteTest, AttachResumesAfterADroppedLink) {

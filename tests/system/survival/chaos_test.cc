@@ -1,4 +1,5 @@
-// Kills the daemon at random moments while sessions print, take input, start and end.
+// Kills the daemon at random moments while sessions print, take input, start and end, and while
+// `ptyctl run` carries piped input and output for readers that are slow or stopped.
 // PTYD_CHAOS_KILLS, PTYD_CHAOS_SESSIONS and PTYD_CHAOS_SEED choose the run.
 
 #include <array>
@@ -19,6 +20,8 @@ namespace {
 
 using std::chrono::milliseconds;
 
+constexpr int kPipers = 3;
+
 int Knob(const char* name, int otherwise) {
   const char* value = std::getenv(name);
   return value != nullptr ? std::stoi(value) : otherwise;
@@ -36,6 +39,8 @@ struct Tally {
   std::atomic<uint64_t> bytes_in_gaps;
   std::atomic<uint64_t> writes;
   std::atomic<uint64_t> writes_in_doubt;
+  std::atomic<uint64_t> whole_runs;
+  std::atomic<uint64_t> failed_runs;
 };
 
 struct Plan {
@@ -185,6 +190,68 @@ void KeepPlaying(const std::stop_token& stop, Client client, const std::string& 
   ADD_FAILURE() << abandoned.what();
 }
 
+// One `ptyctl run` that copies its input to a file and to its output, and notes an EOF.
+class PipedRun {
+ public:
+  PipedRun(Command ptyctl, std::mt19937& random)
+      : dir_(ptyctl.user), ptyctl_(std::move(ptyctl)), random_(random) {
+    for (int line = Between(random, 1, 150'000); line > 0; --line)
+      absl::StrAppend(&input_, "<", line, ">\n");
+    PutFile(dir_ / "input", input_, ptyctl_.user);
+    ptyctl_.cwd = dir_.path();
+    ptyctl_.argv.insert(ptyctl_.argv.begin(), {"sh", "-c", "exec \"$@\" <input", "sh"});
+    ptyctl_.argv.insert(ptyctl_.argv.end(), {"run", "--", "sh", "-c", "tee copy && touch eof"});
+  }
+
+  void Run(Tally& tally) {
+    Process run(ptyctl_);
+    for (int stalls = Between(random_, 0, 3); stalls > 0; --stalls) Stall(run);
+    const Finished finished = run.Wait();
+    ++(finished.status == 0 ? tally.whole_runs : tally.failed_runs);
+    Check(finished);
+  }
+
+ private:
+  // Reads a little more, and then nothing for a while, with ptyctl blocked or stopped.
+  void Stall(Process& run) {
+    const size_t goal = run.out().size() + static_cast<size_t>(Between(random_, 0, 300'000));
+    run.ReadUntil("output", [&] { return run.out().size() >= goal || !IsAlive(run.pid()); });
+    if (!IsAlive(run.pid())) return;
+    if (Between(random_, 0, 1) == 0) kill(run.pid(), SIGSTOP);
+    std::this_thread::sleep_for(milliseconds(Between(random_, 0, 800)));
+    kill(run.pid(), SIGCONT);
+  }
+
+  void Check(const Finished& finished) const {
+    const std::string copy = Exists(dir_ / "copy") ? Contents(dir_ / "copy") : "";
+    const bool saw_eof = Exists(dir_ / "eof");
+    EXPECT_TRUE(input_.starts_with(copy)) << "the input has a hole: " << finished;
+    EXPECT_TRUE(!saw_eof || copy == input_) << "an early EOF: " << finished;
+    if (finished.status == 0) {
+      EXPECT_TRUE(saw_eof && finished.out == input_) << finished;
+      return;
+    }
+    EXPECT_EQ(finished.status, 125) << finished;
+    EXPECT_TRUE(Contains(finished.err, "input was lost") ||
+                Contains(finished.err, "gap: the daemon"))
+        << finished;
+  }
+
+  const TempDir dir_;
+  Command ptyctl_;
+  std::mt19937& random_;
+  std::string input_;
+};
+
+void KeepPiping(const std::stop_token& stop, const Command& ptyctl, int seed, Tally& tally) try {
+  std::mt19937 random(seed);
+  while (!stop.stop_requested()) PipedRun(ptyctl, random).Run(tally);
+  // Now that the kills are over, so that not every run can get by with a failure.
+  PipedRun(ptyctl, random).Run(tally);
+} catch (const std::exception& abandoned) {
+  ADD_FAILURE() << abandoned.what();
+}
+
 // One kill in four comes while the daemon is still recovering from the last.
 void KillRepeatedly(Daemon& daemon, int kills, std::mt19937& random, Tally& tally) {
   pid_t victim = 0;
@@ -215,6 +282,10 @@ TEST_P(Managed, Chaos) {
       players.emplace_back(KeepPlaying, ConnectAs(daemon(), user), user, seed * 1000 + i,
                            std::ref(tally));
     }
+    for (int i = 0; i < kPipers; ++i) {
+      players.emplace_back(KeepPiping, PtyctlCommand({}), seed * 1000 + sessions + i,
+                           std::ref(tally));
+    }
     std::mt19937 random(seed);
     KillRepeatedly(daemon(), kills, random, tally);
     for (std::jthread& player : players) player.request_stop();
@@ -222,7 +293,9 @@ TEST_P(Managed, Chaos) {
   std::cout << tally.kills << " kills, seed " << seed << ": " << tally.sessions << " sessions, "
             << tally.bytes << " bytes read, " << tally.gaps << " gaps that hid "
             << tally.bytes_in_gaps << " bytes, " << tally.writes << " writes, "
-            << tally.writes_in_doubt << " of them in doubt\n";
+            << tally.writes_in_doubt << " of them in doubt, " << tally.whole_runs << " whole runs, "
+            << tally.failed_runs << " that said what they lost\n";
+  EXPECT_GE(tally.whole_runs, kPipers);
   EXPECT_GE(tally.sessions, sessions);
   EXPECT_EQ(PtyctlJson({"list"}, "alice").size(), 0);
   if (mode() == Mode::kSystem) {
