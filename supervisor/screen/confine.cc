@@ -73,13 +73,19 @@ bool AllowOnlyWhatIsNeeded() {
     return Succeeded(
         seccomp_rule_add_array(filter.get(), SCMP_ACT_ALLOW, call, condition ? 1 : 0, condition));
   };
+  // Allocators make these calls to tune themselves or to name their memory, and can do without.
+  const auto decline = [&filter](int call) {
+    return Succeeded(seccomp_rule_add(filter.get(), SCMP_ACT_ERRNO(ENOSYS), call, 0));
+  };
   const scmp_arg_cmp own_socket = {0, SCMP_CMP_EQ, kSocketFd, 0};
   const scmp_arg_cmp not_executable = {2, SCMP_CMP_MASKED_EQ, PROT_EXEC, 0};
   return filter && allow(SCMP_SYS(recvmsg), &own_socket) && allow(SCMP_SYS(sendmsg), &own_socket) &&
-         allow(SCMP_SYS(mmap), &not_executable) && allow(SCMP_SYS(munmap)) &&
-         allow(SCMP_SYS(mremap)) && allow(SCMP_SYS(brk)) && allow(SCMP_SYS(restart_syscall)) &&
-         allow(SCMP_SYS(exit_group)) && allow(SCMP_SYS(close)) &&
-         Succeeded(seccomp_load(filter.get()));
+         allow(SCMP_SYS(mmap), &not_executable) && allow(SCMP_SYS(mprotect), &not_executable) &&
+         allow(SCMP_SYS(munmap)) && allow(SCMP_SYS(mremap)) && allow(SCMP_SYS(brk)) &&
+         allow(SCMP_SYS(restart_syscall)) && allow(SCMP_SYS(exit_group)) &&
+         allow(SCMP_SYS(close)) && decline(SCMP_SYS(madvise)) && decline(SCMP_SYS(getrandom)) &&
+         decline(SCMP_SYS(sysinfo)) && decline(SCMP_SYS(sched_getaffinity)) &&
+         decline(SCMP_SYS(prctl)) && Succeeded(seccomp_load(filter.get()));
 }
 
 }  // namespace

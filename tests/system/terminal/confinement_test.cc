@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -11,6 +12,7 @@
 #include "supervisor/screen/confine.h"
 #include "supervisor/screen/messages.h"
 #include "tests/support/check.h"
+#include "tests/support/system_test.h"
 
 namespace ptyd::test {
 namespace {
@@ -41,12 +43,34 @@ TEST(Confinement, KillsWhatReachesOut) {
   EXPECT_EQ(WhenConfined([] { return fork() >= 0; }), "killed");
   EXPECT_EQ(WhenConfined([] { return kill(0, 0) == 0; }), "killed");
   EXPECT_EQ(WhenConfined([] { return screen::Send(screen::kLifelineFd, {}, ""); }), "killed");
+  EXPECT_EQ(WhenConfined([] { return mprotect(nullptr, 0, PROT_EXEC) == 0; }), "killed");
   EXPECT_EQ(WhenConfined([] { return Map(4096, PROT_READ | PROT_EXEC); }), "killed");
 }
 
 TEST(Confinement, CapsMemory) {
   EXPECT_EQ(WhenConfined([] { return Map(size_t{1} << 20, PROT_READ | PROT_WRITE); }), "allowed");
   EXPECT_EQ(WhenConfined([] { return Map(size_t{200} << 20, PROT_READ | PROT_WRITE); }), "refused");
+}
+
+TEST(Confinement, SparesAnAllocatorThatTunesItself) {
+  EXPECT_EQ(WhenConfined([] { return madvise(nullptr, 0, MADV_HUGEPAGE) == 0; }), "refused");
+  EXPECT_EQ(WhenConfined([] { return mprotect(nullptr, 0, PROT_READ) == 0; }), "allowed");
+}
+
+using ConfinedScreen = SystemTest;
+
+TEST_F(ConfinedScreen, ShowsALargeScreenHoweverMallocIsTuned) {
+  const std::string program = OutputOf({.argv = {"find", "/usr/libexec", "-name", "ptyd-screen"}});
+  const TempDir dir("root", "/usr/libexec");
+  PutFile(dir / "real", Contents(program), "root", 0755);
+  for (const std::string tunable : {"hugetlb=1", "hugetlb=2", "mmap_max=0", "trim_threshold=0"}) {
+    const ScopedFile wrapper(program, "#!/bin/sh\nGLIBC_TUNABLES=glibc.malloc." + tunable +
+                                          " exec " + dir / "real" + "\n");
+    ASSERT_EQ(chmod(program.c_str(), 0755), 0);
+    const std::string id = Spawn("seq 500; echo SHOWN; exec sleep 600", {"--size", "500x200"});
+    AwaitOutput(id, "SHOWN");
+    EXPECT_CONTAINS(Ptyctl({"screen", id}).out, "500\nSHOWN") << tunable;
+  }
 }
 
 }  // namespace
