@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "base/escape.h"
 
 namespace ptyd {
 namespace {
@@ -34,10 +35,15 @@ Integer NumberIn(const std::string& text) {
   return absl::SimpleAtoi(text, &value) ? value : 0;
 }
 
+// For a message, where quotes and backslashes have a meaning too.
+std::string EscapeForMessage(const std::string& text) {
+  return EscapeUnreadable(absl::Utf8SafeCHexEscape(text));
+}
+
 // One line, in which no argument can pass for two, for another record or for an escape sequence.
 std::string CommandText(const wire::Session& session) {
   const auto append = [](std::string* text, const std::string& argument) {
-    const std::string escaped = absl::Utf8SafeCHexEscape(argument);
+    const std::string escaped = EscapeForMessage(argument);
     const bool plain =
         escaped == argument && !argument.empty() && argument.find(' ') == std::string::npos;
     absl::StrAppend(text, plain ? "" : "\"", escaped, plain ? "" : "\"");
@@ -65,19 +71,27 @@ std::string MessageText(const wire::Record& record) {
     case wire::Record::SPAWN:
       return absl::StrCat("Started ", subject, ": ", CommandText(session));
     case wire::Record::DENIAL:
-      return absl::StrCat("Denied uid ", session.uid(), ": ",
-                          absl::Utf8SafeCHexEscape(record.reason()));
+      return absl::StrCat("Denied uid ", session.uid(), ": ", EscapeForMessage(record.reason()));
     case wire::Record::STOP:
       return absl::StrCat("Stopping ", subject, " ", StopperText(session.stopper()));
     default:
-      return absl::StrCat("Ended ", subject, ": ", kResultNames.at(session.outcome().result()));
+      return absl::StrCat(
+          "Ended ", subject, ": ", kResultNames.at(session.outcome().result()),
+          session.outcome().processes_escaped() ? "; processes that left its unit still run" : "");
   }
 }
+
+std::string HexFieldFor(const char* name) { return absl::StrCat(name, "_HEX"); }
 
 class FieldList {
  public:
   void Add(const char* name, const absl::AlphaNum& value) {
     if (value.size() != 0) fields_.push_back(absl::StrCat(name, "=", value));
+  }
+  void AddText(const char* name, const std::string& text) {
+    const std::string readable = EscapeUnreadable(text);
+    Add(name, readable);
+    if (readable != text) Add(HexFieldFor(name).c_str(), absl::BytesToHexString(text));
   }
   void AddUnlessZero(const char* name, int64_t value) {
     if (value != 0) Add(name, value);
@@ -88,13 +102,18 @@ class FieldList {
   std::vector<std::string> fields_;
 };
 
+std::string ReadText(const FieldSource& field, const char* name) {
+  const std::string hex = field(HexFieldFor(name).c_str());
+  return hex.empty() ? field(name) : absl::HexStringToBytes(hex);
+}
+
 void AddIdentity(const wire::Session& session, FieldList& fields) {
   fields.Add(kUidField, session.uid());
-  fields.Add(kOwnerField, session.owner());
+  fields.AddText(kOwnerField, session.owner());
   fields.Add("PTYD_SESSION", session.id());
   fields.Add("PTYD_UNIT", session.unit_name());
-  fields.Add("PTYD_NAME", session.name());
-  fields.Add("PTYD_PROFILE", session.profile());
+  fields.AddText("PTYD_NAME", session.name());
+  fields.AddText("PTYD_PROFILE", session.profile());
   if (!session.id().empty()) fields.Add("PTYD_RUN_AS_UID", session.run_as_uid());
   fields.AddUnlessZero("PTYD_PID", session.pid());
   fields.AddUnlessZero("PTYD_STARTED_USEC", session.started_at_us());
@@ -102,11 +121,11 @@ void AddIdentity(const wire::Session& session, FieldList& fields) {
 
 void ReadIdentity(const FieldSource& field, wire::Session& session) {
   session.set_uid(NumberIn<uint32_t>(field(kUidField)));
-  session.set_owner(field(kOwnerField));
+  session.set_owner(ReadText(field, kOwnerField));
   session.set_id(field("PTYD_SESSION"));
   session.set_unit_name(field("PTYD_UNIT"));
-  session.set_name(field("PTYD_NAME"));
-  session.set_profile(field("PTYD_PROFILE"));
+  session.set_name(ReadText(field, "PTYD_NAME"));
+  session.set_profile(ReadText(field, "PTYD_PROFILE"));
   session.set_run_as_uid(NumberIn<uint32_t>(field("PTYD_RUN_AS_UID")));
   session.set_pid(NumberIn<int32_t>(field("PTYD_PID")));
   session.set_started_at_us(NumberIn<int64_t>(field("PTYD_STARTED_USEC")));
@@ -118,7 +137,7 @@ void AddCommand(const wire::Session& session, FieldList& fields) {
   fields.Add("PTYD_COMMAND", CommandText(session));
   fields.Add("PTYD_ARGV", argv);
   fields.AddUnlessZero("PTYD_ARGV_CUT", session.argv_cut() ? 1 : 0);
-  fields.Add("PTYD_CWD", session.cwd());
+  fields.AddText("PTYD_CWD", session.cwd());
 }
 
 void ReadCommand(const FieldSource& field, wire::Session& session) {
@@ -126,7 +145,7 @@ void ReadCommand(const FieldSource& field, wire::Session& session) {
   argv.pop_back();
   for (std::string& argument : argv) session.add_argv(std::move(argument));
   session.set_argv_cut(!field("PTYD_ARGV_CUT").empty());
-  session.set_cwd(field("PTYD_CWD"));
+  session.set_cwd(ReadText(field, "PTYD_CWD"));
 }
 
 void AddStopper(const wire::Stopper& stopper, FieldList& fields) {
@@ -146,6 +165,7 @@ void AddEnd(const wire::Session& session, FieldList& fields) {
   fields.Add("PTYD_RESULT", kResultNames.at(session.outcome().result()));
   fields.Add("PTYD_EXEC_MAIN_CODE", session.outcome().exec_main_code());
   fields.Add("PTYD_EXEC_MAIN_STATUS", session.outcome().exec_main_status());
+  fields.AddUnlessZero("PTYD_PROCESSES_ESCAPED", session.outcome().processes_escaped() ? 1 : 0);
   fields.Add("PTYD_ENDED_USEC", session.ended_at_us());
   fields.Add("PTYD_OUTPUT_BYTES", session.cursor());
   if (usage.has_cpu_us()) fields.Add("PTYD_CPU_USEC", usage.cpu_us());
@@ -158,6 +178,7 @@ void ReadEnd(const FieldSource& field, wire::Session& session) {
                          .value_or(wire::Outcome::LOST));
   outcome.set_exec_main_code(NumberIn<int32_t>(field("PTYD_EXEC_MAIN_CODE")));
   outcome.set_exec_main_status(NumberIn<int32_t>(field("PTYD_EXEC_MAIN_STATUS")));
+  outcome.set_processes_escaped(!field("PTYD_PROCESSES_ESCAPED").empty());
   session.set_ended_at_us(NumberIn<int64_t>(field("PTYD_ENDED_USEC")));
   session.set_cursor(NumberIn<uint64_t>(field("PTYD_OUTPUT_BYTES")));
   if (const std::string cpu = field("PTYD_CPU_USEC"); !cpu.empty()) {
@@ -188,11 +209,21 @@ std::vector<std::string> JournalFields(const wire::Record& record, wire::Mode mo
   fields.Add(mode == wire::MODE_USER ? "USER_UNIT" : "OBJECT_SYSTEMD_UNIT", session.unit_name());
   fields.Add(kRecordIdField, record_id);
   fields.Add("PTYD_TIME_USEC", record.time_us());
-  fields.Add("PTYD_REASON", record.reason());
+  fields.AddText("PTYD_REASON", record.reason());
   AddIdentity(session, fields);
   AddCommand(session, fields);
   if (session.has_stopper()) AddStopper(session.stopper(), fields);
   if (record.kind() == wire::Record::END) AddEnd(session, fields);
+  return fields.Take();
+}
+
+std::vector<std::string> LossFields(uint64_t lost_records) {
+  FieldList fields;
+  fields.Add("MESSAGE",
+             absl::StrCat("the journal fell behind, and ", lost_records, " records are lost"));
+  fields.Add("MESSAGE_ID", kLossMessageId);
+  fields.Add("PRIORITY", LOG_ERR);
+  fields.Add("PTYD_LOST_RECORDS", lost_records);
   return fields.Take();
 }
 
@@ -202,7 +233,7 @@ std::optional<wire::Record> RecordFromFields(const FieldSource& field) {
   wire::Record record;
   record.set_kind(*kind);
   record.set_time_us(NumberIn<int64_t>(field("PTYD_TIME_USEC")));
-  record.set_reason(field("PTYD_REASON"));
+  record.set_reason(ReadText(field, "PTYD_REASON"));
   wire::Session& session = *record.mutable_session();
   session.set_state(StateAfter(*kind));
   ReadIdentity(field, session);

@@ -12,6 +12,7 @@
 #include "supervisor/core/worker.h"
 #include "supervisor/journal/fields.h"
 #include "supervisor/journal/reader.h"
+#include "supervisor/journal/unsent_count.h"
 
 namespace ptyd {
 namespace {
@@ -28,13 +29,25 @@ int SendToJournal(std::vector<std::string>& fields) {
 
 class JournalAudit : public Audit {
  public:
-  JournalAudit(wire::Mode mode, std::unique_ptr<Worker> writing, std::unique_ptr<Worker> reading)
-      : mode_(mode), reader_(mode), writing_(std::move(writing)), reading_(std::move(reading)) {}
+  JournalAudit(wire::Mode mode, UnsentCount unsent, std::unique_ptr<Worker> writing,
+               std::unique_ptr<Worker> reading)
+      : mode_(mode),
+        unsent_(std::move(unsent)),
+        lost_records_(unsent_->load()),
+        reader_(mode),
+        writing_(std::move(writing)),
+        reading_(std::move(reading)) {
+    writing_->Post([this] {
+      ReportLosses();
+      return Worker::Completion();
+    });
+  }
 
   // Sending blocks while journald is behind, so it is done on a worker.
   void Write(const wire::Record& record) override {
+    ++*unsent_;
     if (queued_records_ >= kMaxQueuedRecords) {
-      ++dropped_records_;
+      ++lost_records_;
       return;
     }
     ++queued_records_;
@@ -58,16 +71,29 @@ class JournalAudit : public Audit {
   void Send(std::vector<std::string>& fields) {
     const int result = SendToJournal(fields);
     --queued_records_;
-    if (result < 0) LogError(ToStd(ErrnoError(-result, "cannot write to the journal").message()));
-    if (const size_t dropped = dropped_records_.exchange(0)) {
-      LogError(absl::StrCat("the journal fell behind, and ", dropped, " records are lost"));
+    if (result < 0) {
+      ++lost_records_;
+      return LogError(ToStd(ErrnoError(-result, "cannot write to the journal").message()));
     }
+    --*unsent_;
+    ReportLosses();
+  }
+
+  void ReportLosses() {
+    const uint64_t lost = lost_records_;
+    if (lost == 0) return;
+    std::vector<std::string> fields = LossFields(lost);
+    if (SendToJournal(fields) < 0) return;
+    lost_records_ -= lost;
+    *unsent_ -= lost;
   }
 
   const wire::Mode mode_;
   std::string last_record_id_;
+  // The sum of the two below.
+  const UnsentCount unsent_;
   std::atomic<size_t> queued_records_ = 0;
-  std::atomic<size_t> dropped_records_ = 0;
+  std::atomic<uint64_t> lost_records_;
   // Used only by `reading_`.
   JournalReader reader_;
   // Last, so that their jobs finish while the other members live.
@@ -77,10 +103,19 @@ class JournalAudit : public Audit {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Audit>> CreateJournalAudit(Loop& loop, wire::Mode mode) {
+absl::StatusOr<std::unique_ptr<Audit>> CreateJournalAudit(Loop& loop, wire::Mode mode,
+                                                          const std::string& count_path) {
+  absl::StatusOr<UnsentCount> unsent = OpenUnsentCount(count_path);
+  // A full /run must not keep the daemon from its sessions.
+  if (!unsent.ok()) {
+    LogWarning(
+        absl::StrCat("records lost at an exit will not be counted: ", unsent.status().message()));
+    unsent = std::make_shared<UnsentCount::element_type>(0);
+  }
   PTYD_ASSIGN_OR_RETURN(std::unique_ptr<Worker> writing, Worker::Create(loop));
   PTYD_ASSIGN_OR_RETURN(std::unique_ptr<Worker> reading, Worker::Create(loop));
-  return std::make_unique<JournalAudit>(mode, std::move(writing), std::move(reading));
+  return std::make_unique<JournalAudit>(mode, *std::move(unsent), std::move(writing),
+                                        std::move(reading));
 }
 
 }  // namespace ptyd

@@ -8,6 +8,7 @@
 #include <array>
 #include <cstdlib>
 
+#include "base/escape.h"
 #include "proto/errors.h"
 #include "proto/limits.h"
 #include "supervisor/journal/fields.h"
@@ -41,7 +42,15 @@ std::string BootId() {
 absl::Status MatchQuery(const Audit::Query& query, Journal& journal) {
   for (const char* id : kMessageIds) PTYD_RETURN_IF_ERROR(journal.Match("MESSAGE_ID", id));
   if (query.uid) PTYD_RETURN_IF_ERROR(journal.Match(kUidField, std::to_string(*query.uid)));
-  return query.owner.empty() ? absl::OkStatus() : journal.Match(kOwnerField, query.owner);
+  if (query.owner.empty()) return absl::OkStatus();
+  // Release 0.1.0 did not escape it.
+  PTYD_RETURN_IF_ERROR(journal.Match(kOwnerField, query.owner));
+  return journal.Match(kOwnerField, EscapeUnreadable(query.owner));
+}
+
+// Two owners can look the same once they are escaped.
+bool HasOwner(const wire::Record& record, const std::string& owner) {
+  return owner.empty() || record.session().owner() == owner;
 }
 
 }  // namespace
@@ -63,7 +72,7 @@ absl::StatusOr<wire::Records> JournalReader::Read(const Audit::Query& query,
   while (found && static_cast<size_t>(result.records_size()) < query.limit &&
          bytes < kMaxHistoryBytes) {
     auto record = RecordFromFields([&](const char* name) { return journal.Field(name); });
-    if (record && IsTrusted(journal)) {
+    if (record && HasOwner(*record, query.owner) && IsTrusted(journal)) {
       bytes += record->ByteSizeLong();
       *result.add_records() = *std::move(record);
     }

@@ -15,6 +15,7 @@
 #include "supervisor/core/recovery.h"
 #include "supervisor/core/share.h"
 #include "supervisor/core/worker.h"
+#include "supervisor/main/exit_deadline.h"
 #include "supervisor/main/listener.h"
 #include "supervisor/main/platform.h"
 #include "supervisor/recording/recorder.h"
@@ -29,6 +30,9 @@ namespace {
 // How long an exit waits for launches and replies that are under way, and for sessions to stop.
 constexpr std::chrono::milliseconds kHandOverPatience{500};
 constexpr std::chrono::seconds kStopPatience{60};
+// How long it then waits for its workers. After a stop, no daemon comes to finish their work.
+constexpr std::chrono::seconds kWorkersHandOverPatience{2};
+constexpr std::chrono::seconds kWorkersStopPatience{10};
 constexpr std::chrono::milliseconds kExitCheckInterval{5};
 
 class Daemon {
@@ -94,7 +98,10 @@ class Daemon {
     }
     // A client that does not read gets no longer than in a hand-over.
     if (settled) deadline = std::min<TimePoint>(deadline, loop_.Now() + kHandOverPatience);
-    if ((settled && server_->flushed()) || loop_.Now() >= deadline) return loop_.Exit();
+    if ((settled && server_->flushed()) || loop_.Now() >= deadline) {
+      SetExitDeadline(stopping_sessions_ ? kWorkersStopPatience : kWorkersHandOverPatience);
+      return loop_.Exit();
+    }
     exit_check_ = loop_.After(kExitCheckInterval, [this, deadline] { ExitWhenSettled(deadline); });
   }
 

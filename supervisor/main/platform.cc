@@ -1,7 +1,11 @@
 #include "supervisor/main/platform.h"
 
+#include <unistd.h>
+
+#include <filesystem>
 #include <utility>
 
+#include "base/paths.h"
 #include "proto/errors.h"
 #include "supervisor/direct/direct_backend.h"
 #include "supervisor/journal/journal_audit.h"
@@ -27,6 +31,13 @@ class NoFdStore : public FdStore {
   void Forget(const std::string& /*name*/) override {}
 };
 
+// Beside the usual socket, as there is one daemon for each service manager.
+std::string UnsentCountPath(wire::Mode mode) {
+  const std::filesystem::path socket =
+      mode == wire::MODE_SYSTEM ? kSystemSocketPath : UserSocketPath(geteuid());
+  return socket.parent_path() / "unsent-records";
+}
+
 }  // namespace
 
 absl::StatusOr<Platform> Platform::Create(Loop& loop, wire::Mode mode) {
@@ -46,7 +57,7 @@ absl::StatusOr<Platform> Platform::Create(Loop& loop, wire::Mode mode) {
         std::bind_front(&SystemdBackend::CheckForStopJob, systemd.get());
   }
   platform.backend = std::move(systemd);
-  PTYD_ASSIGN_OR_RETURN(platform.audit, CreateJournalAudit(loop, mode));
+  PTYD_ASSIGN_OR_RETURN(platform.audit, CreateJournalAudit(loop, mode, UnsentCountPath(mode)));
   if (mode == wire::MODE_SYSTEM) {
     PTYD_ASSIGN_OR_RETURN(platform.authority, CreatePolkitAuthority(loop));
   }

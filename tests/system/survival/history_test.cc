@@ -87,6 +87,7 @@ TEST_F(SystemTest, TheCatalogExplainsEveryMessage) {
   Journalctl({"--update-catalog"});
   for (const char* id : kMessageIds)
     EXPECT_CONTAINS(Journalctl({"--dump-catalog", id}), "Defined-By: ptyd");
+  EXPECT_CONTAINS(Journalctl({"--dump-catalog", kLossMessageId}), "Defined-By: ptyd");
 }
 
 TEST_P(Managed, HistoryIgnoresForgedRecords) {
@@ -121,6 +122,60 @@ TEST_P(Managed, HistoryKeepsWhatJournaldReadAfterTheDaemonDied) {
   daemon().Start();
   Journalctl({"--lines=0"});
   EXPECT_EQ(EventsOf(PtyctlJson({"--owner", owner, "history"})), (Args{"spawn", "stop", "end"}));
+}
+
+TEST_P(Managed, TheJournalShowsEscapedTextAndHistoryTheExactOne) {
+  // CSI, and the right-to-left override.
+  const std::string odd = std::string("a\xc2\x9b") + "31m\xe2\x80" + "\xae";
+  const std::string escaped = R"(a\xc2\x9b31m\xe2\x80\xae)";
+  const std::string tag = RandomHex(8);
+  const TempDir dir;
+  PutFile(dir / odd + "/file", "", "alice");
+  const std::string id = PtyctlOk(
+      {"--owner", tag + odd, "spawn", "--name", odd, "--cwd", dir / odd, "--", "true", odd});
+  AwaitEnd(id);
+  const Json history = PtyctlJson({"--owner", tag + odd, "history"});
+  ASSERT_EQ(history.size(), 2);
+  EXPECT_EQ(history[0]["args"][0], odd);
+  EXPECT_EQ(history[0]["name"], odd);
+  EXPECT_EQ(history[0]["cwd"], dir / odd);
+  EXPECT_EQ(PtyctlJson({"--owner", tag + escaped, "history"}).size(), 0);
+
+  const Json spawn = Json::Parse(Journalctl(
+      {"--output=json", "PTYD_SESSION=" + id, absl::StrCat("MESSAGE_ID=", kMessageIds[0])}));
+  for (const char* field : {"MESSAGE", "PTYD_COMMAND", "PTYD_NAME", "PTYD_OWNER", "PTYD_CWD"})
+    EXPECT_CONTAINS(spawn[field].text(), escaped) << field;
+}
+
+// A user's manager waits for journald itself.
+TEST_F(SystemTest, ARestartGoesAheadWhileJournaldIsStoppedAndCountsTheLostRecords) {
+  const std::string owner = RandomHex(8);
+  const std::string id = Spawn(kCat);
+  PtyctlOk({"history"});
+  // More than journald's socket holds.
+  const size_t denials = std::stoul(Contents("/proc/sys/net/unix/max_dgram_qlen")) + 20;
+  {
+    const Suspended journald = SuspendJournald();
+    Driver client(daemon(), "alice");
+    wire::Request denied = SpawnRequest({"true"});
+    denied.set_owner(owner);
+    denied.mutable_spawn()->set_profile("missing");
+    for (size_t sent = 0; sent < denials; ++sent)
+      ASSERT_TRUE(Eventually([&] { return Refusal(client.Ask(denied)) != "LIMIT_REACHED"; }));
+    // The second daemon cannot report the count either, and hands it on.
+    daemon().Restart();
+    daemon().Restart();
+    EXPECT_EQ(StatusOf(id)["state"], "running");
+  }
+  std::string lost;
+  ASSERT_TRUE(Eventually([&] {
+    lost = Journalctl({"--output=cat", "--output-fields=PTYD_LOST_RECORDS",
+                       absl::StrCat("_PID=", daemon().pid()),
+                       absl::StrCat("MESSAGE_ID=", kLossMessageId)});
+    return !lost.empty();
+  }));
+  const size_t kept = PtyctlJson({"--owner", owner, "history", "--limit", "1000"}).size();
+  EXPECT_EQ(lost, std::to_string(denials - kept));
 }
 
 TEST_F(SystemTest, HistoryIsOnlyTheCallersOwn) {

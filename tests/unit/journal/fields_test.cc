@@ -42,6 +42,7 @@ wire::Record EndRecord() {
   session.set_state(wire::STATE_EXITED);
   session.mutable_outcome()->set_exec_main_code(2);
   session.mutable_outcome()->set_exec_main_status(15);
+  session.mutable_outcome()->set_processes_escaped(true);
   session.mutable_stopper()->set_kind(wire::Stopper::USER);
   session.mutable_stopper()->set_uid(1000);
   session.set_started_at_us(1'700'000'000'000'001);
@@ -84,6 +85,48 @@ TEST(JournalFields, AResultOfALaterVersionIsLostAndItsMessagesAreSkipped) {
             wire::Outcome::LOST);
   fields["MESSAGE_ID"] = std::string(32, '0');
   EXPECT_FALSE(Decode(fields));
+}
+
+TEST(JournalFields, WhatIsForReadingIsEscapedAndComesBackExactly) {
+  const std::map<std::string, std::string> escapes = {
+      {"\xc2\x9b", R"(\xc2\x9b)"},                  // CSI
+      {"\u2029", R"(\xe2\x80\xa9)"},                // paragraph separator
+      {"\u200b", R"(\xe2\x80\x8b)"},                // zero-width space
+      {"\U000e0041", R"(\xf3\xa0\x81\x81)"},        // a tag
+      {"\xef\xbf\xbf", R"(\xef\xbf\xbf)"},          // not a character
+      {"\xed\xa0\x80", R"(\xed\xa0\x80)"},          // a surrogate
+      {"\xc0\xaf", R"(\xc0\xaf)"},                  // overlong
+      {"\xf4\x90\x80\x80", R"(\xf4\x90\x80\x80)"},  // beyond Unicode
+      {"\xe2\x82", R"(\xe2\x82)"},                  // cut short
+      {"\x7f", R"(\x7f)"},
+      {"é語🌲", "é語🌲"}};
+  for (const auto& [text, escaped] : escapes) {
+    wire::Record record = EndRecord();
+    wire::Session& session = *record.mutable_session();
+    record.set_reason(text);
+    session.set_name(text);
+    session.set_owner(text);
+    session.set_profile(text);
+    session.set_cwd(text);
+    session.set_argv(0, text);
+    FieldMap fields = FieldsOf(record);
+    for (const char* name : {"PTYD_REASON", "PTYD_NAME", "PTYD_OWNER", "PTYD_PROFILE", "PTYD_CWD"})
+      EXPECT_EQ(fields[name], escaped) << name;
+    EXPECT_LE(fields["PTYD_COMMAND"].find(escaped), 1);
+    const wire::Record read = Decode(fields).value_or(wire::Record());
+    const wire::Session& back = read.session();
+    for (const std::string& each :
+         {read.reason(), back.name(), back.owner(), back.profile(), back.cwd(), back.argv(0)})
+      EXPECT_EQ(each, text);
+    record.set_kind(wire::Record::DENIAL);
+    EXPECT_EQ(FieldsOf(record)["MESSAGE"], "Denied uid 4000000000: " + escaped);
+  }
+}
+
+TEST(JournalFields, TheFirstReleasesUnescapedTextIsReadAsItIs) {
+  const std::string cwd = "/\\x41\xfe\n";
+  const auto record = Decode({{"MESSAGE_ID", kMessageIds[0]}, {"PTYD_CWD", cwd}});
+  EXPECT_EQ(record.value_or(wire::Record()).session().cwd(), cwd);
 }
 
 }  // namespace
