@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "base/units.h"
+#include "proto/errors.h"
 #include "supervisor/recording/block_file.h"
 
 namespace ptyd {
@@ -222,8 +223,26 @@ absl::StatusOr<wire::Recording> Archive::Read(const Scope& scope, const std::str
                                               uint64_t offset) const {
   const auto found = Find(scope, key);
   if (found == items_.end()) return Annotate(SessionNotFound(key), "no recording");
-  PTYD_ASSIGN_OR_RETURN(BlockReader reader, BlockReader::Open(PathOf(found->first), offset));
-  return ReadPage(std::move(reader), found->second.max_bytes.has_value());
+  const auto& [unit, item] = *found;
+  // An export can outlast the daemon that gave it the offset.
+  for (uint64_t known = *std::prev(item.page_offsets.upper_bound(offset)); known != offset;) {
+    PTYD_ASSIGN_OR_RETURN(const wire::Recording page, ReadPageAt(unit, known));
+    known = page.next_offset();
+    if (known == 0 || known > offset) {
+      return MakeError(wire::Error::BAD_REQUEST, "no page of the recording starts at that offset");
+    }
+  }
+  return ReadPageAt(unit, offset);
+}
+
+absl::StatusOr<wire::Recording> Archive::ReadPageAt(const std::string& unit,
+                                                    uint64_t offset) const {
+  const Item& item = items_.at(unit);
+  PTYD_ASSIGN_OR_RETURN(BlockReader reader, BlockReader::Open(PathOf(unit), offset));
+  PTYD_ASSIGN_OR_RETURN(wire::Recording page,
+                        ReadPage(std::move(reader), item.max_bytes.has_value()));
+  item.page_offsets.insert(page.next_offset());
+  return page;
 }
 
 }  // namespace ptyd

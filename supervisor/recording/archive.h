@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "base/status.h"
@@ -37,7 +38,8 @@ class Archive {
   // Deletes what is too old, or beyond the total.
   void Prune();
 
-  // `key` is an id, a unit's name or a session's name. Of several, the newest.
+  // `key` is an id, a unit's name or a session's name. Of several, the newest. `offset` is 0
+  // or a page's `next_offset`. Any other is refused: a command can print what looks like a block.
   absl::StatusOr<wire::Recording> Read(const Scope& scope, const std::string& key,
                                        uint64_t offset) const;
 
@@ -52,6 +54,8 @@ class Archive {
     int64_t written_at_us = 0;
     // Set while it is open.
     std::optional<uint64_t> max_bytes;
+    // The offsets of the pages that have been found so far, by reading from the start.
+    mutable std::set<uint64_t> page_offsets = {0};
   };
   using Items = std::map<std::string, Item>;
 
@@ -65,6 +69,7 @@ class Archive {
   absl::Status MakeRoom(uint64_t bytes, std::optional<uid_t> writer);
   Items::const_iterator ChooseVictim(std::optional<uid_t> writer) const;
   Items::const_iterator Find(const Scope& scope, const std::string& key) const;
+  absl::StatusOr<wire::Recording> ReadPageAt(const std::string& unit, uint64_t offset) const;
 
   std::string directory_;
   // Nothing is deleted until a policy says so.

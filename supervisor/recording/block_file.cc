@@ -4,7 +4,6 @@
 
 #include <cerrno>
 #include <filesystem>
-#include <limits>
 #include <tuple>
 
 #include "base/io.h"
@@ -27,9 +26,6 @@ absl::Status SyncWithDirectory(int file, const std::string& path) {
 }  // namespace
 
 absl::StatusOr<BlockReader> BlockReader::Open(const std::string& path, uint64_t offset) {
-  if (offset > std::numeric_limits<off_t>::max() / 2) {
-    return MakeError(wire::Error::BAD_REQUEST, "no recording has such an offset");
-  }
   PTYD_ASSIGN_OR_RETURN(UniqueFd file, OpenFile(path, O_RDONLY | O_NOFOLLOW));
   BlockReader reader(std::move(file), std::max<uint64_t>(offset, kRecordingVersion.size()));
   PTYD_ASSIGN_OR_RETURN(const std::string version, reader.ReadAt(0, kRecordingVersion.size()));

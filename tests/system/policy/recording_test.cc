@@ -83,6 +83,34 @@ TEST_F(RecordingTest, ALongCommandLineIsNoWayAroundIt) {
   EXPECT_EQ(Export(id).All("o"), "15\r\n");
 }
 
+TEST_F(RecordingTest, OutputThatLooksLikeABlockIsNeverReadAsOne) {
+  Record();
+  const std::string block = std::string("\0\0\0\x08\x12\x06\x12\x04", 8) + "fake";
+  const std::string id = Spawn(R"(printf '\0\0\0\10\22\6\22\4fake')");
+  const std::string unit = AwaitEnd(id)["unitName"].text();
+  Export(id);
+  const size_t offset = Contents(absl::StrCat(kRecordings, "/", unit, ".recording")).find(block);
+  ASSERT_NE(offset, std::string::npos);
+  wire::Request request = RequestOn(id);
+  request.mutable_export_recording()->set_offset(offset);
+  EXPECT_EQ(Refusal(Driver(daemon(), "alice").Ask(request)), "BAD_REQUEST");
+}
+
+TEST_F(RecordingTest, ADiskThatDoesNotAnswerDoesNotHoldUpARestart) {
+  Record();
+  const std::string id = Spawn("read line; echo $line; exec sleep 600");
+  Export(id);
+  // Opening a FIFO waits for its other end.
+  const std::string file =
+      absl::StrCat(kRecordings, "/", StatusOf(id)["unitName"].text(), ".recording");
+  MustShell(absl::StrCat("rm ", file, "; mkfifo ", file));
+  const Afterwards remove("rm " + file);
+  PtyctlOk({"write", id, "stuck\r"});
+  AwaitOutput(id, "stuck");
+  daemon().Restart();
+  EXPECT_EQ(StatusOf(id)["state"], "running");
+}
+
 TEST_F(RecordingTest, NothingIsRecordedUnlessAProfileSaysSo) {
   ExpectRefusal(Ptyctl({"export", Spawn("echo hello")}), "no recording");
 }

@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "proto/errors.h"
+#include "proto/frame.h"
 #include "supervisor/recording/block_file.h"
 #include "tests/unit/policy/scratch.h"
 
@@ -73,6 +74,28 @@ TEST_F(ArchiveTest, GivesEveryByteBackInPages) {
   EXPECT_NE(archive_.Read({}, "a", 0).value().next_offset(), 0);
   EXPECT_TRUE(Replay("a") == all);
   EXPECT_EQ(archive_.Resume("a", kMiB).value(), std::nullopt);
+}
+
+TEST_F(ArchiveTest, TakesOnlyOffsetsThatItGaveOutEvenBeforeARestart) {
+  stored::Block forged;
+  forged.add_entries()->set_output("forged");
+  std::string printed;
+  ASSERT_TRUE(AppendFrame(forged, printed).ok());
+  Begin("a");
+  ASSERT_TRUE(Append("a", printed).ok());
+  const uint64_t first_block_end = std::filesystem::file_size(FileOf("a"));
+  for (const char letter : {'a', 'b', 'c', 'd', 'e'})
+    ASSERT_TRUE(Append("a", std::string(600 * kKiB, letter)).ok());
+  const uint64_t second = archive_.Read({}, "a", 0).value().next_offset();
+  const uint64_t third = archive_.Read({}, "a", second).value().next_offset();
+
+  Reload();
+  EXPECT_EQ(archive_.Read({}, "a", third).value().entries(0).output()[0], 'e');
+  std::vector<uint64_t> wrong = {second - 1, second + 1, third + 1, third * 2};
+  for (uint64_t offset = 1; offset < first_block_end; ++offset) wrong.push_back(offset);
+  for (const uint64_t offset : wrong)
+    EXPECT_EQ(ReasonOf(archive_.Read({}, "a", offset).status()), wire::Error::BAD_REQUEST)
+        << offset;
 }
 
 TEST_F(ArchiveTest, GoesOnAfterABlockThatWasLeftUnfinished) {
