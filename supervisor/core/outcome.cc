@@ -1,5 +1,6 @@
 #include "supervisor/core/outcome.h"
 
+#include <algorithm>
 #include <csignal>
 
 namespace ptyd {
@@ -9,7 +10,8 @@ wire::Outcome::Result DecideResult(const ServiceEnd& end, Duration deadline) {
   if (end.exec_main_code == 0) return wire::Outcome::LOST;
   if (end.result == "oom-kill") return wire::Outcome::OOM_KILL;
 
-  const bool ended_by_itself = end.exec_main_exit_us <= end.active_exit_us;
+  const bool ended_by_itself =
+      end.exec_main_exit_us <= std::min(end.active_exit_us, end.failed_stop_us);
   if (ended_by_itself && end.exec_main_code != CLD_EXITED) return wire::Outcome::SIGNAL;
   if (ended_by_itself) {
     return end.exec_main_status == 0 ? wire::Outcome::SUCCESS : wire::Outcome::EXIT_CODE;

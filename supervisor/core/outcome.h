@@ -16,6 +16,8 @@ struct ServiceEnd {
   uint64_t exec_main_exit_us = 0;
   uint64_t active_enter_us = 0;
   uint64_t active_exit_us = 0;
+  // Not systemd's: when the daemon asked for a stop that systemd then failed to begin.
+  uint64_t failed_stop_us = UINT64_MAX;
 };
 
 // systemd's own Result calls a death by TERM a success, and a clean exit that leaves a stubborn

@@ -21,6 +21,8 @@ class Message;
 
 namespace ptyd {
 
+inline constexpr char kNoSuchUnit[] = "org.freedesktop.systemd1.NoSuchUnit";
+
 // Whether `status` is the D-Bus error of that name.
 bool IsBusError(const absl::Status& status, std::string_view name);
 

@@ -12,12 +12,12 @@
 #include "base/log.h"
 #include "proto/errors.h"
 #include "supervisor/core/fd_reserve.h"
+#include "supervisor/systemd/runtime_space.h"
 #include "supervisor/systemd/sdbus_compat.h"
 
 namespace ptyd {
 namespace {
 
-constexpr char kNoSuchUnit[] = "org.freedesktop.systemd1.NoSuchUnit";
 constexpr char kNoSuchProcess[] = "org.freedesktop.systemd1.NoSuchProcess";
 constexpr char kUnitExists[] = "org.freedesktop.systemd1.UnitExists";
 constexpr std::chrono::milliseconds kRetryPause{500};
@@ -49,10 +49,14 @@ void Service::Start(const std::shared_ptr<const UniqueFd>& launcher_socket,
 void Service::OnStartAnswered(const absl::Status& status) {
   // The call was repeated, and the first had worked.
   const bool repeated = IsBusError(status, kUnitExists);
-  if (!status.ok() && !repeated) return ReportMissing(Annotate(status, "systemd refused the unit"));
+  if (!status.ok() && !repeated) {
+    absl::Status cause = CheckRuntimeSpace(context_.mode);
+    cause.Update(Annotate(status, "systemd refused the unit"));
+    return ReportMissing(cause);
+  }
   phase_ = Phase::kTracking;
   if (repeated || missed_announcements_) Refresh();
-  if (stop_wanted_) SendStop(false);
+  if (stop_wanted_) SendStop();
   Evaluate();
 }
 
@@ -64,22 +68,16 @@ void Service::Adopt() {
 
 void Service::Stop() {
   if (std::exchange(stop_wanted_, true)) return;
-  if (phase_ == Phase::kTracking) SendStop(reported_frozen_);
+  if (phase_ == Phase::kTracking) SendStop();
 }
 
-void Service::SendStop(bool thaw_first) {
-  // From version 256, systemd refuses to stop a frozen unit.
-  if (thaw_first) {
-    return context_.bus.Call(
-        manager::ThawUnit(spec_.name),
-        [self = shared_from_this()](const absl::Status&) { self->SendStop(false); });
-  }
-  context_.bus.Call(manager::StopUnit(spec_.name),
-                    [this, self = shared_from_this()](const absl::Status& status) {
-                      if (status.ok() || phase_ != Phase::kTracking) return;
-                      if (IsBusError(status, kNoSuchUnit)) return Refresh();
-                      RetryLater(status, [this] { SendStop(true); });
-                    });
+void Service::SendStop() {
+  const std::shared_ptr<Service> self = shared_from_this();
+  const auto asked_us = static_cast<uint64_t>(context_.loop.Now().time_since_epoch().count());
+  // A command that is thawed can exit before the stop is repeated. That is no success.
+  context_.stops.Stop(spec_.name,
+                      {.on_done = [self] { self->Resync(); },
+                       .on_setback = [self, asked_us] { self->failed_stop_us_ = asked_us; }});
 }
 
 void Service::Kill(int signal, bool all_processes, std::function<void(absl::Status)> done) {
@@ -94,22 +92,12 @@ void Service::Kill(int signal, bool all_processes, std::function<void(absl::Stat
 }
 
 void Service::Release(std::function<void()> done) {
-  phase_ = Phase::kReleasing;
-  released_ = std::move(done);
-  StopSlice();
-}
-
-void Service::StopSlice() {
-  context_.bus.Call(manager::StopUnit(slice_),
-                    [this, self = shared_from_this()](const absl::Status& status) {
-                      slice_stop_accepted_ = status.ok() || IsBusError(status, kNoSuchUnit);
-                      if (!slice_stop_accepted_) return RetryLater(status, [this] { StopSlice(); });
-                      if (!status.ok()) OnJobRemoved(slice_);
-                    });
+  phase_ = Phase::kOver;
+  context_.stops.Stop(slice_, {.on_done = std::move(done)});
 }
 
 void Service::OnPropertiesChanged(sdbus::Message& signal) {
-  if (phase_ != Phase::kTracking && phase_ != Phase::kUnrequested) return;
+  if (phase_ == Phase::kOver) return;
   std::string interface;
   signal >> interface;
   // systemd announces a change in two halves, that of the Service interface first. A connection
@@ -122,7 +110,6 @@ void Service::OnPropertiesChanged(sdbus::Message& signal) {
 }
 
 void Service::OnJobRemoved(const std::string& unit) {
-  if (unit == slice_ && slice_stop_accepted_ && released_) std::exchange(released_, nullptr)();
   // A start job that failed or was cancelled changes no property.
   if (unit == spec_.name && properties_.end.active_enter_us == 0) Resync();
 }
@@ -130,17 +117,18 @@ void Service::OnJobRemoved(const std::string& unit) {
 void Service::Resync() {
   if (phase_ == Phase::kUnrequested) missed_announcements_ = true;
   if (phase_ == Phase::kTracking) Refresh();
-  if (phase_ == Phase::kReleasing) StopSlice();
 }
 
 void Service::Refresh() {
   auto fresh = std::make_shared<Properties>();
-  context_.bus.Call(manager::GetAll(manager::UnitPath(spec_.name), fresh),
-                    [this, self = shared_from_this(), fresh](const absl::Status& status) {
-                      if (phase_ != Phase::kTracking) return;
-                      if (!status.ok()) return RetryLater(status, [this] { Refresh(); });
-                      OnRefreshed(*fresh);
-                    });
+  context_.bus.Call(
+      manager::GetAll(manager::UnitPath(spec_.name), fresh),
+      [this, self = shared_from_this(), fresh](const absl::Status& status) {
+        if (phase_ != Phase::kTracking) return;
+        if (status.ok()) return OnRefreshed(*fresh);
+        LogWarning(absl::StrCat(spec_.name, ": ", status.message(), "; trying again"));
+        retry_timer_ = context_.loop.After(kRetryPause, [this] { Refresh(); });
+      });
 }
 
 void Service::OnRefreshed(const Properties& properties) {
@@ -165,6 +153,7 @@ void Service::Evaluate() {
     listener_->OnUnitFound(static_cast<pid_t>(properties_.exec_main_pid));
   if (finished) {
     phase_ = Phase::kOver;
+    properties_.end.failed_stop_us = failed_stop_us_;
     const Duration deadline = std::chrono::milliseconds(spec_.limits.timeout_ms());
     return ReportEndOnceEmpty(
         {.outcome = DecideOutcome(properties_.end, deadline),
@@ -200,7 +189,9 @@ void Service::ReadFreezer() {
     return freezer_watch_.reset();
   const bool frozen = std::string_view(events.data(), static_cast<size_t>(size)).find("frozen 1") !=
                       std::string_view::npos;
-  if (std::exchange(reported_frozen_, frozen) != frozen) listener_->OnUnitFrozen(frozen);
+  if (std::exchange(reported_frozen_, frozen) == frozen) return;
+  if (!frozen) context_.stops.Hurry(spec_.name);
+  listener_->OnUnitFrozen(frozen);
 }
 
 void Service::ReportMissing(const absl::Status& cause) {
@@ -216,14 +207,6 @@ void Service::ReportEndOnceEmpty(UnitEnd end) {
   }
   end.usage = Usage();
   if (listener_ != nullptr) listener_->OnUnitEnded(end);
-}
-
-void Service::RetryLater(const absl::Status& cause, std::function<void()> step) {
-  LogWarning(absl::StrCat(spec_.name, ": ", cause.message(), "; trying again"));
-  retries_.push_back(std::move(step));
-  retry_timer_ = context_.loop.After(kRetryPause, [this] {
-    for (const std::function<void()>& retry : std::exchange(retries_, {})) retry();
-  });
 }
 
 }  // namespace ptyd

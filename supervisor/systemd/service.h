@@ -3,7 +3,6 @@
 #include <functional>
 #include <memory>
 #include <string>
-#include <vector>
 
 #include "supervisor/core/backend.h"
 #include "supervisor/core/loop.h"
@@ -11,6 +10,7 @@
 #include "supervisor/systemd/manager_calls.h"
 #include "supervisor/systemd/properties.h"
 #include "supervisor/systemd/slices.h"
+#include "supervisor/systemd/stop_jobs.h"
 
 namespace ptyd {
 
@@ -20,7 +20,9 @@ class Service : public std::enable_shared_from_this<Service> {
  public:
   struct Context {
     Loop& loop;
+    wire::Mode mode;
     Bus& bus;
+    StopJobs& stops;
     const CgroupTree& cgroups;
     const manager::LaunchSettings& settings;
   };
@@ -51,7 +53,7 @@ class Service : public std::enable_shared_from_this<Service> {
   void Resync();
 
  private:
-  enum class Phase : uint8_t { kUnrequested, kTracking, kOver, kReleasing };
+  enum class Phase : uint8_t { kUnrequested, kTracking, kOver };
 
   void OnStartAnswered(const absl::Status& status);
   void Refresh();
@@ -61,9 +63,7 @@ class Service : public std::enable_shared_from_this<Service> {
   void ReadFreezer();
   void ReportEndOnceEmpty(UnitEnd end);
   void ReportMissing(const absl::Status& cause);
-  void SendStop(bool thaw_first);
-  void StopSlice();
-  void RetryLater(const absl::Status& cause, std::function<void()> step);
+  void SendStop();
 
   Context context_;
   UnitSpec spec_;
@@ -77,9 +77,7 @@ class Service : public std::enable_shared_from_this<Service> {
   bool stop_wanted_ = false;
   bool reported_stopping_ = false;
   bool reported_frozen_ = false;
-  bool slice_stop_accepted_ = false;
-  std::function<void()> released_;
-  std::vector<std::function<void()>> retries_;
+  uint64_t failed_stop_us_ = UINT64_MAX;
   std::unique_ptr<Subscription> retry_timer_;
   std::unique_ptr<Subscription> empty_check_;
   UniqueFd cgroup_events_;

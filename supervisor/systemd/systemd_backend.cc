@@ -62,6 +62,7 @@ class ManagerBackend : public SystemdBackend {
                                    .matches = {kManagerSignals, kManagerComings},
                                    .on_signal = [this](auto& signal) { OnSignal(signal); },
                                    .on_reconnected = [this] { Resubscribe(); }}));
+    stops_ = std::make_unique<StopJobs>(loop_, *bus_);
     const auto own_manager = std::make_shared<Properties>();
     PTYD_RETURN_IF_ERROR(Annotate(bus_->CallAndWait(manager::Subscribe()), "cannot reach systemd"));
     PTYD_RETURN_IF_ERROR(bus_->CallAndWait(manager::GetAll(manager::kPath, own_manager)));
@@ -153,8 +154,8 @@ class ManagerBackend : public SystemdBackend {
 
  private:
   std::shared_ptr<Service> Track(const UnitSpec& spec, UnitListener& listener) {
-    auto service = std::make_shared<Service>(Service::Context{loop_, *bus_, *cgroups_, settings_},
-                                             spec, listener);
+    auto service = std::make_shared<Service>(
+        Service::Context{loop_, mode_, *bus_, *stops_, *cgroups_, settings_}, spec, listener);
     by_hex_[spec.hex] = service;
     by_path_[manager::UnitPath(spec.name)] = service;
     return service;
@@ -168,19 +169,15 @@ class ManagerBackend : public SystemdBackend {
         });
   }
 
-  // Stopping the slice stops its service too, unless that is frozen.
+  // The service comes first: the slice's job would be done even if the service's had failed.
   void ReleaseStray(const std::string& slice, const std::vector<std::string>& units) {
     LogInfo(absl::StrCat("stopping ", slice, ", which belongs to no session"));
-    const Bus::Done stop = [this, slice](const absl::Status&) {
-      bus_->Call(manager::StopUnit(slice), [slice](const absl::Status& status) {
-        if (!status.ok()) LogError(absl::StrCat("cannot stop ", slice, ": ", status.message()));
-      });
-    };
+    const auto stop_slice = [this, slice] { stops_->Stop(slice, {}); };
     for (const std::string& unit : units) {
       if (unit != slice && HexOfUnit(unit) == HexOfUnit(slice))
-        return bus_->Call(manager::ThawUnit(unit), stop);
+        return stops_->Stop(unit, {.on_done = stop_slice});
     }
-    stop(absl::OkStatus());
+    stop_slice();
   }
 
   // Holds a reference of its own, as the service may be forgotten during the call.
@@ -199,7 +196,9 @@ class ManagerBackend : public SystemdBackend {
       uint32_t job = 0;
       sdbus::ObjectPath job_path;
       std::string unit;
-      signal >> job >> job_path >> unit;
+      std::string result;
+      signal >> job >> job_path >> unit >> result;
+      stops_->OnJobRemoved(unit, job_path, result);
       if (const auto service = Lookup(by_hex_, HexOfUnit(unit).value_or("")))
         service->OnJobRemoved(unit);
     } else if (member == "Reloading") {
@@ -223,6 +222,7 @@ class ManagerBackend : public SystemdBackend {
         resubscribe_ = loop_.After(std::chrono::seconds(1), [this] { Resubscribe(); });
       }
       for (const auto& [hex, service] : by_hex_) service->Resync();
+      stops_->Resync();
     });
   }
 
@@ -230,6 +230,7 @@ class ManagerBackend : public SystemdBackend {
   wire::Mode mode_;
   manager::LaunchSettings settings_;
   std::unique_ptr<Bus> bus_;
+  std::unique_ptr<StopJobs> stops_;
   std::unique_ptr<CgroupTree> cgroups_;
   size_t fd_store_capacity_ = 0;
   StartQueue starts_;

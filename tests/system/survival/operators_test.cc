@@ -86,5 +86,29 @@ TEST_P(Managed, NoTextOfTheCallerReachesTheUnit) {
   }
 }
 
+TEST_P(Managed, AFullRuntimeDirectoryIsNamedAsTheCause) {
+  const std::string run =
+      mode() == Mode::kSystem ? "/run" : "/run/user/" + std::to_string(LookUp("alice").uid);
+  const std::string id = Spawn(kCat);
+  const std::string blocks = OutputOf({.argv = {"stat", "--file-system", "--format=%b", run}});
+  const auto resize = [&](const std::string& count) {
+    OutputOf({.argv = {"sh", "-c",
+                       "mount --options-mode=ignore -o remount,nosuid,nodev,nr_blocks=" + count +
+                           " " + run}});
+  };
+  {
+    const TempDir dir("root", run);
+    resize("$(($(stat --file-system --format='%b - %f' " + run + ") + 64))");
+    EXPECT_CONTAINS(Shell("head -c 8M /dev/zero > " + dir / "filler").err, "No space");
+    const Finished refused = Ptyctl({"run", "--", "true"});
+    EXPECT_EQ(refused.status, 125);
+    EXPECT_CONTAINS(refused.err, run + " is full");
+    daemon().Restart();
+    EXPECT_EQ(Ptyctl({"stop", id}).status, 0);
+  }
+  resize(blocks);
+  PtyctlOk({"run", "--", "true"});
+}
+
 }  // namespace
 }  // namespace ptyd::test
