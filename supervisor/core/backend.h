@@ -7,10 +7,12 @@
 #include <memory>
 #include <set>
 #include <string>
+#include <utility>
 
 #include "base/status.h"
 #include "base/unique_fd.h"
 #include "proto/ptyd.pb.h"
+#include "supervisor/core/marks.h"
 #include "supervisor/core/process_limits.h"
 
 namespace ptyd {
@@ -49,8 +51,10 @@ class UnitListener {
   // Its processes are being sent TERM, for whatever reason.
   virtual void OnUnitStopping() = 0;
   virtual void OnUnitFrozen(bool frozen) = 0;
-  // No process of it is left. Nothing follows.
+  // No process of it is left, unless the outcome says that some escaped. Nothing follows.
   virtual void OnUnitEnded(const UnitEnd& end) = 0;
+
+  virtual SessionMarks Marks() const = 0;
 };
 
 // One command and all that it starts. Destroying the handle only silences the listener.
@@ -61,6 +65,12 @@ class Unit {
   // TERM to every process, then KILL after kStopGrace. May be repeated.
   virtual void Stop() = 0;
   virtual void Kill(int signal, bool all_processes, std::function<void(absl::Status)> done) = 0;
+  // The same, but only with the rights of the user that the command was started as. It need not be
+  // overridden by a back end that has no other rights.
+  virtual void KillAsUser(int signal, bool all_processes, pid_t /*main_pid*/,
+                          std::function<void(absl::Status)> done) {
+    Kill(signal, all_processes, std::move(done));
+  }
   virtual wire::Usage Usage() const = 0;
 
   // Stops the unit if need be, and lets go of all that is kept about it. The handle may be

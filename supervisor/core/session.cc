@@ -1,6 +1,7 @@
 #include "supervisor/core/session.h"
 
 #include <sys/ioctl.h>
+#include <termios.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -22,10 +23,12 @@ absl::Status SessionEnded() {
   return MakeError(wire::Error::SESSION_ENDED, "the session has ended");
 }
 
+absl::Status StoppedBeforeExec() {
+  return MakeError(wire::Error::CANCELLED, "the session was stopped before its command started");
+}
+
 absl::Status EndedBeforeExec(const wire::Outcome& outcome) {
-  if (outcome.result() == wire::Outcome::STOPPED) {
-    return MakeError(wire::Error::CANCELLED, "the session was stopped before its command started");
-  }
+  if (outcome.result() == wire::Outcome::STOPPED) return StoppedBeforeExec();
   if (outcome.result() == wire::Outcome::TIMEOUT) {
     return MakeError(wire::Error::TIMED_OUT, "the deadline passed before the command started");
   }
@@ -61,11 +64,31 @@ absl::Status Session::Start(const Grant& grant) {
     context_.fd_store.Forget(MasterName(id()));
     return kept;
   }
-  UnitSpec unit = MakeUnitSpec();
+  UnitSpec& unit = unit_to_start_.emplace(MakeUnitSpec());
   unit.no_new_privileges = grant.no_new_privileges;
   unit.process_limits = grant.process_limits;
-  unit_ = context_.backend.Start(unit, launch_->TakeLauncherSocket(), *this);
+  if (!spec().recording_required()) StartUnit();
   return absl::OkStatus();
+}
+
+void Session::OnRecordingBegun(const absl::Status& result) {
+  if (!unit_to_start_) return;
+  if (result.ok()) return StartUnit();
+  launch_->Conclude(
+      WithReason(wire::Error::DENIED,
+                 Annotate(result, "the profile requires a recording, and none can be made")));
+}
+
+void Session::StartUnit() {
+  const std::optional<UnitSpec> unit = std::exchange(unit_to_start_, std::nullopt);
+  if (unit) unit_ = context_.backend.Start(*unit, launch_->TakeLauncherSocket(), *this);
+}
+
+void Session::StopUnit() {
+  if (unit_) return unit_->Stop();
+  unit_to_start_.reset();
+  end_without_unit_ =
+      share_.After(Duration::zero(), [this] { OnUnitMissing(StoppedBeforeExec()); });
 }
 
 void Session::Resume() {
@@ -79,7 +102,9 @@ void Session::Resume() {
   if (!usable.ok() || status().has_stopper()) unit_->Stop();
 }
 
-wire::Usage Session::Usage() const { return exited() ? status().usage() : unit_->Usage(); }
+wire::Usage Session::Usage() const {
+  return exited() || !unit_ ? status().usage() : unit_->Usage();
+}
 
 std::optional<wire::Activity> Session::ProbeActivity() {
   if (io_.pty() == nullptr || status().pid() == 0) return std::nullopt;
@@ -111,11 +136,17 @@ absl::Status Session::Resize(const wire::Size& size) {
   return absl::OkStatus();
 }
 
-void Session::Signal(const wire::Signal& signal, std::function<void(absl::Status)> done) {
+void Session::Signal(const wire::Signal& signal, uid_t sender,
+                     std::function<void(absl::Status)> done) {
   if (absl::Status valid = ValidateSignal(signal); !valid.ok()) return done(valid);
   if (io_.pty() == nullptr) return done(SessionEnded());
+  if (status().pid() == 0) {
+    return done(MakeError(wire::Error::UNAVAILABLE, "the command has not started yet"));
+  }
   if (signal.target() != wire::Signal::FOREGROUND) {
-    return unit_->Kill(signal.number(), signal.target() == wire::Signal::ALL, std::move(done));
+    const bool all = signal.target() == wire::Signal::ALL;
+    if (sender == 0) return unit_->Kill(signal.number(), all, std::move(done));
+    return unit_->KillAsUser(signal.number(), all, status().pid(), std::move(done));
   }
   const bool sent = ioctl(io_.pty()->master(), TIOCSIG, signal.number()) == 0;
   done(sent ? absl::OkStatus() : ErrnoError(errno, "cannot signal the foreground job"));
@@ -136,7 +167,7 @@ absl::Status Session::Update(const wire::Update& update) {
 void Session::Stop(const wire::Stopper& stopper) {
   if (exited() || status().has_stopper()) return;
   file_->Update([&](stored::Status& status) { *status.mutable_stopper() = stopper; });
-  unit_->Stop();
+  StopUnit();
   if (status().state() == wire::STATE_STARTING) return;
   Record(wire::Record::STOP);
   MarkStopping();
@@ -211,7 +242,15 @@ void Session::OnUnitFrozen(bool frozen) {
 void Session::OnUnitEnded(const UnitEnd& end) {
   const Share::Meter meter(share_);
   if (launch_) launch_->Conclude(EndedBeforeExec(end.outcome));
-  Finish(unit_was_restarted_ ? UnitEnd{.usage = end.usage, .ended_at_us = end.ended_at_us} : end);
+  if (!unit_was_restarted_) return Finish(end);
+  UnitEnd lost{.usage = end.usage, .ended_at_us = end.ended_at_us};
+  lost.outcome.set_processes_escaped(end.outcome.processes_escaped());
+  Finish(lost);
+}
+
+SessionMarks Session::Marks() const {
+  return {.terminal = io_.pty() != nullptr ? TerminalName(io_.pty()->master()) : "",
+          .audit_session = status().audit_session()};
 }
 
 void Session::OnLaunched(const absl::StatusOr<pid_t>& pid) {
@@ -223,9 +262,13 @@ void Session::OnLaunched(const absl::StatusOr<pid_t>& pid) {
 }
 
 void Session::MarkRunning(pid_t pid) {
+  const uint32_t audit_session = AuditSessionOf(pid);
+  // Otherwise the command has ended, and its pid may be a stranger's by now.
+  const bool leads_terminal = io_.pty() != nullptr && tcgetsid(io_.pty()->master()) == pid;
   file_->Update([&](stored::Status& status) {
     status.set_state(wire::STATE_RUNNING);
     status.set_pid(pid);
+    if (leads_terminal) status.set_audit_session(audit_session);
   });
   Record(wire::Record::SPAWN);
   if (status().has_stopper()) Record(wire::Record::STOP);
@@ -269,6 +312,7 @@ void Session::Finish(const UnitEnd& end) {
 // The result is in the session's file now, so neither the unit nor the PTY is needed.
 void Session::ReleaseUnit() {
   context_.fd_store.Forget(MasterName(id()));
+  if (!unit_) return;
   unit_->Release([weak = weak_from_this()] {
     const std::shared_ptr<Session> self = weak.lock();
     if (!self) return;

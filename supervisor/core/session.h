@@ -59,6 +59,8 @@ class Session : public std::enable_shared_from_this<Session>, private UnitListen
   // Exactly one of these comes first. After an error from Start, nothing is left to undo.
   absl::Status Start(const Grant& grant);
   void Resume();
+  // A command that must be recorded is held back until this, and never runs if it is an error.
+  void OnRecordingBegun(const absl::Status& result);
 
   const std::string& id() const { return spec().id(); }
   // Its owner's. All work for the session is scheduled there.
@@ -87,7 +89,8 @@ class Session : public std::enable_shared_from_this<Session>, private UnitListen
 
   InputQueue& input() { return io_.input(); }
   absl::Status Resize(const wire::Size& size);
-  void Signal(const wire::Signal& signal, std::function<void(absl::Status)> done);
+  // Unless `sender` is root, it reaches only what the session's user could kill(2).
+  void Signal(const wire::Signal& signal, uid_t sender, std::function<void(absl::Status)> done);
   absl::Status Update(const wire::Update& update);
   void Stop(const wire::Stopper& stopper);
   // Stops it, and has the Registry forget it once it has exited.
@@ -114,7 +117,10 @@ class Session : public std::enable_shared_from_this<Session>, private UnitListen
   void OnUnitStopping() override;
   void OnUnitFrozen(bool frozen) override;
   void OnUnitEnded(const UnitEnd& end) override;
+  SessionMarks Marks() const override;
 
+  void StartUnit();
+  void StopUnit();
   void OnLaunched(const absl::StatusOr<pid_t>& pid);
   void MarkRunning(pid_t pid);
   void MarkStopping();
@@ -130,7 +136,11 @@ class Session : public std::enable_shared_from_this<Session>, private UnitListen
   Allowance::Claim argv_memory_;
   ObserverList<SessionObserver> observers_;
   TerminalIo io_;
+  // Set from Start until the unit is asked for, or the session is stopped.
+  std::optional<UnitSpec> unit_to_start_;
+  // Null before that, and once it is released.
   std::unique_ptr<Unit> unit_;
+  std::unique_ptr<Subscription> end_without_unit_;
   std::unique_ptr<Launch> launch_;
   std::unique_ptr<Hangup> hangup_;
   absl::Status launch_failure_;

@@ -18,9 +18,10 @@ class Recorder : public Recordings, private RegistryObserver {
  public:
   Recorder(Loop& loop, Registry& registry, const Gatekeeper& gatekeeper, std::string directory,
            std::unique_ptr<Worker> worker)
-      : gatekeeper_(gatekeeper),
+      : loop_(loop),
+        gatekeeper_(gatekeeper),
         archive_(std::move(directory)),
-        context_{loop, *worker, archive_},
+        context_{*worker, archive_},
         subscription_(registry.Observe(*this)),
         worker_(std::move(worker)) {
     OnWorker([](Archive& archive) { archive.Load(); });
@@ -68,7 +69,7 @@ class Recorder : public Recordings, private RegistryObserver {
   }
 
   void PruneAfter(Duration delay) {
-    prune_timer_ = context_.loop.After(delay, [this] {
+    prune_timer_ = loop_.After(delay, [this] {
       if (SendRules()) OnWorker([](Archive& archive) { archive.Prune(); });
       PruneAfter(kPruneInterval);
     });
@@ -104,6 +105,7 @@ class Recorder : public Recordings, private RegistryObserver {
     transcripts_.erase(&session);
   }
 
+  Loop& loop_;
   const Gatekeeper& gatekeeper_;
   Archive archive_;
   RecordingContext context_;

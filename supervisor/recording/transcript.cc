@@ -22,20 +22,33 @@ constexpr size_t kStuckBacklogBytes = 2 * kMaxBacklogBytes;
 
 Transcript::Transcript(RecordingContext& context, Session& session)
     : context_(context),
+      share_(session.share()),
       session_(&session),
       unit_(session.spec().unit_name()),
-      started_at_(context.loop.Now() - Duration(UnixMicrosNow() - session.spec().started_at_us())) {
-}
+      started_at_(share_.Now() - Duration(UnixMicrosNow() - session.spec().started_at_us())) {}
 
 void Transcript::Begin() {
   if (context_.backlog_bytes > kStuckBacklogBytes) {
-    return Fail(absl::UnavailableError("the disk does not answer"));
+    return OnBegun(absl::UnavailableError("the disk does not answer"));
   }
   state_ = State::kOpen;
   const uint64_t max_bytes = session_->spec().recording_bytes();
-  Submit(kEntryBytes, [heading = Describe(*session_, Detail::kBrief), max_bytes](Archive& archive) {
-    return archive.Begin(heading, max_bytes);
-  });
+  Submit(
+      kEntryBytes,
+      [heading = Describe(*session_, Detail::kBrief), max_bytes](Archive& archive) {
+        return archive.Begin(heading, max_bytes);
+      },
+      &Transcript::OnBegun);
+}
+
+void Transcript::OnBegun(const absl::Status& result) {
+  if (session_ != nullptr) session_->OnRecordingBegun(result);
+  OnWritten(result);
+}
+
+void Transcript::OnWritten(const absl::Status& result) {
+  if (!result.ok()) return Fail(result);
+  Follow();
 }
 
 void Transcript::Resume() {
@@ -118,14 +131,14 @@ wire::Recording::Entry& Transcript::AddEntry(size_t payload_bytes) {
   block_bytes_ += payload_bytes + kEntryOverheadBytes;
   context_.backlog_bytes += payload_bytes + kEntryOverheadBytes;
   wire::Recording::Entry& entry = *block_.add_entries();
-  const Duration elapsed = std::max(context_.loop.Now() - started_at_, Duration::zero());
+  const Duration elapsed = std::max(share_.Now() - started_at_, Duration::zero());
   entry.set_time_us(static_cast<uint64_t>(elapsed.count()));
   return entry;
 }
 
 void Transcript::FlushSoon() {
   if (flush_timer_) return;
-  flush_timer_ = context_.loop.After(kFlushDelay, [this] {
+  flush_timer_ = share_.After(kFlushDelay, [this] {
     Flush();
     Follow();
   });
@@ -161,16 +174,17 @@ void Transcript::Detach(bool for_good) {
   session_ = nullptr;
 }
 
-void Transcript::Submit(size_t cost, std::function<absl::Status(Archive&)> job) {
+void Transcript::Submit(size_t cost, std::function<absl::Status(Archive&)> job,
+                        void (Transcript::*then)(const absl::Status&)) {
   submitted_bytes_ += cost;
   context_.backlog_bytes += cost;
   context_.worker.Post(
-      [self = shared_from_this(), cost, job = std::move(job)]() -> Worker::Completion {
-        return [self, cost, result = job(self->context_.archive)] {
+      [self = shared_from_this(), cost, then, job = std::move(job)]() -> Worker::Completion {
+        return [self, cost, then, result = job(self->context_.archive)] {
+          const Share::Meter meter(self->share_);
           self->submitted_bytes_ -= cost;
           self->context_.backlog_bytes -= cost;
-          if (!result.ok()) return self->Fail(result);
-          self->Follow();
+          std::invoke(then, *self, result);
         };
       });
 }
@@ -188,7 +202,7 @@ void Transcript::Fail(const absl::Status& cause) {
 // Later, so that the session does not change under its other observers.
 void Transcript::StopIfRequired() {
   if (session_ == nullptr || !session_->spec().recording_required() || stop_timer_) return;
-  stop_timer_ = context_.loop.After(Duration::zero(), [this] {
+  stop_timer_ = share_.After(Duration::zero(), [this] {
     wire::Stopper stopper;
     stopper.set_kind(wire::Stopper::RECORDING);
     session_->Stop(stopper);

@@ -14,7 +14,6 @@ namespace ptyd {
 
 // What all transcripts share. It outlives them and their jobs.
 struct RecordingContext {
-  Loop& loop;
   Worker& worker;
   // For the worker's jobs only.
   Archive& archive;
@@ -50,11 +49,16 @@ class Transcript : public std::enable_shared_from_this<Transcript> {
   wire::Recording::Entry& AddEntry(size_t payload_bytes);
   void FlushSoon();
   void Close();
-  void Submit(size_t cost, std::function<absl::Status(Archive&)> job);
+  // `then` is called with the result of `job`, on the loop.
+  void Submit(size_t cost, std::function<absl::Status(Archive&)> job,
+              void (Transcript::*then)(const absl::Status&) = &Transcript::OnWritten);
+  void OnBegun(const absl::Status& result);
+  void OnWritten(const absl::Status& result);
   void Fail(const absl::Status& cause);
   void StopIfRequired();
 
   RecordingContext& context_;
+  Share& share_;
   // Null once detached.
   Session* session_;
   const std::string unit_;

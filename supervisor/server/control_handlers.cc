@@ -129,7 +129,7 @@ void HandleResize(const Handling& h) {
 void HandleSignal(const Handling& h) {
   if (absl::Status room = h.call->ClaimOne(h.call->share().manager_calls); !room.ok())
     return h.call->Finish(room);
-  h.session->Signal(h.request.signal(),
+  h.session->Signal(h.request.signal(), h.call->caller().uid,
                     [call = h.call](const absl::Status& sent) { call->Finish(sent); });
 }
 

@@ -12,8 +12,10 @@
 #include "base/log.h"
 #include "proto/errors.h"
 #include "supervisor/core/fd_reserve.h"
+#include "supervisor/systemd/logins.h"
 #include "supervisor/systemd/runtime_space.h"
 #include "supervisor/systemd/sdbus_compat.h"
+#include "supervisor/systemd/user_signal.h"
 
 namespace ptyd {
 namespace {
@@ -28,6 +30,7 @@ constexpr std::chrono::milliseconds kEmptyCheckInterval{50};
 
 void Service::Start(const std::shared_ptr<const UniqueFd>& launcher_socket,
                     std::function<void()> answered) {
+  logins_at_start_ = LoginsVersion();
   const Bus::Done finish = [self = shared_from_this(),
                             answered = std::move(answered)](const absl::Status& status) {
     answered();
@@ -89,6 +92,23 @@ void Service::Kill(int signal, bool all_processes, std::function<void(absl::Stat
         done(gone && was_started ? MakeError(wire::Error::SESSION_ENDED, "the command has ended")
                                  : Annotate(status, "cannot send the signal"));
       });
+}
+
+void Service::KillAsUser(int signal, bool all_processes, pid_t main_pid,
+                         std::function<void(absl::Status)> done) {
+  const uid_t user = spec_.run_as_uid;
+  // In these two cases the manager has the same rights as the user.
+  if (context_.mode == wire::MODE_USER || user == 0)
+    return Kill(signal, all_processes, std::move(done));
+  // Once the main process has ended, its pid may be another's. Only the bus tells of that.
+  if (!context_.bus.connected()) {
+    return done(MakeError(wire::Error::UNAVAILABLE, "the daemon cannot reach systemd over D-Bus"));
+  }
+  if (properties_.end.exec_main_code != 0) main_pid = 0;
+  const std::string cgroup = all_processes ? context_.cgroups.PathOf(slice_) : "";
+  context_.worker.Post([=, done = std::move(done)]() -> Worker::Completion {
+    return [done, sent = SignalAs(user, signal, main_pid, cgroup)] { done(sent); };
+  });
 }
 
 void Service::Release(std::function<void()> done) {
@@ -200,12 +220,21 @@ void Service::ReportMissing(const absl::Status& cause) {
 }
 
 void Service::ReportEndOnceEmpty(UnitEnd end) {
-  if (context_.cgroups.MayBePopulated(slice_)) {
+  if (CgroupMayBePopulated(context_.cgroups.PathOf(slice_))) {
     empty_check_ =
         context_.loop.After(kEmptyCheckInterval, [this, end] { ReportEndOnceEmpty(end); });
     return;
   }
   end.usage = Usage();
+  if (listener_ == nullptr || logins_at_start_ == LoginsVersion()) return ReportEnd(end);
+  LoginSweep::Run(context_, listener_->Marks(), properties_.end.active_enter_us,
+                  [self = shared_from_this(), end](bool escaped) mutable {
+                    end.outcome.set_processes_escaped(escaped);
+                    self->ReportEnd(end);
+                  });
+}
+
+void Service::ReportEnd(const UnitEnd& end) {
   if (listener_ != nullptr) listener_->OnUnitEnded(end);
 }
 

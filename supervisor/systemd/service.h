@@ -2,15 +2,12 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "supervisor/core/backend.h"
-#include "supervisor/core/loop.h"
-#include "supervisor/systemd/bus.h"
-#include "supervisor/systemd/manager_calls.h"
+#include "supervisor/systemd/context.h"
 #include "supervisor/systemd/properties.h"
-#include "supervisor/systemd/slices.h"
-#include "supervisor/systemd/stop_jobs.h"
 
 namespace ptyd {
 
@@ -18,16 +15,7 @@ namespace ptyd {
 // Shared by the back end and the calls in flight.
 class Service : public std::enable_shared_from_this<Service> {
  public:
-  struct Context {
-    Loop& loop;
-    wire::Mode mode;
-    Bus& bus;
-    StopJobs& stops;
-    const CgroupTree& cgroups;
-    const manager::LaunchSettings& settings;
-  };
-
-  Service(const Context& context, UnitSpec spec, UnitListener& listener)
+  Service(const ManagerContext& context, UnitSpec spec, UnitListener& listener)
       : context_(context),
         spec_(std::move(spec)),
         slice_(SessionSlice(spec_)),
@@ -42,6 +30,8 @@ class Service : public std::enable_shared_from_this<Service> {
 
   void Stop();
   void Kill(int signal, bool all_processes, std::function<void(absl::Status)> done);
+  void KillAsUser(int signal, bool all_processes, pid_t main_pid,
+                  std::function<void(absl::Status)> done);
   wire::Usage Usage() const { return context_.cgroups.UsageOf(slice_); }
   void Release(std::function<void()> done);
   void Silence() { listener_ = nullptr; }
@@ -62,10 +52,11 @@ class Service : public std::enable_shared_from_this<Service> {
   absl::Status WatchFreezer();
   void ReadFreezer();
   void ReportEndOnceEmpty(UnitEnd end);
+  void ReportEnd(const UnitEnd& end);
   void ReportMissing(const absl::Status& cause);
   void SendStop();
 
-  Context context_;
+  ManagerContext context_;
   UnitSpec spec_;
   std::string slice_;
   UnitListener* listener_;
@@ -77,6 +68,8 @@ class Service : public std::enable_shared_from_this<Service> {
   bool stop_wanted_ = false;
   bool reported_stopping_ = false;
   bool reported_frozen_ = false;
+  // Unset for an adopted unit.
+  std::optional<int64_t> logins_at_start_;
   uint64_t failed_stop_us_ = UINT64_MAX;
   std::unique_ptr<Subscription> retry_timer_;
   std::unique_ptr<Subscription> empty_check_;

@@ -3,6 +3,8 @@
 #include <fcntl.h>
 
 #include <cerrno>
+#include <filesystem>
+#include <sstream>
 #include <vector>
 
 #include "absl/strings/numbers.h"
@@ -16,6 +18,8 @@ namespace ptyd {
 namespace {
 
 constexpr size_t kMaxCgroupFileBytes = 16 * kKiB;
+// Room for every pid that there can be.
+constexpr size_t kMaxProcessListBytes = 32 * kMiB;
 constexpr size_t kUnitHexDigits = 32;
 
 std::string ParentStem(const UnitSpec& spec) {
@@ -54,6 +58,28 @@ std::optional<std::string> HexOfUnit(std::string_view unit) {
   return std::string(last);
 }
 
+bool CgroupMayBePopulated(const std::string& cgroup) {
+  const absl::StatusOr<std::string> events =
+      ReadFile(cgroup + "/cgroup.events", kMaxCgroupFileBytes);
+  if (!events.ok()) return ErrnoOf(events.status()) != ENOENT;
+  return events->find("populated 0") == std::string::npos;
+}
+
+std::vector<pid_t> ProcessesIn(const std::string& cgroup) {
+  std::vector<pid_t> pids;
+  std::error_code gone;
+  for (std::filesystem::recursive_directory_iterator file(cgroup, gone), end; !gone && file != end;
+       file.increment(gone)) {
+    if (file->path().filename() != "cgroup.procs") continue;
+    std::istringstream listed(ReadFile(file->path(), kMaxProcessListBytes).value_or(""));
+    // One that is outside our pid namespace is listed as 0.
+    for (pid_t pid = 0; listed >> pid;) {
+      if (pid > 0) pids.push_back(pid);
+    }
+  }
+  return pids;
+}
+
 absl::StatusOr<CgroupTree> CgroupTree::Open(const std::string& control_group) {
   // The second is where a host with hybrid cgroups has it.
   for (const char* mount : {"/sys/fs/cgroup", "/sys/fs/cgroup/unified"}) {
@@ -66,12 +92,6 @@ absl::StatusOr<CgroupTree> CgroupTree::Open(const std::string& control_group) {
   }
   return absl::FailedPreconditionError(
       "cgroup v2 is not mounted, so the end of a unit could not be proven");
-}
-
-bool CgroupTree::MayBePopulated(const std::string& slice) const {
-  const absl::StatusOr<std::string> events = Read(slice, "cgroup.events");
-  if (!events.ok()) return ErrnoOf(events.status()) != ENOENT;
-  return events->find("populated 0") == std::string::npos;
 }
 
 wire::Usage CgroupTree::UsageOf(const std::string& slice) const {
@@ -99,6 +119,13 @@ std::string CgroupTree::PathOf(const std::string& slice) const {
     absl::StrAppend(&path, "/", slice.substr(0, dash), ".slice");
   }
   return absl::StrCat(path, "/", slice);
+}
+
+std::string CgroupTree::LoginPath(wire::Mode mode, const std::string& uid,
+                                  const std::string& scope) const {
+  const std::string system_root =
+      mode == wire::MODE_USER ? root_.substr(0, root_.rfind("/user.slice/")) : root_;
+  return absl::StrCat(system_root, "/user.slice/user-", uid, ".slice/", scope);
 }
 
 absl::StatusOr<std::string> CgroupTree::Read(const std::string& slice, const char* file) const {

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <optional>
 #include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/status.h"
 #include "proto/ptyd.pb.h"
@@ -25,6 +28,11 @@ std::optional<std::string> SharedSlice(const UnitSpec& spec);
 // The 32 hex digits at the end of a session's slice or service; unset for any other unit.
 std::optional<std::string> HexOfUnit(std::string_view unit);
 
+// These take the directory of a cgroup, and count those below it too. The first is false only if it
+// is known to have no process.
+bool CgroupMayBePopulated(const std::string& cgroup);
+std::vector<pid_t> ProcessesIn(const std::string& cgroup);
+
 // One service manager's part of the cgroup v2 tree. Only read, never written.
 class CgroupTree {
  public:
@@ -33,8 +41,10 @@ class CgroupTree {
 
   const std::set<std::string>& controllers() const { return controllers_; }
 
-  // False only if the slice is known to have no process.
-  bool MayBePopulated(const std::string& slice) const;
+  std::string PathOf(const std::string& slice) const;
+  // Of a scope of logind's, which is the system's even if this manager is a user's.
+  std::string LoginPath(wire::Mode mode, const std::string& uid, const std::string& scope) const;
+
   wire::Usage UsageOf(const std::string& slice) const;
   // A running service's cgroup.events, which polls as EPOLLPRI when it has changed.
   absl::StatusOr<UniqueFd> OpenEvents(const std::string& slice, const std::string& service) const;
@@ -43,7 +53,6 @@ class CgroupTree {
   CgroupTree(std::string root, std::set<std::string> controllers)
       : root_(std::move(root)), controllers_(std::move(controllers)) {}
 
-  std::string PathOf(const std::string& slice) const;
   absl::StatusOr<std::string> Read(const std::string& slice, const char* file) const;
 
   std::string root_;

@@ -35,6 +35,10 @@ class ServiceHandle : public Unit {
   void Kill(int signal, bool all_processes, std::function<void(absl::Status)> done) override {
     service_->Kill(signal, all_processes, std::move(done));
   }
+  void KillAsUser(int signal, bool all_processes, pid_t main_pid,
+                  std::function<void(absl::Status)> done) override {
+    service_->KillAsUser(signal, all_processes, main_pid, std::move(done));
+  }
   wire::Usage Usage() const override { return service_->Usage(); }
   void Release(std::function<void()> done) override {
     service_->Release([forget = forget_, done = std::move(done)] {
@@ -62,6 +66,7 @@ class ManagerBackend : public SystemdBackend {
                                    .matches = {kManagerSignals, kManagerComings},
                                    .on_signal = [this](auto& signal) { OnSignal(signal); },
                                    .on_reconnected = [this] { Resubscribe(); }}));
+    PTYD_ASSIGN_OR_RETURN(worker_, Worker::Create(loop_));
     stops_ = std::make_unique<StopJobs>(loop_, *bus_);
     const auto own_manager = std::make_shared<Properties>();
     PTYD_RETURN_IF_ERROR(Annotate(bus_->CallAndWait(manager::Subscribe()), "cannot reach systemd"));
@@ -155,7 +160,8 @@ class ManagerBackend : public SystemdBackend {
  private:
   std::shared_ptr<Service> Track(const UnitSpec& spec, UnitListener& listener) {
     auto service = std::make_shared<Service>(
-        Service::Context{loop_, mode_, *bus_, *stops_, *cgroups_, settings_}, spec, listener);
+        ManagerContext{loop_, mode_, *bus_, *stops_, *worker_, *cgroups_, settings_}, spec,
+        listener);
     by_hex_[spec.hex] = service;
     by_path_[manager::UnitPath(spec.name)] = service;
     return service;
@@ -237,6 +243,8 @@ class ManagerBackend : public SystemdBackend {
   std::map<std::string, std::shared_ptr<Service>> by_hex_;
   std::map<std::string, std::shared_ptr<Service>> by_path_;
   std::unique_ptr<Subscription> resubscribe_;
+  // Last, because its jobs use the members above.
+  std::unique_ptr<Worker> worker_;
 };
 
 }  // namespace

@@ -168,6 +168,37 @@ TEST_F(RecordingTest, AFullDiskStopsOnlySessionsThatMustBeRecorded) {
   EXPECT_NE(Ptyctl({"run", "--profile", "strict", "sleep", "600"}).status, 0);
 }
 
+TEST_F(RecordingTest, NoCommandRunsUntilItsRequiredRecordingExists) {
+  const TempDir dir;
+  const auto expect_none_to_run = [&](const std::string& cause) {
+    for (int i = 0; i < 10; ++i) ExpectRefusal(Ptyctl({"run", "--", "touch", dir / "ran"}), cause);
+    EXPECT_FALSE(Exists(dir / "ran"));
+    EXPECT_EQ(PtyctlJson({"list"}).size(), 0);
+    EXPECT_TRUE(daemon().SessionUnits().empty());
+  };
+  for (const std::string options : {"ro", "size=4k"}) {
+    MustShell(absl::StrCat("mkdir -p ", kRecordings, "; mount -t tmpfs -o ", options, " tmpfs ",
+                           kRecordings, "; echo > ", kRecordings, "/filler || true"));
+    const Afterwards unmount(absl::StrCat("umount ", kRecordings));
+    Record("required = true");
+    expect_none_to_run(options == "ro" ? "Read-only" : "No space");
+  }
+}
+
+TEST_F(RecordingTest, NoCommandRunsWhileTheTotalIsUsedUp) {
+  const TempDir dir;
+  // Four running sessions are all that one user's half holds.
+  UsePolicy("[recordings]\ntotal_size = '128K'\n" +
+            DefaultProfileWith("recording = { required = true, max_size = '64K' }"));
+  std::string running;
+  for (int i = 0; i < 4; ++i) running = Spawn("exec sleep 600");
+  for (int i = 0; i < 20; ++i)
+    ExpectRefusal(Ptyctl({"run", "--", "touch", dir / "ran"}), "total_size");
+  EXPECT_FALSE(Exists(dir / "ran"));
+  PtyctlOk({"rm", running});
+  PtyctlOk({"run", "--", "touch", dir / "ran"});
+}
+
 // The test after the reboot makes sense only together with this one.
 TEST_F(RecordingTest, LeavesOneForAfterTheReboot) {
   Record();
