@@ -71,7 +71,10 @@ TEST_P(Managed, AStopBelowAFrozenSliceIsCarriedOut) {
   client.Write(id, "\n");
   client.Send(StopRequest(id));
   EXPECT_NE(client.Status(id).state(), wire::STATE_RUNNING);
-  PtyctlOk({"check"});
+  // Once systemd has answered this, it has had the stop too.
+  wire::Request check;
+  check.mutable_check();
+  client.Call(check);
   daemon().Systemctl({"thaw", slice});
   EXPECT_EQ(client.AwaitEnd(id).outcome().result(), wire::Outcome::STOPPED);
   EXPECT_TRUE(Eventually([&] { return daemon().SessionUnits().empty(); }));
