@@ -71,6 +71,11 @@ InheritancePlan WithinAccount(const Inheritance& wanted, const AccountLimits& ac
   return plan;
 }
 
+InheritancePlan LikePrivilegedProcess(Inheritance process, const AccountLimits& account) {
+  process.only_lower = true;
+  return WithinAccount(process, account);
+}
+
 InheritancePlan LikeAccount(const AccountLimits& account, std::optional<int> niceness) {
   // An unchanged niceness of 0 is no wish of the caller's, and does not hold the account back.
   Inheritance wanted{.niceness = niceness > 0 ? niceness : std::nullopt};
@@ -100,8 +105,8 @@ absl::StatusOr<InheritancePlan> PlanInheritance(const Venue& venue, const Creden
     plan = LikeProcess(callers);
   } else {
     PTYD_ASSIGN_OR_RETURN(const AccountLimits limits, LimitsOf(account, venue));
-    plan =
-        visible && !lent ? WithinAccount(callers, limits) : LikeAccount(limits, callers.niceness);
+    plan = visible && !lent ? LikePrivilegedProcess(callers, limits)
+                            : LikeAccount(limits, callers.niceness);
   }
   plan.for_manager.niceness = plan.for_launcher.niceness;
   plan.for_launcher.login_uid = callers.login_uid.value_or(caller.uid);

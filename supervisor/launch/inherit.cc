@@ -15,11 +15,12 @@
 namespace ptyd {
 namespace {
 
-void AdoptLimit(int resource, const ResourceLimit& wanted) {
+void AdoptLimit(int resource, const ResourceLimit& wanted, bool only_lower) {
   rlimit limit{};
   Require(getrlimit(resource, &limit), "cannot read a resource limit");
   limit.rlim_max = std::min(limit.rlim_max, wanted.hard);
-  limit.rlim_cur = std::min(limit.rlim_max, wanted.soft);
+  limit.rlim_cur =
+      std::min({limit.rlim_max, wanted.soft, only_lower ? limit.rlim_cur : RLIM_INFINITY});
   Require(setrlimit(resource, &limit), "cannot set a resource limit");
 }
 
@@ -43,7 +44,9 @@ void AdoptLoginUid(const Inheritance& inheritance) {
 
 void AdoptLimits(const Inheritance& inheritance) {
   if (inheritance.niceness) AdoptNiceness(*inheritance.niceness);
-  for (const auto& [resource, limit] : inheritance.limits) AdoptLimit(resource, limit);
+  for (const auto& [resource, limit] : inheritance.limits) {
+    AdoptLimit(resource, limit, inheritance.only_lower);
+  }
 }
 
 }  // namespace ptyd

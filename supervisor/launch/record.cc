@@ -18,6 +18,7 @@ enum class Tag : char {
   kProfile = 'p',
   // "RESOURCE SOFT HARD".
   kLimit = 'r',
+  kOnlyLower = 'o',
   kNiceness = 'n',
   kLoginUid = 'l',
   kTrial = 't',
@@ -49,6 +50,7 @@ void PutInheritance(std::string& out, const Inheritance& inheritance) {
     PutField(out, Tag::kLimit,
              to_string(resource) + " " + to_string(limit.soft) + " " + to_string(limit.hard));
   }
+  if (inheritance.only_lower) PutField(out, Tag::kOnlyLower);
   if (inheritance.niceness) PutField(out, Tag::kNiceness, to_string(*inheritance.niceness));
   if (inheritance.login_uid) PutField(out, Tag::kLoginUid, to_string(*inheritance.login_uid));
 }
@@ -109,6 +111,7 @@ bool TakeField(Tag tag, std::string_view text, LaunchRecord& record) {
     case Tag::kUmask:     return TakeNumber(text, record.umask);
     case Tag::kProfile:   record.profile = text; return true;
     case Tag::kLimit:     return TakeLimit(text, inheritance.limits);
+    case Tag::kOnlyLower: inheritance.only_lower = true; return true;
     case Tag::kNiceness:  return TakeNumber(text, inheritance.niceness.emplace());
     case Tag::kLoginUid:  return TakeNumber(text, inheritance.login_uid.emplace());
     case Tag::kTrial:     record.trial = true; return true;

@@ -50,6 +50,8 @@ struct ResourceLimit {
 struct Inheritance {
   // By RLIMIT_ number.
   std::map<int, ResourceLimit> limits;
+  // The limits are not known to be the caller's own, so they raise no soft limit either.
+  bool only_lower = false;
   std::optional<int> niceness;
   std::optional<uid_t> login_uid;
 

@@ -20,6 +20,7 @@ LaunchRecord FullRecord() {
                     .programs = {"/bin/sh"},
                     .sandbox = {{true, false, {"/r"}, {"/w"}, {"/h"}}}},
           .inheritance = {.limits = {{RLIMIT_CPU, {0, 1}}, {RLIMIT_AS, {2, RLIM_INFINITY}}},
+                          .only_lower = true,
                           .niceness = -3,
                           .login_uid = 0},
           .trial = true};
