@@ -67,9 +67,13 @@ TEST_F(ConfinedScreen, ShowsALargeScreenHoweverMallocIsTuned) {
     const ScopedFile wrapper(program, "#!/bin/sh\nGLIBC_TUNABLES=glibc.malloc." + tunable +
                                           " exec " + dir / "real" + "\n");
     ASSERT_EQ(chmod(program.c_str(), 0755), 0);
-    const std::string id = Spawn("seq 500; echo SHOWN; exec sleep 600", {"--size", "500x200"});
+    // Enough to make the heap grow by more than a huge page.
+    const std::string id = Spawn("printf '\\033[m'; seq -f %0499g 3000; echo SHOWN; exec sleep 600",
+                                 {"--size", "500x200"});
     AwaitOutput(id, "SHOWN");
-    EXPECT_CONTAINS(Ptyctl({"screen", id}).out, "500\nSHOWN") << tunable;
+    EXPECT_CONTAINS(Ptyctl({"screen", id}).out, "3000\nSHOWN") << tunable;
+    EXPECT_LACKS(Shell("journalctl --sync; journalctl --unit ptyd").out, id + ": ptyd-screen")
+        << tunable;
   }
 }
 
