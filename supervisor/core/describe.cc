@@ -68,12 +68,6 @@ wire::Session Describe(const Session& session, Detail detail) {
   return out;
 }
 
-std::string EncodeWithArgv(const wire::Session& described, const Session& session) {
-  std::string encoded = described.SerializeAsString();
-  AppendRenumbered(wire::Session::kArgvFieldNumber, session.encoded_argv(), encoded);
-  return encoded;
-}
-
 void CopyBriefArgv(const google::protobuf::RepeatedPtrField<std::string>& argv,
                    wire::Session& out) {
   size_t room = kBriefArgvBytes;

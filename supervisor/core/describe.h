@@ -8,14 +8,12 @@
 
 namespace ptyd {
 
-// Events and records cut a long command line short.
+// Events and records cut a long command line short. For the whole of it, append the session's
+// `encoded_argv` to the encoded description.
 enum class Detail : uint8_t { kBrief, kWithoutArgv };
 
 // A session as clients see it, without what has to be sampled: activity and live usage.
 wire::Session Describe(const Session& session, Detail detail);
-
-// `described`, which has no arguments, with all of the session's, as an encoded wire::Session.
-std::string EncodeWithArgv(const wire::Session& described, const Session& session);
 
 void CopyBriefArgv(const google::protobuf::RepeatedPtrField<std::string>& argv, wire::Session& out);
 

@@ -13,7 +13,7 @@ constexpr uint64_t kBytesType = 2;
 uint64_t BytesTag(int number) { return static_cast<uint64_t>(number) << kTypeBits | kBytesType; }
 
 // Seven bits a byte, lowest first. The eighth says that more follow.
-inline bool TakeVarint(std::string_view& bytes, uint64_t& value) {
+bool TakeVarint(std::string_view& bytes, uint64_t& value) {
   value = 0;
   for (int shift = 0; shift < 64 && !bytes.empty(); shift += 7) {
     const auto byte = static_cast<uint8_t>(bytes.front());
@@ -24,7 +24,7 @@ inline bool TakeVarint(std::string_view& bytes, uint64_t& value) {
   return false;
 }
 
-inline void AppendVarint(uint64_t value, std::string& bytes) {
+void AppendVarint(uint64_t value, std::string& bytes) {
   for (; value >= 0x80; value >>= 7) bytes.push_back(static_cast<char>(value | 0x80));
   bytes.push_back(static_cast<char>(value));
 }
@@ -53,11 +53,12 @@ void AppendFieldHead(int number, size_t size, std::string& message) {
   AppendVarint(size, message);
 }
 
-void AppendRenumbered(int number, std::string_view fields, std::string& message) {
-  message.append(fields);
-  for (size_t left = fields.size(); TakeField(fields); left = fields.size()) {
-    message[message.size() - left] = static_cast<char>(BytesTag(number));
+std::string EncodeArgv(const google::protobuf::RepeatedPtrField<std::string>& argv) {
+  std::string encoded;
+  for (const std::string& argument : argv) {
+    AppendField(wire::Session::kArgvFieldNumber, argument, encoded);
   }
+  return encoded;
 }
 
 }  // namespace ptyd

@@ -9,6 +9,8 @@
 #include <string>
 #include <string_view>
 
+#include "proto/ptyd.pb.h"
+
 namespace ptyd {
 
 struct EncodedField {
@@ -26,7 +28,7 @@ void AppendField(int number, std::string_view bytes, std::string& message);
 // What comes before `size` such bytes.
 void AppendFieldHead(int number, size_t size, std::string& message);
 
-// Appends whole `fields` under another number. The old numbers and the new one are below 16.
-void AppendRenumbered(int number, std::string_view fields, std::string& message);
+// As a wire::Session with nothing but its `argv`.
+std::string EncodeArgv(const google::protobuf::RepeatedPtrField<std::string>& argv);
 
 }  // namespace ptyd

@@ -21,7 +21,8 @@ absl::StatusOr<std::unique_ptr<SessionFile>> SessionFile::Create(const stored::S
                                                                  stored::Status status,
                                                                  size_t ring_bytes,
                                                                  std::string_view encoded_argv) {
-  const std::string spec_bytes = spec.SerializeAsString();
+  std::string spec_bytes = spec.SerializeAsString();
+  AppendFieldHead(stored::Spec::kEncodedArgvFieldNumber, encoded_argv.size(), spec_bytes);
   const size_t size = sizeof(SessionHeader) + spec_bytes.size() + encoded_argv.size() + ring_bytes;
   UniqueFd fd(memfd_create("ptyd-session", MFD_CLOEXEC | MFD_ALLOW_SEALING));
   if (!fd || ftruncate(fd.get(), static_cast<off_t>(size)) < 0 ||
@@ -86,7 +87,6 @@ absl::Status SessionFile::Load() {
   return readable ? absl::OkStatus() : absl::DataLossError("its file is damaged");
 }
 
-// The arguments lie next to each other, somewhere among the other fields.
 bool SessionFile::LoadSpec() {
   const std::string_view all(&memory_[sizeof(SessionHeader)], header().spec_bytes);
   std::string others;
@@ -94,14 +94,15 @@ bool SessionFile::LoadSpec() {
     const char* const start = rest.data();
     const std::optional<EncodedField> field = TakeField(rest);
     if (!field) return false;
-    if (field->number != stored::Spec::kArgvFieldNumber) {
-      others.append(start, rest.data());
-    } else if (encoded_argv_.empty() || encoded_argv_.end() == start) {
-      encoded_argv_ = {encoded_argv_.empty() ? start : encoded_argv_.data(), rest.data()};
+    if (field->number == stored::Spec::kEncodedArgvFieldNumber) {
+      encoded_argv_ = field->bytes;
+    } else if (field->number == stored::Spec::kArgvFieldNumber) {
+      AppendField(wire::Session::kArgvFieldNumber, field->bytes, converted_argv_);
     } else {
-      return false;
+      others.append(start, rest.data());
     }
   }
+  if (!converted_argv_.empty()) encoded_argv_ = converted_argv_;
   return spec_.ParseFromString(others);
 }
 

@@ -69,7 +69,7 @@ struct SessionHeader {
 // All of a session that must outlive the daemon, in one memfd. Pages cost memory once touched.
 class SessionFile {
  public:
-  // `encoded_argv` holds the fields of Spec.argv, if `spec` does not.
+  // `encoded_argv` is that field of the spec, given apart to save copying it.
   static absl::StatusOr<std::unique_ptr<SessionFile>> Create(const stored::Spec& spec,
                                                              stored::Status status,
                                                              size_t ring_bytes,
@@ -84,7 +84,7 @@ class SessionFile {
   int fd() const { return fd_.get(); }
   SessionHeader& header() const { return *reinterpret_cast<SessionHeader*>(memory_.data()); }
   Ring ring() const { return {header().ring, memory_.last(header().ring_bytes)}; }
-  // Without its `argv`, which stays in the file as encoded fields.
+  // Without its arguments, which stay in the file.
   const stored::Spec& spec() const { return spec_; }
   std::string_view encoded_argv() const { return encoded_argv_; }
   const stored::Status& status() const { return status_; }
@@ -110,6 +110,8 @@ class SessionFile {
   std::span<char> memory_;
   stored::Spec spec_;
   std::string_view encoded_argv_;
+  // What that views, if the file is of release 0.1.0.
+  std::string converted_argv_;
   stored::Status status_;
 };
 

@@ -16,8 +16,11 @@ constexpr std::chrono::seconds kTrimDelay{1};
 
 }  // namespace
 
-// Waiting work can own requests, which add jobs when they are destroyed.
-Share::~Share() { work_.clear(); }
+// What is waiting can own requests, which add jobs when they are destroyed.
+Share::~Share() {
+  work_.clear();
+  while (!jobs_.empty()) std::exchange(jobs_, {});
+}
 
 void Share::RunInTurn(std::function<void()> work) {
   if (is_running() && work_.empty()) return work();

@@ -30,12 +30,12 @@ stored::Status FirstStatus(const wire::Spawn& spawn) {
   return status;
 }
 
-std::string EncodeArgv(const wire::Spawn& spawn) {
-  std::string encoded;
-  for (const std::string& argument : spawn.argv()) {
-    AppendField(stored::Spec::kArgvFieldNumber, argument, encoded);
-  }
-  return encoded;
+// Longer commands take more than a turn of the loop to check and encode.
+constexpr int kMaxStringsOnLoop = 4096;
+
+absl::StatusOr<std::shared_ptr<const std::string>> ValidateAndEncodeArgv(const wire::Spawn& spawn) {
+  PTYD_RETURN_IF_ERROR(ValidateSpawn(spawn));
+  return std::make_shared<const std::string>(EncodeArgv(spawn.argv()));
 }
 
 }  // namespace
@@ -46,22 +46,34 @@ Spawner::Spawner(const SessionContext& context, Registry& registry, Gatekeeper& 
       gatekeeper_(gatekeeper),
       subscription_(registry.Observe(*this)) {}
 
-void Spawner::Spawn(const Request& request, std::function<void(absl::StatusOr<Session*>)> done) {
-  if (absl::Status valid = ValidateSpawn(request.spawn); !valid.ok()) return done(valid);
+void Spawner::Spawn(const Request& request, Done done) {
+  const Worker::Job prepare = [this, request, done = std::move(done)]() -> Worker::Completion {
+    return [this, request, done, argv = ValidateAndEncodeArgv(request.spawn)] {
+      if (!argv.ok()) return done(argv.status());
+      AskGatekeeper(request, *argv, done);
+    };
+  };
+  if (request.spawn.argv_size() + request.spawn.env_size() <= kMaxStringsOnLoop) return prepare()();
+  context_.shares.Of(request.caller.uid).RunOffLoop(prepare);
+}
+
+void Spawner::AskGatekeeper(const Request& request,
+                            const std::shared_ptr<const std::string>& encoded_argv,
+                            const Done& done) {
   if (Session* earlier = FindRepeat(request)) return done(earlier);
   // Not recorded as a denial: a spawn loop could crowd others' records out of the journal.
   if (absl::Status rate = CheckRate(request.caller.uid); !rate.ok()) return done(rate);
 
-  gatekeeper_.Admit(request.caller, request.spawn,
-                    [this, request, done = std::move(done)](absl::StatusOr<Grant> grant) {
-                      context_.shares.Of(request.caller.uid)
-                          .RunInTurn([this, request, done, grant = std::move(grant)] {
-                            done(CreateIfAdmitted(request, grant));
-                          });
-                    });
+  Share& share = context_.shares.Of(request.caller.uid);
+  gatekeeper_.Admit(request.caller, request.spawn, [=, this, &share](absl::StatusOr<Grant> grant) {
+    share.RunInTurn([=, this, grant = std::move(grant)] {
+      done(CreateIfAdmitted(request, *encoded_argv, grant));
+    });
+  });
 }
 
 absl::StatusOr<Session*> Spawner::CreateIfAdmitted(const Request& request,
+                                                   std::string_view encoded_argv,
                                                    const absl::StatusOr<Grant>& grant) {
   if (Session* earlier = FindRepeat(request)) return earlier;
   // The check and the session that takes the slot are one step of the loop.
@@ -72,7 +84,7 @@ absl::StatusOr<Session*> Spawner::CreateIfAdmitted(const Request& request,
     RecordDenial(request, admitted);
     return AsLimitIfExhausted(admitted);
   }
-  const absl::StatusOr<Session*> session = Create(request, *grant);
+  const absl::StatusOr<Session*> session = Create(request, encoded_argv, *grant);
   return session.ok() ? session : AsLimitIfExhausted(session.status());
 }
 
@@ -93,7 +105,8 @@ Session* Spawner::FindRepeat(const Request& request) const {
   return nullptr;
 }
 
-absl::StatusOr<Session*> Spawner::Create(const Request& request, const Grant& grant) {
+absl::StatusOr<Session*> Spawner::Create(const Request& request, std::string_view encoded_argv,
+                                         const Grant& grant) {
   const std::string& name = request.spawn.name();
   for (const Session* other : registry_.Select({request.caller.uid})) {
     if (!name.empty() && other->spec().name() == name && other->spec().owner() == request.owner &&
@@ -104,7 +117,7 @@ absl::StatusOr<Session*> Spawner::Create(const Request& request, const Grant& gr
   }
   PTYD_ASSIGN_OR_RETURN(auto file,
                         SessionFile::Create(MakeSpec(request, grant), FirstStatus(request.spawn),
-                                            grant.ring_bytes, EncodeArgv(request.spawn)));
+                                            grant.ring_bytes, encoded_argv));
   PTYD_ASSIGN_OR_RETURN(Pty pty, Pty::Open(request.spawn, grant.run_as_uid));
   PTYD_RETURN_IF_ERROR(CheckFdReserve(pty.slave()));
   PTYD_RETURN_IF_ERROR(pty.Resize(file->status().size()));

@@ -25,20 +25,25 @@ class Spawner : private RegistryObserver {
     const wire::Spawn& spawn;
   };
 
+  using Done = std::function<void(absl::StatusOr<Session*>)>;
+
   Spawner(const SessionContext& context, Registry& registry, Gatekeeper& gatekeeper);
 
   // `done` is called exactly once, perhaps before this returns. For a repeated token it gets the
   // earlier session, in whatever state that is.
-  void Spawn(const Request& request, std::function<void(absl::StatusOr<Session*>)> done);
+  void Spawn(const Request& request, Done done);
 
   // Whether `uid` may make another spawn, or another request that costs as much.
   absl::Status CheckRate(uid_t uid);
 
  private:
-  absl::StatusOr<Session*> CreateIfAdmitted(const Request& request,
+  void AskGatekeeper(const Request& request, const std::shared_ptr<const std::string>& encoded_argv,
+                     const Done& done);
+  absl::StatusOr<Session*> CreateIfAdmitted(const Request& request, std::string_view encoded_argv,
                                             const absl::StatusOr<Grant>& grant);
   Session* FindRepeat(const Request& request) const;
-  absl::StatusOr<Session*> Create(const Request& request, const Grant& grant);
+  absl::StatusOr<Session*> Create(const Request& request, std::string_view encoded_argv,
+                                  const Grant& grant);
   stored::Spec MakeSpec(const Request& request, const Grant& grant) const;
   void RecordDenial(const Request& request, const absl::Status& cause) const;
 

@@ -2,7 +2,7 @@
 
 #include "base/status.h"
 #include "proto/errors.h"
-#include "supervisor/core/describe.h"
+#include "supervisor/core/session.h"
 #include "supervisor/server/peer.h"
 
 namespace ptyd {
@@ -59,7 +59,9 @@ void Call::SendEncoded(int field, std::string_view body) {
 }
 
 void Call::SendSession(const wire::Session& described, const Session& session) {
-  SendEncoded(wire::Reply::kSessionFieldNumber, EncodeWithArgv(described, session));
+  if (!open()) return;
+  peer_->connection().SendEncoded(request().id(), wire::Reply::kSessionFieldNumber,
+                                  described.SerializeAsString(), session.encoded_argv());
 }
 
 void Call::EncodeAndFinish(std::shared_ptr<const google::protobuf::MessageLite> body, int field) {

@@ -32,17 +32,20 @@ wire::Reply ErrorReply(uint64_t id, const absl::Status& cause) {
   return reply;
 }
 
-absl::Status AppendEncodedReply(uint64_t id, int field, std::string_view body, std::string& out) {
+absl::Status AppendEncodedReply(uint64_t id, int field, std::string_view body,
+                                std::string_view more, std::string& out) {
   wire::Reply without_body;
   without_body.set_id(id);
   std::string head = without_body.SerializeAsString();
-  AppendFieldHead(field, body.size(), head);
-  if (head.size() + body.size() > kMaxFrameBytes) {
+  AppendFieldHead(field, body.size() + more.size(), head);
+  const size_t size = head.size() + body.size() + more.size();
+  if (size > kMaxFrameBytes) {
     return MakeError(wire::Error::LIMIT_REACHED,
                      absl::StrCat("it exceeds the limit of ", kMaxFrameBytes, " bytes"));
   }
-  const uint32_t size = htobe32(static_cast<uint32_t>(head.size() + body.size()));
-  out.append(reinterpret_cast<const char*>(&size), kFrameHeaderBytes).append(head).append(body);
+  const uint32_t header = htobe32(static_cast<uint32_t>(size));
+  out.append(reinterpret_cast<const char*>(&header), kFrameHeaderBytes);
+  out.append(head).append(body).append(more);
   return absl::OkStatus();
 }
 
@@ -83,8 +86,8 @@ void Connection::Send(const wire::Reply& reply) {
   SendFrame(reply.id(), [&](std::string& out) { return AppendFrame(reply, out); });
 }
 
-void Connection::SendEncoded(uint64_t id, int field, std::string_view body) {
-  SendFrame(id, [&](std::string& out) { return AppendEncodedReply(id, field, body, out); });
+void Connection::SendEncoded(uint64_t id, int field, std::string_view body, std::string_view more) {
+  SendFrame(id, [&](std::string& out) { return AppendEncodedReply(id, field, body, more, out); });
 }
 
 void Connection::SendUnhurried(const wire::Reply& reply) {

@@ -37,7 +37,8 @@ class Connection {
   absl::Status Start();
 
   void Send(const wire::Reply& reply);
-  void SendEncoded(uint64_t id, int field, std::string_view body);
+  // For a reply whose `field` is already encoded, in one or two parts.
+  void SendEncoded(uint64_t id, int field, std::string_view body, std::string_view more = {});
   // For a short reply that nobody waits for. It goes with the next one, which saves a wake-up.
   void SendUnhurried(const wire::Reply& reply);
   // Whether a stream should send more now. What can wait, waits in the ring and not here.

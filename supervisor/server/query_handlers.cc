@@ -67,8 +67,10 @@ void HandleList(const Handling& h) {
     }
     auto activity =
         h.request.list().brief_activity() ? session->ProbeTerminal() : session->ProbeActivity();
-    AppendField(wire::Sessions::kSessionsFieldNumber,
-                EncodeWithArgv(DescribeWith(std::move(activity), *session), *session), page);
+    const std::string described = DescribeWith(std::move(activity), *session).SerializeAsString();
+    AppendFieldHead(wire::Sessions::kSessionsFieldNumber,
+                    described.size() + session->encoded_argv().size(), page);
+    page.append(described).append(session->encoded_argv());
     ++count;
   }
   h.call->SendEncoded(wire::Reply::kSessionsFieldNumber, page);

@@ -40,7 +40,7 @@ class RecoveryTest : public CoreTest {
   std::string Descriptions() const {
     std::string all;
     for (const Session* session : host_.sessions()) {
-      all += EncodeWithArgv(Describe(*session, Detail::kWithoutArgv), *session);
+      all += Describe(*session, Detail::kBrief).SerializeAsString();
     }
     return all;
   }
@@ -220,9 +220,7 @@ TEST_F(RecoveryTest, AFileOfVersion1StillOpens) {
   host_.store.fds["3fa85f64-3e8"] = MemfdWith(ReadHexDump(PTYD_FIXTURES "/session-v1.hex"));
   host_.Restart();
   Session& session = Named("pty_3fa85f64");
-  wire::Session shown;
-  ASSERT_TRUE(
-      shown.ParseFromString(EncodeWithArgv(Describe(session, Detail::kWithoutArgv), session)));
+  const wire::Session shown = Describe(session, Detail::kBrief);
   EXPECT_EQ(shown.unit_name(), "ptyd-3fa85f6457174562b3fc2c963f66afa6.service");
   EXPECT_EQ(shown.owner() + " " + shown.name() + " " + shown.title(), "agent build The build");
   EXPECT_EQ(shown.argv(0) + " " + shown.argv(1) + " " + shown.cwd(), "make all /src");

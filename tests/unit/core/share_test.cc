@@ -124,15 +124,13 @@ TEST_F(ShareTest, AKeptCommandLineIsChargedUntilItsSessionIsGone) {
   EXPECT_EQ(alice_.memory.used(), 0);
 }
 
-TEST(EncodedFieldsTest, RenumberedFieldsParseAsTheOtherMessagesOwn) {
+TEST(EncodedFieldsTest, EncodedArgumentsParseAsASessions) {
   const std::vector<std::string> arguments = {"", "a", std::string(127, 'b'),
                                               std::string(20'000, '\x52')};
-  stored::Spec spec;
-  spec.mutable_argv()->Assign(arguments.begin(), arguments.end());
-  std::string encoded;
-  AppendRenumbered(wire::Session::kArgvFieldNumber, spec.SerializeAsString(), encoded);
+  wire::Spawn spawn;
+  spawn.mutable_argv()->Assign(arguments.begin(), arguments.end());
   wire::Session session;
-  ASSERT_TRUE(session.ParseFromString(encoded));
+  ASSERT_TRUE(session.ParseFromString(EncodeArgv(spawn.argv())));
   EXPECT_EQ(std::vector(session.argv().begin(), session.argv().end()), arguments);
 }
 
