@@ -13,6 +13,8 @@
 
 namespace ptyd {
 
+struct CallerProcess;
+
 // Who is at the other end of a Unix socket, as the kernel recorded it at connect(2).
 struct Credentials {
   pid_t pid = 0;
@@ -21,6 +23,8 @@ struct Credentials {
   std::vector<gid_t> groups;
   // A pidfd, which tells whether `pid` still means that process. Null if there is none to be had.
   std::shared_ptr<const UniqueFd> process;
+  // What the daemon found out about that process just after it connected, if anything.
+  std::shared_ptr<const CallerProcess> when_connected;
 };
 absl::StatusOr<Credentials> PeerCredentials(int socket);
 

@@ -72,9 +72,8 @@ class CheckCommand final : public Command {
   void Declare(Options& options) override {
     options.Details(
         "It exits with 0 only if the supervisor answers, is who it should be and can start\n"
-        "commands in your default profile. It tries each profile that you may use, without "
-        "running\n"
-        "a command, and lists what cannot work and what this mode or host does not give.");
+        "commands in your default profile. It tries each profile that you may use, but runs no\n"
+        "command, and lists what cannot work and what this mode or host does not give.");
     options.Example("ptyctl -H build1 check", "Check another machine");
   }
 
@@ -88,8 +87,7 @@ class CheckCommand final : public Command {
     }
     PTYD_RETURN_IF_ERROR(readiness.refusal);
     if (!globals.json) return 0;
-    for (const std::string& problem : readiness.problems) Warn(problem);
-    PTYD_RETURN_IF_ERROR(PrintServerJson(client.server(), client.endpoint()));
+    PTYD_RETURN_IF_ERROR(PrintServerJson(client.server(), client.endpoint(), readiness.problems));
     return 0;
   }
 };

@@ -125,7 +125,8 @@ absl::Status PrintSessionJson(const SessionInfo& session) {
   return PrintJson(SessionJson(session));
 }
 
-absl::Status PrintServerJson(const ServerInfo& server, const Endpoint& endpoint) {
+absl::Status PrintServerJson(const ServerInfo& server, const Endpoint& endpoint,
+                             const std::vector<std::string>& problems) {
   Json json;
   json["version"] = server.version;
   json["mode"] = ModeName(server.mode);
@@ -136,6 +137,7 @@ absl::Status PrintServerJson(const ServerInfo& server, const Endpoint& endpoint)
   json["uid"] = server.uid;
   json["features"] = server.features;
   json["missing"] = server.missing;
+  json["problems"] = problems;
   return PrintJson(json);
 }
 

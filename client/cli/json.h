@@ -17,7 +17,8 @@ Json SessionJson(const SessionInfo& session);
 // One line on standard output. Bytes that are not UTF-8 become U+FFFD.
 absl::Status PrintJson(const Json& value);
 absl::Status PrintSessionJson(const SessionInfo& session);
-absl::Status PrintServerJson(const ServerInfo& server, const Endpoint& endpoint);
+absl::Status PrintServerJson(const ServerInfo& server, const Endpoint& endpoint,
+                             const std::vector<std::string>& problems);
 // One array. Each record is a session's object with "event", "timeMs" and perhaps "reason".
 absl::Status PrintHistoryJson(std::span<const HistoryRecord> records);
 absl::Status PrintWrittenJson(const Written& written);

@@ -6,7 +6,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${shipped_policy_
 configure_file(shipped_policy.cc.in shipped_policy.cc @ONLY)
 
 add_library(ptyd_access STATIC
-  access.cc account_limits.cc accounts.cc caller_process.cc decision.cc environment.cc
+  access.cc account_limits.cc accounts.cc decision.cc environment.cc
   inheritance.cc limit_kinds.cc policy_file.cc policy_parser.cc problems.cc profile_choice.cc
   section.cc ${CMAKE_CURRENT_BINARY_DIR}/shipped_policy.cc)
 target_link_libraries(ptyd_access

@@ -68,7 +68,7 @@ class PolicyGatekeeper : public Gatekeeper {
     if (!posted.ok()) done(RefusedExplanation(posted));
   }
 
-  void Authorize(const Credentials& caller, ForeignAction action,
+  void Authorize(const Credentials& caller, ForeignAction action, Prompt prompt,
                  std::function<void(absl::Status)> done) override {
     const PolkitAction polkit = PolkitActionFor(action);
     if (caller.uid == 0) {
@@ -76,7 +76,7 @@ class PolicyGatekeeper : public Gatekeeper {
     } else if (authority_ == nullptr) {
       done(MakeError(wire::Error::DENIED, absl::StrFormat("%s needs root", polkit.what)));
     } else {
-      authority_->Check(caller, polkit.id,
+      authority_->Check(caller, polkit.id, prompt,
                         [polkit, done = std::move(done)](const absl::Status& said) {
                           done(Annotate(said, polkit.what));
                         });

@@ -9,7 +9,7 @@
 #include "proto/errors.h"
 #include "proto/limits.h"
 #include "supervisor/access/account_limits.h"
-#include "supervisor/access/caller_process.h"
+#include "supervisor/core/caller_process.h"
 
 namespace ptyd {
 namespace {

@@ -1,5 +1,6 @@
 add_library(ptyd_core STATIC
-  activity.cc describe.cc encoded_fields.cc fd_reserve.cc hangup.cc input_queue.cc launch.cc
+  activity.cc caller_process.cc
+  describe.cc encoded_fields.cc fd_reserve.cc hangup.cc input_queue.cc launch.cc
   leases.cc marks.cc outcome.cc pty.cc quotas.cc recovery.cc registry.cc ring.cc session.cc
   session_file.cc share.cc spawner.cc stored_names.cc terminal_io.cc user_loop.cc validate.cc
   worker.cc writer_table.cc)

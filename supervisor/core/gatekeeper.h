@@ -17,6 +17,9 @@ namespace ptyd {
 // What one user may be allowed to do to another's sessions.
 enum class ForeignAction { kList, kRead, kManage, kType };
 
+// Whether the caller may be asked for a password.
+enum class Prompt : uint8_t { kAllowed, kNever };
+
 // Bounds on all recordings together. The oldest finished ones make way.
 struct RecordingRules {
   uint64_t total_bytes = 1024 * kMiB;
@@ -53,7 +56,7 @@ class Gatekeeper {
   virtual void Explain(const Credentials& caller, const wire::Spawn& spawn,
                        std::function<void(wire::Explanation)> done) = 0;
 
-  virtual void Authorize(const Credentials& caller, ForeignAction action,
+  virtual void Authorize(const Credentials& caller, ForeignAction action, Prompt prompt,
                          std::function<void(absl::Status)> done) = 0;
 
   // Reads the policy again. On an error the old one stays.
@@ -69,7 +72,7 @@ class Gatekeeper {
 class Authority {
  public:
   virtual ~Authority() = default;
-  virtual void Check(const Credentials& caller, const std::string& action_id,
+  virtual void Check(const Credentials& caller, const std::string& action_id, Prompt prompt,
                      std::function<void(absl::Status)> done) = 0;
 };
 

@@ -81,8 +81,7 @@ void InputQueue::Close() {
 std::optional<absl::StatusOr<wire::Written>> InputQueue::Advance(Entry& entry) {
   const size_t size = entry.write.data().size();
   if (entry.delivered == 0) {
-    const absl::StatusOr<size_t> before =
-        file_.header().writers.AlreadyDelivered(entry.write, loop_.Now());
+    const absl::StatusOr<size_t> before = file_.header().writers.AlreadyDelivered(entry.write);
     if (!before.ok()) return before.status();
     entry.delivered = *before;
   }

@@ -49,6 +49,8 @@ class Share : public UserLoop {
   Allowance memory{kMaxMemoryBytes, "buffered bytes"};
   // About 1 GiB if every cell is in use: 18 screens of the largest size, or 1,190 of the default.
   Allowance screen_cells{20'000'000, "screen cells"};
+  // Output that is taken from rings and not yet on disk.
+  Allowance recording_backlog{32 * kMiB, "bytes that wait for the disk"};
   Allowance open_requests{8192, "open requests"};
   // Every change to a session is noted by each of these, in one step.
   Allowance list_streams{1024, "list streams"};

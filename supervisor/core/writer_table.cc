@@ -8,9 +8,6 @@
 namespace ptyd {
 namespace {
 
-// Clients give up retrying well within this.
-constexpr Duration kRetryHorizon = 2 * kReconnectGrace;
-
 absl::Status InDoubt() {
   return MakeError(wire::Error::PARTLY_DELIVERED,
                    "the write was interrupted and may be partly delivered; it is not sent again");
@@ -18,14 +15,12 @@ absl::Status InDoubt() {
 
 }  // namespace
 
-absl::StatusOr<size_t> WriterTable::AlreadyDelivered(const wire::Write& write,
-                                                     TimePoint now) const {
+absl::StatusOr<size_t> WriterTable::AlreadyDelivered(const wire::Write& write) const {
   if (write.writer() == 0) return 0;
   const size_t index = IndexOf(write.writer());
   if (index == kMaxWriters) {
-    const bool may_be_forgotten =
-        forgotten_at_us_ != 0 && TimePoint(Duration(forgotten_at_us_)) > now - kRetryHorizon;
-    if (write.retry() && may_be_forgotten) return InDoubt();
+    // It may have been pushed out, however long ago: a stopped client can retry hours later.
+    if (write.retry() && forgotten_at_us_ != 0) return InDoubt();
     return 0;
   }
   const Entry& entry = entries_[index];

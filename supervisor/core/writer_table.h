@@ -18,7 +18,7 @@ class WriterTable {
   static constexpr size_t kMaxWriters = 128;
 
   // How many of `write`'s bytes were delivered before, or PARTLY_DELIVERED if nobody can know.
-  absl::StatusOr<size_t> AlreadyDelivered(const wire::Write& write, TimePoint now) const;
+  absl::StatusOr<size_t> AlreadyDelivered(const wire::Write& write) const;
 
   // Around each write(2). `delivered` counts from the start of `write`.
   void Begin(const wire::Write& write, TimePoint now);

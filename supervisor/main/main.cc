@@ -7,7 +7,6 @@
 
 #include "base/log.h"
 #include "base/paths.h"
-#include "proto/features.h"
 #include "supervisor/access/access.h"
 #include "supervisor/main/daemon.h"
 #include "supervisor/main/options.h"
@@ -23,12 +22,7 @@ int ExitStatusOf(const absl::Status& status) {
 // The limits that the system's daemon could enforce, as features.
 std::set<std::string> LimitsOfThisHost() {
   const absl::StatusOr<ptyd::CgroupTree> cgroups = ptyd::CgroupTree::Open("");
-  std::set<std::string> features;
-  if (!cgroups.ok()) return features;
-  if (cgroups->controllers().contains("memory")) features.insert(ptyd::feature::kMemoryLimit);
-  if (cgroups->controllers().contains("pids")) features.insert(ptyd::feature::kTaskLimit);
-  if (cgroups->controllers().contains("cpu")) features.insert(ptyd::feature::kCpuLimit);
-  return features;
+  return cgroups.ok() ? cgroups->LimitFeatures() : std::set<std::string>();
 }
 
 }  // namespace

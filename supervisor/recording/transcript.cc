@@ -14,9 +14,8 @@ constexpr size_t kEntryOverheadBytes = 64;
 constexpr size_t kFullBlockBytes = 256 * kKiB;
 constexpr std::chrono::milliseconds kFlushDelay{100};
 constexpr size_t kMaxSessionBacklogBytes = 16 * kMiB;
-constexpr size_t kMaxBacklogBytes = 64 * kMiB;
-// Beyond this the disk must be stuck, and even a recording's first block is refused.
-constexpr size_t kStuckBacklogBytes = 2 * kMaxBacklogBytes;
+// With this much of a user's waiting, the disk must be stuck, and no recording is begun.
+constexpr size_t kStuckBacklogBytes = 48 * kMiB;
 
 }  // namespace
 
@@ -28,7 +27,7 @@ Transcript::Transcript(RecordingContext& context, Session& session)
       started_at_(share_.Now() - Duration(UnixMicrosNow() - session.spec().started_at_us())) {}
 
 void Transcript::Begin() {
-  if (context_.backlog_bytes > kStuckBacklogBytes) {
+  if (share_.recording_backlog.used() > kStuckBacklogBytes) {
     return OnBegun(absl::UnavailableError("the disk does not answer"));
   }
   state_ = State::kOpen;
@@ -97,7 +96,7 @@ void Transcript::Follow() {
 }
 
 bool Transcript::HasRoom() const {
-  return submitted_bytes_ < kMaxSessionBacklogBytes && context_.backlog_bytes < kMaxBacklogBytes;
+  return submitted_bytes_ < kMaxSessionBacklogBytes && share_.recording_backlog.CheckRoom(0).ok();
 }
 
 // Returns whether all of it was taken.
@@ -129,7 +128,7 @@ void Transcript::NoteResize() {
 
 wire::Recording::Entry& Transcript::AddEntry(size_t payload_bytes) {
   block_bytes_ += payload_bytes + kEntryOverheadBytes;
-  context_.backlog_bytes += payload_bytes + kEntryOverheadBytes;
+  ClaimBacklog();
   wire::Recording::Entry& entry = *block_.add_entries();
   const Duration elapsed = std::max(share_.Now() - started_at_, Duration::zero());
   entry.set_time_us(static_cast<uint64_t>(elapsed.count()));
@@ -149,7 +148,6 @@ void Transcript::Flush() {
   if (block_bytes_ == 0 && !block_.last()) return;
   block_.set_cursor(cursor_);
   auto block = std::make_shared<stored::Block>(std::exchange(block_, {}));
-  context_.backlog_bytes -= block_bytes_;
   Submit(std::exchange(block_bytes_, 0), [unit = unit_, block](Archive& archive) {
     return archive.Append(unit, std::move(*block));
   });
@@ -177,13 +175,13 @@ void Transcript::Detach(bool for_good) {
 void Transcript::Submit(size_t cost, std::function<absl::Status(Archive&)> job,
                         void (Transcript::*then)(const absl::Status&)) {
   submitted_bytes_ += cost;
-  context_.backlog_bytes += cost;
+  ClaimBacklog();
   context_.worker.Post(
       [self = shared_from_this(), cost, then, job = std::move(job)]() -> Worker::Completion {
         return [self, cost, then, result = job(self->context_.archive)] {
           const Share::Meter meter(self->share_);
           self->submitted_bytes_ -= cost;
-          self->context_.backlog_bytes -= cost;
+          self->ClaimBacklog();
           std::invoke(then, *self, result);
         };
       });
@@ -194,7 +192,8 @@ void Transcript::Fail(const absl::Status& cause) {
   state_ = State::kClosed;
   flush_timer_.reset();
   block_.Clear();
-  context_.backlog_bytes -= std::exchange(block_bytes_, 0);
+  block_bytes_ = 0;
+  ClaimBacklog();
   LogWarning(absl::StrCat("cannot record ", unit_, " any further: ", cause.message()));
   StopIfRequired();
 }

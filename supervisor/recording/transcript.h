@@ -17,8 +17,6 @@ struct RecordingContext {
   Worker& worker;
   // For the worker's jobs only.
   Archive& archive;
-  // Taken from rings and not yet written.
-  size_t backlog_bytes = 0;
 };
 
 // Follows one session's ring, and hands timed blocks of it to the worker. It never slows the
@@ -47,6 +45,7 @@ class Transcript : public std::enable_shared_from_this<Transcript> {
   bool TakeOutput();
   void NoteGap(const wire::Gap& gap);
   wire::Recording::Entry& AddEntry(size_t payload_bytes);
+  void ClaimBacklog() { backlog_.Resize(block_bytes_ + submitted_bytes_); }
   void FlushSoon();
   void Close();
   // `then` is called with the result of `job`, on the loop.
@@ -70,6 +69,8 @@ class Transcript : public std::enable_shared_from_this<Transcript> {
   size_t block_bytes_ = 0;
   // With the worker.
   size_t submitted_bytes_ = 0;
+  // The sum of the two.
+  Allowance::Claim backlog_{share_.recording_backlog};
   std::unique_ptr<Subscription> flush_timer_;
   std::unique_ptr<Subscription> stop_timer_;
 };

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "proto/errors.h"
 #include "proto/limits.h"
+#include "supervisor/core/caller_process.h"
 #include "supervisor/server/requests.h"
 
 namespace ptyd {
@@ -46,7 +47,24 @@ absl::Status Peer::Start() {
         wire::Error::TIMED_OUT,
         absl::StrCat("no hello came within the limit of ", kHelloPatience.count(), " s")));
   });
+  if (caller_->process) InspectCallerOffLoop();
   return connection_.Start();
+}
+
+// For later spawns, in case the process hands the connection to a child and exits.
+void Peer::InspectCallerOffLoop() {
+  share_.RunOffLoop(
+      [peer = std::weak_ptr(self_), weak = std::weak_ptr(caller_)]() -> Worker::Completion {
+        const std::shared_ptr<const Credentials> caller = weak.lock();
+        if (!caller) return nullptr;
+        absl::StatusOr<CallerProcess> process = InspectCaller(*caller);
+        if (!process.ok()) return nullptr;
+        const auto inspected = std::make_shared<Credentials>(*caller);
+        inspected->when_connected = std::make_shared<const CallerProcess>(*std::move(process));
+        return [peer, inspected] {
+          if (const std::shared_ptr<Peer*> self = peer.lock()) (*self)->caller_ = inspected;
+        };
+      });
 }
 
 std::shared_ptr<Call> Peer::FindCall(uint64_t id) const {

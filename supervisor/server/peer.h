@@ -51,6 +51,7 @@ class Peer {
 
  private:
   void OnFrame(std::string_view payload, const std::shared_ptr<const void>& buffer);
+  void InspectCallerOffLoop();
   void OnRequest(std::unique_ptr<ParsedRequest> parsed);
   absl::Status Admit(Call& call) const;
   void AdvanceSoon();

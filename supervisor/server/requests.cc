@@ -108,7 +108,8 @@ void AuthorizeOptionAndServe(const Rule& rule, const std::shared_ptr<Call>& call
   const std::optional<ForeignAction> action = ActionOfOption(call->request());
   if (!action || !call->open()) return ServeForeign(rule, call, granted);
   call->peer().services().gatekeeper.Authorize(
-      call->caller(), *action, [&rule, call, granted, action](const absl::Status& allowed) {
+      call->caller(), *action, Prompt::kNever,
+      [&rule, call, granted, action](const absl::Status& allowed) {
         ServeForeign(rule, call, allowed.ok() ? granted.With(*action) : granted);
       });
 }
@@ -119,7 +120,8 @@ void AuthorizeAndServe(const Rule& rule, ForeignAction action, const std::shared
   // Later requests wait, so that writes keep their order.
   call->peer().connection().HoldBack(true);
   services.gatekeeper.Authorize(
-      call->caller(), action, [&rule, &services, call, action](const absl::Status& allowed) {
+      call->caller(), action, Prompt::kAllowed,
+      [&rule, &services, call, action](const absl::Status& allowed) {
         if (allowed.ok()) return AuthorizeOptionAndServe(rule, call, Rights::None().With(action));
         if (services.spawner.CheckRate(call->caller().uid).ok()) {
           services.audit.Write(DenialRecord(call->caller().uid, call->request().owner(), allowed));

@@ -35,10 +35,11 @@ struct PolkitAnswer {
 };
 
 Bus::Method CheckAuthorization(const Credentials& caller, const std::string& action_id,
-                               std::shared_ptr<PolkitAnswer> answer) {
-  const auto write = [caller, action_id](sdbus::Message& out) {
+                               Prompt prompt, std::shared_ptr<PolkitAnswer> answer) {
+  const uint32_t flags = prompt == Prompt::kAllowed ? kAllowUserInteraction : 0;
+  const auto write = [caller, action_id, flags](sdbus::Message& out) {
     WriteSubject(out, caller);
-    out << action_id << std::map<std::string, std::string>() << kAllowUserInteraction << "";
+    out << action_id << std::map<std::string, std::string>() << flags << "";
   };
   const auto read = [answer = std::move(answer)](sdbus::Message& reply) {
     reply.enterStruct("bba{ss}");
@@ -57,7 +58,7 @@ class PolkitAuthority : public Authority {
  public:
   explicit PolkitAuthority(std::unique_ptr<Bus> bus) : bus_(std::move(bus)) {}
 
-  void Check(const Credentials& caller, const std::string& action_id,
+  void Check(const Credentials& caller, const std::string& action_id, Prompt prompt,
              std::function<void(absl::Status)> done) override {
     if (!bus_->connected()) return done(Denial(action_id, "the system bus is away"));
     if (open_checks_[caller.uid] >= kMaxChecksPerUser) {
@@ -67,7 +68,7 @@ class PolkitAuthority : public Authority {
     }
     ++open_checks_[caller.uid];
     const auto answer = std::make_shared<PolkitAnswer>();
-    bus_->Call(CheckAuthorization(caller, action_id, answer),
+    bus_->Call(CheckAuthorization(caller, action_id, prompt, answer),
                [this, uid = caller.uid, action_id, answer,
                 done = std::move(done)](const absl::Status& status) {
                  --open_checks_[uid];

@@ -12,6 +12,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "base/io.h"
+#include "proto/features.h"
 #include "proto/limits.h"
 
 namespace ptyd {
@@ -92,6 +93,14 @@ absl::StatusOr<CgroupTree> CgroupTree::Open(const std::string& control_group) {
   }
   return absl::FailedPreconditionError(
       "cgroup v2 is not mounted, so the end of a unit could not be proven");
+}
+
+std::set<std::string> CgroupTree::LimitFeatures() const {
+  std::set<std::string> features;
+  if (controllers_.contains("memory")) features.insert(feature::kMemoryLimit);
+  if (controllers_.contains("pids")) features.insert(feature::kTaskLimit);
+  if (controllers_.contains("cpu")) features.insert(feature::kCpuLimit);
+  return features;
 }
 
 wire::Usage CgroupTree::UsageOf(const std::string& slice) const {

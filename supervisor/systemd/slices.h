@@ -39,7 +39,8 @@ class CgroupTree {
   // `control_group` is the manager's property of that name.
   static absl::StatusOr<CgroupTree> Open(const std::string& control_group);
 
-  const std::set<std::string>& controllers() const { return controllers_; }
+  // The names in proto/features.h of the limits that its controllers can enforce.
+  std::set<std::string> LimitFeatures() const;
 
   std::string PathOf(const std::string& slice) const;
   // Of a scope of logind's, which is the system's even if this manager is a user's.

@@ -89,9 +89,7 @@ class ManagerBackend : public SystemdBackend {
     std::set<std::string> given = {feature::kUnits, feature::kHistory, feature::kSandbox};
     if (fd_store_capacity_ > 0) given.insert(feature::kSurvival);
     if (mode_ == wire::MODE_SYSTEM) given.insert(feature::kRootPolicy);
-    if (cgroups_->controllers().contains("memory")) given.insert(feature::kMemoryLimit);
-    if (cgroups_->controllers().contains("pids")) given.insert(feature::kTaskLimit);
-    if (cgroups_->controllers().contains("cpu")) given.insert(feature::kCpuLimit);
+    given.merge(cgroups_->LimitFeatures());
     return given;
   }
 

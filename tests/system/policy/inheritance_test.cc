@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "tests/support/connection.h"
 #include "tests/system/policy/fixture.h"
 
 namespace ptyd::test {
@@ -30,10 +31,9 @@ while data := (ready := select.select([client, daemon], [], [])[0][0]).recv(6553
 // A connection of alice's whose process a test can change before ptyctl uses it, once.
 class BorrowedConnection {
  public:
-  explicit BorrowedConnection(const Daemon& daemon, const std::string& cat = "cat")
-      : relay_({.argv = {"python3", "-c", kRelay, daemon.socket_path(), directory_ / "socket", cat},
-                .user = "alice"}),
-        pid_(std::stoi(relay_.ReadLine())) {}
+  explicit BorrowedConnection(const Daemon& daemon, const std::string& cat = "cat",
+                              const Args& wrapper = {})
+      : relay_(RelayCommand(wrapper, daemon, cat)), pid_(std::stoi(relay_.ReadLine())) {}
 
   pid_t pid() const { return pid_; }
 
@@ -43,6 +43,12 @@ class BorrowedConnection {
   }
 
  private:
+  Command RelayCommand(Args argv, const Daemon& daemon, const std::string& cat) const {
+    argv.insert(argv.end(),
+                {"python3", "-c", kRelay, daemon.socket_path(), directory_ / "socket", cat});
+    return {.argv = argv, .user = "alice"};
+  }
+
   TempDir directory_;
   Process relay_;
   pid_t pid_;
@@ -113,11 +119,14 @@ TEST_P(InheritanceModeTest, TinyLimitsBindTheCommandAndNotItsLaunch) {
   }
 }
 
-TEST_P(InheritanceModeTest, AConnectionThatOutlivesItsProcessStartsNothing) {
-  const BorrowedConnection caller(daemon());
+TEST_P(InheritanceModeTest, AConnectionThatOutlivesItsProcessKeepsThatOnesLimits) {
+  const BorrowedConnection caller(daemon(), "cat", {"prlimit", "--nofile=300"});
+  // A large request waits for the daemon's earlier work for alice, such as a look at her process.
+  Connection(daemon().socket_path(), "alice").Ask(RequestOn(std::string(100'000, 'x')));
   kill(caller.pid(), SIGKILL);
   ASSERT_TRUE(Eventually([&] { return !IsAlive(caller.pid()); }));
-  ExpectRefusal(caller.Run({"true"}), "that one is gone");
+  const Finished shown = caller.Run({"--", "sh", "-c", "ulimit -Hn"});
+  EXPECT_EQ(shown.out, "300\n") << shown;
 }
 
 TEST_F(InheritanceTest, AnOperatorsHardLimitsAreNotLifted) {

@@ -42,7 +42,8 @@ TEST_P(Managed, SystemctlRestartEndsASessionAndRunsNothingAgain) {
   Driver client = Connect();
   const std::string id =
       client.SpawnReady("echo ran >> " + dir / "log" + "; echo READY; exec sleep 300");
-  daemon().Systemctl({"restart", client.Status(id).unit_name()});
+  // The release of the ended unit can cancel the second half of the job.
+  daemon().Systemctl({"restart", "--no-block", client.Status(id).unit_name()});
   EXPECT_EQ(Ending(client.AwaitEnd(id)), "STOPPED 2 15");
   EXPECT_TRUE(Eventually([&] { return daemon().SessionUnits().empty(); }));
   EXPECT_EQ(Contents(dir / "log"), "ran\n");

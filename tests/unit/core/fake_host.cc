@@ -24,7 +24,7 @@ absl::Status FakeFdStore::Keep(const std::string& name, int fd) {
 }
 
 void FakeGatekeeper::Authorize(const Credentials& /*caller*/, ForeignAction /*action*/,
-                               std::function<void(absl::Status)> done) {
+                               Prompt /*prompt*/, std::function<void(absl::Status)> done) {
   done(MakeError(wire::Error::DENIED, "not authorized"));
 }
 

@@ -48,7 +48,7 @@ struct FakeGatekeeper : Gatekeeper {
                std::function<void(wire::Explanation)> done) override {
     done({});
   }
-  void Authorize(const Credentials& caller, ForeignAction action,
+  void Authorize(const Credentials& caller, ForeignAction action, Prompt prompt,
                  std::function<void(absl::Status)> done) override;
   absl::Status Reload() override { return absl::OkStatus(); }
   absl::Status health() const override { return absl::OkStatus(); }

@@ -24,7 +24,7 @@ class WriterTableTest : public testing::Test {
 
   // The count, or the reason for having none.
   std::string Delivered(uint64_t writer, uint64_t offset, bool retry = true) const {
-    const auto count = table_.AlreadyDelivered(TenBytes(writer, offset, retry), now_);
+    const auto count = table_.AlreadyDelivered(TenBytes(writer, offset, retry));
     return count.ok() ? std::to_string(*count) : wire::Error::Reason_Name(ReasonOf(count.status()));
   }
 
@@ -61,14 +61,11 @@ TEST_F(WriterTableTest, WhatWasSkippedDoesNotPassForDelivered) {
   EXPECT_EQ(Delivered(1, 0), "PARTLY_DELIVERED");
 }
 
-TEST_F(WriterTableTest, AForgottenWritersRetryIsInDoubtForAsLongAsClientsRetry) {
+TEST_F(WriterTableTest, AForgottenWritersRetryIsInDoubt) {
   for (uint64_t writer = 1; writer <= WriterTable::kMaxWriters + 1; ++writer) Deliver(writer, 0);
   EXPECT_EQ(Delivered(2, 0), "10");
   EXPECT_EQ(Delivered(1, 10, /*retry=*/false), "0");
-  now_ += kReconnectGrace;
   EXPECT_EQ(Delivered(1, 0), "PARTLY_DELIVERED");
-  now_ += kReconnectGrace;
-  EXPECT_EQ(Delivered(1000, 0), "0");
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "supervisor/access/caller_process.h"
+#include "supervisor/core/caller_process.h"
 
 #include <linux/capability.h>
 #include <poll.h>
@@ -115,6 +115,7 @@ absl::StatusOr<CallerProcess> InspectCaller(const Credentials& caller) {
   absl::StatusOr<CallerProcess> process = ReadCallerProcess(caller);
   // Asked last: if it runs now, its pid was nobody else's while we read.
   if (!StillRuns(caller)) {
+    if (caller.when_connected) return *caller.when_connected;
     return MakeError(wire::Error::DENIED,
                      "a command gets the resource limits of the process that connected, and that "
                      "one is gone; connect again");

@@ -15,7 +15,8 @@ struct CallerProcess {
   bool ordinary = false;
 };
 
-// An error if the process has exited, whoever has its pid now. It reads /proc, and so can block.
+// For a process that has exited, as one that daemonises does, it gives `caller.when_connected` or
+// else an error, whoever has the pid now. It reads /proc, and so can block.
 absl::StatusOr<CallerProcess> InspectCaller(const Credentials& caller);
 
 }  // namespace ptyd
