@@ -7,6 +7,7 @@ add_subdirectory(tools)
 add_subdirectory(mcp)
 add_subdirectory(opencode)
 
+add_subdirectory(command_line)
 add_subdirectory(cli)
 
 option(PTYD_WEB "Build ptyd-web, which needs Boost and npm" ON)

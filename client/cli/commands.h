@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "client/cli/command.h"
+#include "client/command_line/command.h"
 
 namespace ptyd::cli {
 

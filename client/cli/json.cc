@@ -3,7 +3,7 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
-#include "client/cli/print.h"
+#include "client/command_line/print.h"
 
 namespace ptyd::cli {
 namespace {

@@ -1,6 +1,6 @@
 #include "client/cli/spawn_options.h"
 
-#include "client/cli/values.h"
+#include "client/command_line/values.h"
 
 namespace ptyd::cli {
 namespace {

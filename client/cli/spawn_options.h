@@ -1,6 +1,6 @@
 #pragma once
 
-#include "client/cli/options.h"
+#include "client/command_line/options.h"
 #include "ptyd/requests.h"
 
 namespace ptyd::cli {

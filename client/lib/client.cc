@@ -7,10 +7,10 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/random.h"
-#include "client/lib/call.h"
+#include "client/lib/connection/call.h"
+#include "client/lib/connection/link.h"
+#include "client/lib/connection/local.h"
 #include "client/lib/convert.h"
-#include "client/lib/link.h"
-#include "client/lib/local.h"
 #include "client/lib/stream_impl.h"
 #include "client/lib/trial.h"
 #include "client/lib/utf8.h"

@@ -7,8 +7,8 @@
 #include <set>
 #include <string>
 
-#include "client/lib/link.h"
-#include "client/lib/typist.h"
+#include "client/lib/connection/link.h"
+#include "client/lib/input/typist.h"
 #include "ptyd/stream.h"
 
 namespace ptyd {

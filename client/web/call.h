@@ -5,12 +5,12 @@
 #include <string_view>
 
 #include "client/pool/client_pool.h"
-#include "client/web/access.h"
+#include "client/web/browser/workspace.h"
 #include "client/web/documents.h"
-#include "client/web/http.h"
+#include "client/web/http/access.h"
+#include "client/web/http/http.h"
+#include "client/web/http/url.h"
 #include "client/web/resize_bursts.h"
-#include "client/web/url.h"
-#include "client/web/workspace.h"
 
 namespace ptyd::web {
 

@@ -4,8 +4,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/random.h"
-#include "client/web/access.h"
-#include "client/web/workspace.h"
+#include "client/web/browser/workspace.h"
+#include "client/web/http/access.h"
 
 namespace ptyd::web {
 namespace {

@@ -5,10 +5,10 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/random.h"
-#include "client/cli/command.h"
-#include "client/cli/print.h"
-#include "client/cli/web.h"
-#include "client/web/listener.h"
+#include "client/command_line/command.h"
+#include "client/command_line/print.h"
+#include "client/command_line/web_options.h"
+#include "client/web/http/listener.h"
 #include "client/web/router.h"
 
 namespace ptyd::web {

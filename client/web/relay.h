@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "base/status.h"
-#include "client/web/http.h"
+#include "client/web/http/http.h"
 #include "ptyd/stream.h"
 #include "terminal/replay_filter.h"
 

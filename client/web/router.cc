@@ -7,8 +7,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "client/web/page_routes.h"
-#include "client/web/pty_routes.h"
+#include "client/web/browser/page_routes.h"
+#include "client/web/opencode/pty_routes.h"
 
 namespace ptyd::web {
 namespace {

@@ -5,9 +5,9 @@
 #include <string>
 #include <string_view>
 
-#include "client/lib/line_selector.h"
+#include "client/lib/text/line_selector.h"
 #include "proto/limits.h"
-#include "supervisor/screen/messages.h"
+#include "supervisor/ipc/screen_messages.h"
 #include "terminal/clean_text.h"
 #include "terminal/screen_model.h"
 
@@ -16,7 +16,7 @@ namespace {
 
 // Each is a line's start, which its number follows.
 constexpr std::string_view kPlain =
-    "g++ -O2 -Wall -c supervisor/core/session.cc -o objects/session.o # ";
+    "g++ -O2 -Wall -c supervisor/daemon/session/session.cc -o objects/session.o # ";
 constexpr std::string_view kColoured =
     "\033[2m12:00:00.123\033[0m \033[32mINFO\033[0m \033[1mserver\033[0m: GET /api/items 200 ";
 constexpr std::string_view kJapanese = "ファイルをコンパイルしています。しばらくお待ちください ";

@@ -23,13 +23,13 @@ function(ptyd_fuzzer name)
 endfunction()
 
 ptyd_fuzzer(frame_fuzz SOURCES frame_fuzz.cc LIBRARIES ptyd_proto)
-ptyd_fuzzer(launch_fuzz SOURCES launch_fuzz.cc LIBRARIES ptyd_core ptyd_launch_record)
+ptyd_fuzzer(launch_fuzz SOURCES launch_fuzz.cc LIBRARIES ptyd_session ptyd_ipc)
 ptyd_fuzzer(policy_fuzz SOURCES policy_fuzz.cc LIBRARIES ptyd_access)
 ptyd_fuzzer(terminal_fuzz SOURCES terminal_fuzz.cc LIBRARIES ptyd_screen_model)
 
 # Each input runs a whole core. Weighing so much coverage would take most of the time, and too few
 # inputs are tried for them to grow slowly.
-set(whole_core -entropic=0 -len_control=0 -max_len=256)
-ptyd_fuzzer(request_fuzz SOURCES request_fuzz.cc LIBRARIES ptyd_core_fakes ptyd_server
-  OPTIONS ${whole_core})
-ptyd_fuzzer(stored_fuzz SOURCES stored_fuzz.cc LIBRARIES ptyd_core_fakes OPTIONS ${whole_core})
+set(whole_daemon -entropic=0 -len_control=0 -max_len=256)
+ptyd_fuzzer(request_fuzz SOURCES request_fuzz.cc LIBRARIES ptyd_session_fakes ptyd_server
+  OPTIONS ${whole_daemon})
+ptyd_fuzzer(stored_fuzz SOURCES stored_fuzz.cc LIBRARIES ptyd_session_fakes OPTIONS ${whole_daemon})

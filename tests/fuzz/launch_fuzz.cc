@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "supervisor/core/validate.h"
-#include "supervisor/launch/record.h"
+#include "supervisor/daemon/session/validate.h"
+#include "supervisor/ipc/launch_record.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace ptyd::fuzz {

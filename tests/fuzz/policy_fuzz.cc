@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "supervisor/access/policy.h"
-#include "supervisor/launch/record.h"
+#include "supervisor/daemon/access/policy/policy.h"
+#include "supervisor/ipc/launch_record.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace ptyd::fuzz {

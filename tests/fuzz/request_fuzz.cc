@@ -9,10 +9,10 @@
 #include <string>
 
 #include "proto/errors.h"
-#include "supervisor/core/describe.h"
-#include "supervisor/server/peer.h"
+#include "supervisor/daemon/server/peer.h"
+#include "supervisor/daemon/session/describe.h"
 #include "tests/fuzz/fuzz.h"
-#include "tests/unit/core/fake_host.h"
+#include "tests/unit/session/fake_host.h"
 
 namespace ptyd::fuzz {
 namespace {

@@ -3,10 +3,10 @@
 #include <array>
 #include <string>
 
-#include "supervisor/core/describe.h"
-#include "supervisor/core/stored_names.h"
+#include "supervisor/daemon/session/describe.h"
+#include "supervisor/daemon/storage/stored_names.h"
 #include "tests/fuzz/fuzz.h"
-#include "tests/unit/core/fake_host.h"
+#include "tests/unit/session/fake_host.h"
 
 namespace ptyd::fuzz {
 namespace {

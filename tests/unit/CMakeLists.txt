@@ -18,7 +18,7 @@ add_subdirectory(activity)
 add_subdirectory(policy)
 add_subdirectory(cli)
 add_subdirectory(tools)
-add_subdirectory(core)
+add_subdirectory(session)
 
 if(PTYD_WEB)
   add_subdirectory(web)

@@ -1,5 +1,5 @@
 # Writes the bundled page in PAGE_DIR as the C++ file OUTPUT, so that ptyd-web is one file.
-set(source "#include \"client/web/page_files.h\"\n\nnamespace ptyd::web {\n")
+set(source "#include \"client/web/browser/page_files.h\"\n\nnamespace ptyd::web {\n")
 set(names kPageHtml kPageScript kPageStyle)
 set(files index.html main.js page.css)
 foreach(name file IN ZIP_LISTS names files)

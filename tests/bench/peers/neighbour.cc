@@ -11,7 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "proto/limits.h"
-#include "supervisor/server/requests.h"
+#include "supervisor/daemon/server/requests.h"
 #include "tests/bench/peers/benchmarks.h"
 #include "tests/bench/peers/pressure.h"
 #include "tests/bench/peers/samples.h"

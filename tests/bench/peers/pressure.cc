@@ -10,7 +10,7 @@
 #include <list>
 
 #include "proto/limits.h"
-#include "supervisor/core/encoded_fields.h"
+#include "supervisor/daemon/storage/encoded_fields.h"
 #include "tests/support/driver.h"
 
 namespace ptyd::bench {

@@ -3,7 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "base/random.h"
-#include "supervisor/journal/fields.h"
+#include "supervisor/daemon/journal/fields.h"
 #include "tests/system/survival/managed.h"
 
 namespace ptyd::test {

@@ -8,7 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/io.h"
-#include "supervisor/core/session_file.h"
+#include "supervisor/daemon/storage/session_file.h"
 #include "tests/system/survival/managed.h"
 
 namespace ptyd::test {

@@ -9,8 +9,8 @@
 #include <csignal>
 
 #include "base/io.h"
-#include "supervisor/screen/confine.h"
-#include "supervisor/screen/messages.h"
+#include "supervisor/helpers/screen/confine.h"
+#include "supervisor/ipc/screen_messages.h"
 #include "tests/support/check.h"
 #include "tests/support/system_test.h"
 

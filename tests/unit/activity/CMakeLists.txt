@@ -1,1 +1,1 @@
-ptyd_unit_test(activity_test SOURCES activity_test.cc LIBRARIES ptyd_core)
+ptyd_unit_test(activity_test SOURCES activity_test.cc LIBRARIES ptyd_session)

@@ -1,4 +1,4 @@
-#include "supervisor/core/activity.h"
+#include "supervisor/daemon/session/terminal/activity.h"
 
 #include <fcntl.h>
 #include <gtest/gtest.h>

@@ -1,4 +1,4 @@
-#include "client/cli/options.h"
+#include "client/command_line/options.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "client/lib/patience.h"
+#include "client/lib/connection/patience.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "client/cli/piped_input.h"
+#include "client/cli/attach/piped_input.h"
 
 #include <gtest/gtest.h>
 

@@ -1,11 +1,11 @@
-#include "client/cli/values.h"
+#include "client/command_line/values.h"
 
 #include <gtest/gtest.h>
 #include <sys/wait.h>
 
 #include <csignal>
 
-#include "client/cli/print.h"
+#include "client/command_line/print.h"
 
 namespace ptyd::cli {
 namespace {

@@ -1,4 +1,4 @@
-#include "supervisor/journal/fields.h"
+#include "supervisor/daemon/journal/fields.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "supervisor/recording/archive.h"
+#include "supervisor/daemon/recording/archive.h"
 
 #include <gtest/gtest.h>
 
@@ -6,7 +6,7 @@
 
 #include "proto/errors.h"
 #include "proto/frame.h"
-#include "supervisor/recording/block_file.h"
+#include "supervisor/daemon/recording/block_file.h"
 #include "tests/unit/policy/scratch.h"
 
 namespace ptyd {

@@ -1,12 +1,12 @@
-#include "supervisor/access/decision.h"
+#include "supervisor/daemon/access/decision.h"
 
 #include <gtest/gtest.h>
 
 #include "proto/errors.h"
 #include "proto/features.h"
-#include "supervisor/access/account_limits.h"
-#include "supervisor/access/problems.h"
-#include "supervisor/access/profile_choice.h"
+#include "supervisor/daemon/access/account_limits.h"
+#include "supervisor/daemon/access/problems.h"
+#include "supervisor/daemon/access/profile_choice.h"
 
 namespace ptyd {
 namespace {

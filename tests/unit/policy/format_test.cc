@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "supervisor/recording/archive.h"
+#include "supervisor/daemon/recording/archive.h"
 #include "tests/unit/policy/scratch.h"
 
 namespace ptyd {

@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
-#include "supervisor/launch/record.h"
-#include "supervisor/launch/rule_path.h"
-#include "supervisor/launch/rules.h"
+#include "supervisor/ipc/launch_record.h"
+#include "supervisor/ipc/launch_rules.h"
+#include "supervisor/ipc/rule_path.h"
 #include "tests/unit/policy/scratch.h"
 
 namespace ptyd {

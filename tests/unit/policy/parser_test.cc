@@ -2,7 +2,7 @@
 
 #include "absl/strings/str_replace.h"
 #include "proto/errors.h"
-#include "supervisor/access/policy_file.h"
+#include "supervisor/daemon/access/policy/policy_file.h"
 
 namespace ptyd {
 namespace {

@@ -1,4 +1,4 @@
-#include "client/web/access.h"
+#include "client/web/http/access.h"
 
 #include <gtest/gtest.h>
 

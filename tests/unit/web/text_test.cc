@@ -2,8 +2,8 @@
 
 #include <random>
 
-#include "client/web/url.h"
-#include "client/web/utf16.h"
+#include "client/web/http/url.h"
+#include "client/web/opencode/utf16.h"
 
 namespace ptyd::web {
 namespace {

@@ -1,0 +1,259 @@
+#include "client/cli/attach/attached.h"
+
+#include <poll.h>
+#include <sys/ttydefaults.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <utility>
+
+#include "client/cli/attach/detach_keys.h"
+#include "client/cli/attach/session_input.h"
+#include "client/cli/attach/session_output.h"
+#include "client/cli/signals.h"
+#include "client/command_line/tty.h"
+#include "proto/limits.h"
+
+namespace ptyd::cli {
+namespace {
+
+using std::chrono::milliseconds;
+
+constexpr size_t kInputReadBytes = 64 * kKiB;
+// A shell sends no signal when it brings a running job to the foreground.
+constexpr milliseconds kForegroundCheck{200};
+// After an interrupt, how long output may stand still before we ask what became of the command.
+constexpr milliseconds kStallAfterInterrupt{500};
+
+int MillisecondsUntil(Deadline deadline) {
+  if (deadline == kNoDeadline) return -1;
+  const auto left = std::chrono::ceil<milliseconds>(deadline - Deadline::clock::now());
+  return static_cast<int>(std::max(left, milliseconds(0)).count());
+}
+
+// One poll loop, so that a key costs one read and one send. Nothing in it waits for a reader.
+class Attachment {
+ public:
+  Attachment(Client& client, Stream& stream, const AttachOptions& options, SessionOutput& output,
+             Pipe signal_pipe)
+      : client_(client),
+        stream_(stream),
+        options_(options),
+        signals_(std::move(signal_pipe), {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGTSTP,
+                                          SIGCONT, SIGWINCH, SIGUSR1, SIGUSR2, SIGALRM}),
+        input_(stream),
+        output_(output) {}
+
+  absl::StatusOr<AttachEnd> Run() {
+    absl::StatusOr<AttachEnd> end = Loop();
+    if (!EndedInOrder()) {
+      output_.RestoreTerminal(/*new_line=*/!end_ || end_->cause == AttachEnd::Cause::kDetached);
+    }
+    if (end.ok()) end->incomplete = lost_keys_ || output_.incomplete();
+    return end;
+  }
+
+ private:
+  absl::StatusOr<AttachEnd> Loop() {
+    if (options_.follow_size) FollowSize();
+    while (!end_) {
+      if (!options_.piped_input) raw_.Enter();
+      PTYD_RETURN_IF_ERROR(TakeEvents());
+      if (!stream_end_) PTYD_RETURN_IF_ERROR(input_.Send());
+      PTYD_ASSIGN_OR_RETURN(const bool more, MoveOutput());
+      if (!end_) PTYD_RETURN_IF_ERROR(Await(more ? 0 : MillisecondsUntil(NextTurn())));
+    }
+    return *end_;
+  }
+
+  // A command that we ran from its start to its own end leaves the terminal as it meant to.
+  bool EndedInOrder() const {
+    if (options_.redraw || !end_ || end_->cause != AttachEnd::Cause::kExited) return false;
+    const Outcome::Result result = stream_.session().outcome.value_or(Outcome{}).result;
+    return result == Outcome::Result::kSuccess || result == Outcome::Result::kExitCode;
+  }
+
+  // All that have come. The stream's window bounds the output among them.
+  absl::Status TakeEvents() {
+    while (!stream_end_) {
+      absl::StatusOr<std::optional<Event>> next = stream_.Next(kNoWait);
+      if (next.ok() && !next->has_value()) break;
+      if (!next.ok() || std::holds_alternative<event::Ended>(**next)) {
+        stream_end_ = next.status();
+      } else if (const auto* typed = std::get_if<event::Typed>(&**next)) {
+        PTYD_RETURN_IF_ERROR(OnTyped(typed->written.status()));
+      } else {
+        output_.Add(std::move(**next));
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status OnTyped(const absl::Status& status) {
+    // An EOF is repeated anyway, and a command that has ended wants no more.
+    if (status.ok() || input_.sent_eof() || GetErrorReason(status) == ErrorReason::kSessionEnded) {
+      return absl::OkStatus();
+    }
+    if (options_.piped_input)
+      return Annotate(status, "input was lost, so the command gets no more");
+    lost_keys_ = true;
+    output_.Warn(ToStd(Annotate(status, "input").message()));
+    return absl::OkStatus();
+  }
+
+  // One write, so that a flood cannot hold up a Ctrl-C. Returns whether more can be done at once.
+  absl::StatusOr<bool> MoveOutput() {
+    const absl::StatusOr<bool> more = output_.Move();
+    if (GetErrno(more.status()) == EPIPE) {
+      EndBy(SIGPIPE);
+      return false;
+    }
+    if (more.ok() && output_.empty() && stream_end_) {
+      PTYD_RETURN_IF_ERROR(*stream_end_);
+      end_ = {AttachEnd::Cause::kExited, forwarded_};
+    }
+    return more;
+  }
+
+  bool WantsInput() const { return (options_.piped_input || raw_.entered()) && input_.has_room(); }
+
+  Deadline NextTurn() const {
+    const bool in_background = !options_.piped_input && !raw_.entered();
+    return std::min({in_background ? After(kForegroundCheck) : kNoDeadline,
+                     stream_end_ ? kNoDeadline : input_.next_send(), StallDeadline()});
+  }
+
+  absl::Status Await(int timeout_ms) {
+    std::array<pollfd, 4> fds{{{.fd = WantsInput() ? STDIN_FILENO : -1, .events = POLLIN},
+                               {.fd = signals_.fd(), .events = POLLIN},
+                               {.fd = stream_end_ ? -1 : stream_.fd(), .events = POLLIN},
+                               output_.room()}};
+    if (poll(fds.data(), fds.size(), timeout_ms) < 0) {
+      return errno == EINTR ? absl::OkStatus() : ErrnoError(errno, "poll");
+    }
+    if (fds[1].revents != 0) {
+      OnSignal(signals_.Take().value_or(0));
+    } else if (fds[0].revents != 0) {
+      return ReadInput();
+    } else if (fds[3].fd < 0 || fds[3].revents != 0) {
+      if (interrupted_at_) interrupted_at_ = Deadline::clock::now();
+    } else if (StallDeadline() <= Deadline::clock::now()) {
+      EndIfInterrupted();
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status ReadInput() {
+    std::array<char, kInputReadBytes> buffer;
+    const ssize_t count = read(STDIN_FILENO, buffer.data(), buffer.size());
+    if (count < 0 && (errno == EINTR || errno == EAGAIN)) return absl::OkStatus();
+    const std::string_view data(buffer.data(), static_cast<size_t>(std::max<ssize_t>(count, 0)));
+    if (!options_.piped_input) return TypeKeys(data);
+    // nohup leaves an input that is open only for writing.
+    if (count < 0 && errno != EBADF) return ErrnoError(errno, "standard input");
+    pollfd more{.fd = STDIN_FILENO, .events = POLLIN};
+    data.empty() ? input_.EndData() : input_.AddData(data, /*more=*/poll(&more, 1, 0) > 0);
+    return absl::OkStatus();
+  }
+
+  // No keys means that the terminal has hung up.
+  absl::Status TypeKeys(std::string_view keys) {
+    if (keys.empty()) EndBy(SIGHUP);
+    const std::string typed = detach_keys_.Filter(keys);
+    if (detach_keys_.detached()) end_ = {AttachEnd::Cause::kDetached};
+    if (options_.forward_interrupts && typed.find(CINTR) != std::string::npos) {
+      NoteInterrupt(SIGINT);
+    }
+    if (options_.read_only || stream_end_) return absl::OkStatus();
+    input_.AddKeys(typed);
+    return input_.Send();
+  }
+
+  void OnSignal(int signal) {
+    if (signal == SIGWINCH || signal == SIGCONT) {
+      if (options_.follow_size) FollowSize();
+    } else if (signal == SIGTSTP) {
+      raw_.Leave();
+      std::raise(SIGSTOP);
+    } else if (options_.forward_interrupts && (signal == SIGINT || signal == SIGQUIT)) {
+      Forward(signal);
+    } else if (signal != 0) {
+      EndBy(signal);
+    }
+  }
+
+  void Forward(int signal) {
+    // Time to reconnect, since ssh is in our process group.
+    constexpr std::chrono::seconds kPatience{10};
+    forwarded_ = signal;
+    client_.set_call_timeout(kPatience);
+    const absl::Status sent =
+        client_.Signal(stream_.session().id, signal, SignalTarget::kForeground);
+    if (!sent.ok() && GetErrorReason(sent) != ErrorReason::kSessionEnded) EndBy(signal);
+    NoteInterrupt(signal);
+  }
+
+  // With no command left to take it, an interrupt is meant for us.
+  void NoteInterrupt(int signal) {
+    interrupted_at_ = Deadline::clock::now();
+    if (command_ended_ && !output_.empty()) EndBy(signal);
+  }
+
+  Deadline StallDeadline() const {
+    return interrupted_at_ && !output_.empty() ? *interrupted_at_ + kStallAfterInterrupt
+                                               : kNoDeadline;
+  }
+
+  // The stream tells of the command's end only behind output that nobody is reading.
+  void EndIfInterrupted() {
+    client_.set_call_timeout(2 * kStallAfterInterrupt);
+    const absl::StatusOr<SessionInfo> session = client_.Status(stream_.session().id);
+    interrupted_at_ = Deadline::clock::now();
+    if (!session.ok() || !session->outcome) return;
+    interrupted_at_.reset();
+    command_ended_ = true;
+    const int signal = session->outcome->exit_signal().value_or(0);
+    if (signal == SIGINT || signal == SIGQUIT) EndBy(signal);
+  }
+
+  void FollowSize() {
+    if (const auto size = OwnTerminalSize()) stream_.SetSize(*size);
+  }
+
+  void EndBy(int signal) { end_ = {AttachEnd::Cause::kSignal, signal}; }
+
+  Client& client_;
+  Stream& stream_;
+  const AttachOptions& options_;
+  // Before `raw_`, so that no signal can end us until the terminal is restored.
+  const SignalQueue signals_;
+  RawMode raw_;
+  DetachKeys detach_keys_;
+  SessionInput input_;
+  SessionOutput& output_;
+
+  // How the stream ended. It counts once the output before it is written.
+  std::optional<absl::Status> stream_end_;
+  std::optional<AttachEnd> end_;
+  bool lost_keys_ = false;
+  int forwarded_ = 0;
+  // The last interrupt, or the last progress of the output since then.
+  std::optional<Deadline> interrupted_at_;
+  // It ended in some other way than by an interrupt, and only its output is left.
+  bool command_ended_ = false;
+};
+
+}  // namespace
+
+absl::StatusOr<AttachEnd> RunAttached(Client& client, Stream& stream,
+                                      const AttachOptions& options) {
+  PTYD_ASSIGN_OR_RETURN(Pipe signal_pipe, MakePipe());
+  PTYD_ASSIGN_OR_RETURN(Outlet out, Outlet::Create(STDOUT_FILENO));
+  PTYD_ASSIGN_OR_RETURN(Outlet err, Outlet::Create(STDERR_FILENO));
+  SessionOutput output(client, stream, std::move(out), std::move(err), options.redraw);
+  return Attachment(client, stream, options, output, std::move(signal_pipe)).Run();
+}
+
+}  // namespace ptyd::cli

@@ -1,0 +1,96 @@
+#include <unistd.h>
+
+#include <utility>
+
+#include "client/cli/attach/attached.h"
+#include "client/cli/attach/session_output.h"
+#include "client/cli/commands.h"
+#include "client/cli/signals.h"
+#include "client/command_line/print.h"
+#include "client/command_line/tty.h"
+#include "ptyd/screen.h"
+
+namespace ptyd::cli {
+namespace {
+
+std::string ShellOf(const Surroundings& surroundings) {
+  constexpr std::string_view kPrefix = "SHELL=";
+  for (const std::string& entry : surroundings.env) {
+    if (entry.starts_with(kPrefix) && entry != kPrefix) return entry.substr(kPrefix.size());
+  }
+  return "/bin/sh";
+}
+
+class AttachCommand final : public Command {
+ public:
+  void Declare(Options& options) override {
+    options.Argument("ID", session_);
+    options.Flag("-r,--read-only", read_only_, "Only watch");
+    options.Flag("-c,--create", create_, "Start a shell named ID if no live session is");
+    options.Details(
+        "C-] then d detaches; C-] twice sends one. Whoever typed last sets the size. If the\n"
+        "session ends, it exits as the command did.");
+    options.Example("ptyctl attach --create work", "Get back to a shell that outlives logins");
+  }
+
+  absl::StatusOr<int> Run(const Globals& globals) override {
+    if (isatty(STDIN_FILENO) == 0 || isatty(STDOUT_FILENO) == 0) {
+      return absl::FailedPreconditionError(
+          "attach needs a terminal; without one, use `ptyctl read --follow` and `ptyctl write`");
+    }
+    PTYD_ASSIGN_OR_RETURN(Client client, Client::Connect(globals.connect));
+    PTYD_ASSIGN_OR_RETURN(const SessionInfo session, Find(client));
+    // Its output would be fed back to it for ever.
+    if (client.endpoint().host.empty() && !session.outcome && session.pid == getsid(0)) {
+      return absl::FailedPreconditionError("a session cannot be attached from inside itself");
+    }
+    PTYD_RETURN_IF_ERROR(TakeOwnSize(client, session));
+    return Attach(client, session.id);
+  }
+
+ private:
+  absl::StatusOr<SessionInfo> Find(Client& client) const {
+    absl::StatusOr<SessionInfo> session = client.Status(session_);
+    const bool missing = session.ok()
+                             ? session->outcome && session->name == session_
+                             : GetErrorReason(session.status()) == ErrorReason::kSessionNotFound;
+    if (!create_ || !missing) return session;
+    session = client.Spawn({.argv = {ShellOf(client.surroundings()), "-l"},
+                            .size = OwnTerminalSize().value_or(TerminalSize{}),
+                            .name = session_});
+    const bool lost_race = GetErrorReason(session.status()) == ErrorReason::kNameTaken;
+    return lost_race ? client.Status(session_) : session;
+  }
+
+  // Before the redraw, so that it is one of our size.
+  absl::Status TakeOwnSize(Client& client, const SessionInfo& session) const {
+    const std::optional<TerminalSize> size = OwnTerminalSize();
+    if (read_only_ || !size || size == session.size) return absl::OkStatus();
+    const absl::Status resized = client.Resize(session.id, *size);
+    return GetErrorReason(resized) == ErrorReason::kSessionEnded ? absl::OkStatus() : resized;
+  }
+
+  absl::StatusOr<int> Attach(Client& client, const std::string& id) const {
+    PTYD_ASSIGN_OR_RETURN(Redraw redraw, RedrawForOwnTerminal(client, id));
+    const WatchOptions watch = {
+        .since = redraw.cursor, .viewer = true, .read_only = read_only_, .manual_ack = true};
+    PTYD_ASSIGN_OR_RETURN(Stream stream, client.Watch(id, watch));
+    const AttachOptions attach = {
+        .follow_size = !read_only_, .read_only = read_only_, .redraw = std::move(redraw)};
+    PTYD_ASSIGN_OR_RETURN(const AttachEnd end, RunAttached(client, stream, attach));
+    if (end.cause == AttachEnd::Cause::kSignal) DieBy(end.signal);
+    if (end.cause == AttachEnd::Cause::kExited) return end.ExitStatus(ReportEnd(stream.session()));
+    Warn("detached from " + id);
+    return end.ExitStatus(0);
+  }
+
+  std::string session_;
+  bool read_only_ = false;
+  bool create_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeAttachCommand() { return std::make_unique<AttachCommand>(); }
+
+}  // namespace ptyd::cli

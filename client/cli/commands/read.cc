@@ -1,0 +1,105 @@
+#include "client/cli/commands.h"
+#include "client/cli/text_json.h"
+#include "client/command_line/print.h"
+#include "ptyd/text.h"
+
+namespace ptyd::cli {
+namespace {
+
+class ReadCommand final : public Command {
+ public:
+  void Declare(Options& options) override {
+    options.Argument("ID", session_);
+    options.Value("--since", "CURSOR", since_, "Start at this byte of the output");
+    options.Value("--offset", "N", offset_, "Skip the session's first N lines");
+    options.Value("--grep", "RE", text_.pattern, "Only lines that match this RE2 expression");
+    options.Flag("-i,--ignore-case", text_.ignore_case, "Let --grep ignore case");
+    options.Value("--tail", "N", text_.tail, "Only the last N lines");
+    options.Value("--limit", "N", text_.limit, "At most N lines");
+    options.Flag("-n,--line-numbers", numbered_, "Put each line's number before it");
+    options.Flag("-f,--follow", follow_, "Go on until the session ends");
+    options.Flag("--raw", raw_, "The exact bytes, instead of clean text");
+    options.Details(
+        "Clean text has no escape sequences, and shows each line as it ended up. Output that is\n"
+        "no longer kept is noted on standard error.");
+    options.Example("ptyctl read --follow build", "Watch a build");
+    options.Example("ptyctl read -i --grep 'error|warning' --tail 20 build", "See what went wrong");
+  }
+
+  absl::StatusOr<int> Run(const Globals& globals) override {
+    if (raw_ && (globals.json || SelectsLines())) {
+      return absl::InvalidArgumentError("--raw gives bytes: it takes only --since and --follow");
+    }
+    PTYD_ASSIGN_OR_RETURN(Client client, Client::Connect(globals.connect));
+    PTYD_RETURN_IF_ERROR(!raw_     ? PrintText(client, globals.json)
+                         : follow_ ? FollowRaw(client)
+                                   : PrintRaw(client));
+    return 0;
+  }
+
+ private:
+  bool SelectsLines() const {
+    return offset_ || text_.tail || text_.limit || !text_.pattern.empty() || numbered_;
+  }
+
+  absl::Status PrintText(Client& client, bool json) {
+    text_.since = since_.value_or(0);
+    text_.offset = offset_.value_or(0);
+    const auto print = [this, json](const Text& text) {
+      for (const Gap& gap : text.gaps) WarnOfGap(gap);
+      return json ? PrintTextJson(text) : PrintLines(text.lines);
+    };
+    if (follow_) return FollowText(client, session_, text_, print);
+    PTYD_ASSIGN_OR_RETURN(const Text text, ReadText(client, session_, text_));
+    return print(text);
+  }
+
+  absl::Status PrintLines(const std::vector<Line>& lines) const {
+    std::string out;
+    for (const Line& line : lines) {
+      if (numbered_) out += std::to_string(line.number) + ':';
+      out.append(line.text).append(1, '\n');
+    }
+    return Print(out);
+  }
+
+  // Up to where the output ended at the start, however fast it grows.
+  absl::Status PrintRaw(Client& client) const {
+    uint64_t cursor = since_.value_or(0);
+    uint64_t end = UINT64_MAX;
+    do {
+      PTYD_ASSIGN_OR_RETURN(const Chunk chunk, client.Read(session_, cursor));
+      if (chunk.gap) WarnOfGap(*chunk.gap);
+      PTYD_RETURN_IF_ERROR(Print(chunk.data));
+      cursor = chunk.next_cursor();
+      end = std::min(end, chunk.end_cursor);
+    } while (cursor < end);
+    return absl::OkStatus();
+  }
+
+  absl::Status FollowRaw(Client& client) const {
+    PTYD_ASSIGN_OR_RETURN(Stream stream, client.Watch(session_, {.since = since_.value_or(0)}));
+    while (true) {
+      PTYD_ASSIGN_OR_RETURN(const std::optional<Event> event, stream.Next());
+      if (!event || std::holds_alternative<event::Ended>(*event)) return absl::OkStatus();
+      if (const auto* gap = std::get_if<Gap>(&*event)) WarnOfGap(*gap);
+      if (const auto* output = std::get_if<event::Output>(&*event)) {
+        PTYD_RETURN_IF_ERROR(Print(output->data));
+      }
+    }
+  }
+
+  std::string session_;
+  bool raw_ = false;
+  bool follow_ = false;
+  bool numbered_ = false;
+  std::optional<uint64_t> since_;
+  std::optional<uint64_t> offset_;
+  ReadOptions text_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeReadCommand() { return std::make_unique<ReadCommand>(); }
+
+}  // namespace ptyd::cli

@@ -1,0 +1,116 @@
+#include <unistd.h>
+
+#include "absl/strings/str_cat.h"
+#include "client/cli/attach/attached.h"
+#include "client/cli/commands.h"
+#include "client/cli/json.h"
+#include "client/cli/signals.h"
+#include "client/cli/spawn_options.h"
+#include "client/command_line/print.h"
+#include "client/command_line/tty.h"
+
+namespace ptyd::cli {
+namespace {
+
+// If the supervisor takes longer, the lease removes the session.
+constexpr std::chrono::seconds kRemovalPatience{5};
+
+void DefaultToOwnSize(SpawnOptions& spawn) {
+  if (spawn.size == TerminalSize{}) spawn.size = OwnTerminalSize().value_or(TerminalSize{});
+}
+
+class SpawnCommand final : public Command {
+ public:
+  void Declare(Options& options) override {
+    DeclareSpawnOptions(options, spawn_);
+    options.Details("It returns once the exec has succeeded. The session stays until `ptyctl rm`.");
+    options.Example("ptyctl spawn --name web -- python3 -m http.server",
+                    "Start a server that outlives this login");
+  }
+
+  absl::StatusOr<int> Run(const Globals& globals) override {
+    PTYD_ASSIGN_OR_RETURN(Client client, Client::Connect(globals.connect));
+    DefaultToOwnSize(spawn_);
+    PTYD_ASSIGN_OR_RETURN(const SessionInfo session, client.Spawn(spawn_));
+    PTYD_RETURN_IF_ERROR(globals.json ? PrintSessionJson(session)
+                                      : Print(Printable(session.id) + "\n"));
+    return 0;
+  }
+
+ private:
+  SpawnOptions spawn_;
+};
+
+class RunCommand final : public Command {
+ public:
+  void Declare(Options& options) override {
+    DeclareSpawnOptions(options, spawn_);
+    options.Details(
+        "The session is removed at the end, or stopped if ptyctl is killed. On a terminal, C-]\n"
+        "then d detaches and leaves it running.");
+    options.Example("ptyctl run --timeout 10min --memory 2G -- make -j8",
+                    "Build within a deadline and a memory limit");
+    options.Example("ptyctl run -- sort < words.txt | head", "Use it in a pipeline");
+  }
+
+  absl::StatusOr<int> Run(const Globals& globals) override {
+    PTYD_ASSIGN_OR_RETURN(Client client, Client::Connect(globals.connect));
+    const AttachOptions attach = Prepare(client);
+    PTYD_ASSIGN_OR_RETURN(const SessionInfo started, client.Spawn(spawn_));
+    PTYD_ASSIGN_OR_RETURN(Stream stream, client.Watch(started.id, Watching()));
+    const absl::StatusOr<AttachEnd> end = RunAttached(client, stream, attach);
+    if (end.ok() && end->cause == AttachEnd::Cause::kDetached) {
+      PTYD_RETURN_IF_ERROR(Detach(client, started.id));
+      return end->ExitStatus(0);
+    }
+    client.set_call_timeout(kRemovalPatience);
+    client.Remove(started.id, {.background = true}).IgnoreError();
+    PTYD_RETURN_IF_ERROR(end.status());
+    if (end->cause == AttachEnd::Cause::kSignal) DieBy(end->signal);
+    return Finish(stream.session(), *end, globals.json);
+  }
+
+ private:
+  AttachOptions Prepare(const Client& client) {
+    const bool size_given = spawn_.size != TerminalSize{};
+    DefaultToOwnSize(spawn_);
+    lease_ = client.NewLease();
+    lease_.lossless = true;
+    spawn_.lease = lease_;
+    spawn_.piped_input = isatty(STDIN_FILENO) == 0;
+    spawn_.piped_output = isatty(STDOUT_FILENO) == 0;
+    return {
+        .piped_input = spawn_.piped_input, .follow_size = !size_given, .forward_interrupts = true};
+  }
+
+  WatchOptions Watching() const {
+    // A terminal can answer queries only if it both sees them and types.
+    return {.since = 0,
+            .viewer = !spawn_.piped_input && !spawn_.piped_output,
+            .lease_token = lease_.token,
+            .manual_ack = true};
+  }
+
+  absl::Status Detach(Client& client, const std::string& id) const {
+    PTYD_RETURN_IF_ERROR(client.DropLease(id, lease_));
+    Warn(absl::StrCat("detached from ", id));
+    return absl::OkStatus();
+  }
+
+  static absl::StatusOr<int> Finish(const SessionInfo& session, const AttachEnd& end, bool json) {
+    if (json) PTYD_RETURN_IF_ERROR(PrintSessionJson(session));
+    const bool interrupted = session.outcome && session.outcome->exit_signal() == SIGINT;
+    if (end.signal == SIGINT && interrupted) DieBy(SIGINT);
+    return end.ExitStatus(ReportEnd(session));
+  }
+
+  SpawnOptions spawn_;
+  Lease lease_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeSpawnCommand() { return std::make_unique<SpawnCommand>(); }
+std::unique_ptr<Command> MakeRunCommand() { return std::make_unique<RunCommand>(); }
+
+}  // namespace ptyd::cli

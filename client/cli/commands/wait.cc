@@ -1,0 +1,76 @@
+#include "client/cli/commands.h"
+#include "client/cli/json.h"
+#include "client/cli/text_json.h"
+#include "client/command_line/print.h"
+#include "ptyd/text.h"
+
+namespace ptyd::cli {
+namespace {
+
+constexpr int kExitEndedFirst = 1;
+
+class WaitCommand final : public Command {
+ public:
+  void Declare(Options& options) override {
+    options.Argument("ID", session_);
+    options.Value("--for", "RE", pattern_, "Until clean text matches this RE2 expression");
+    options.Flag("-i,--ignore-case", wait_.ignore_case, "Let --for ignore case");
+    options.Value("--idle", "DURATION", wait_.idle, "Until there is no output for this long");
+    options.Flag("--input", wait_.input, "Until the program waits for input");
+    options.Value("--since", "CURSOR", since_, "Search from this byte, not all that is kept");
+    options.Value("--timeout", "DURATION", timeout_, "Give up after this long, with 124");
+    options.Details(
+        "With no condition, it waits for the end and exits as the command did. Otherwise it exits\n"
+        "with 0 at the first that holds, or with 1 if the session ends before.");
+    options.Example("ptyctl wait build && echo built", "Wait for the end, and exit as it did");
+    options.Example("ptyctl wait web --for 'localhost:\\d+' --timeout 30", "Wait for a server");
+  }
+
+  absl::StatusOr<int> Run(const Globals& globals) override {
+    if (pattern_ == "") return absl::InvalidArgumentError("--for: the pattern is empty");
+    wait_.pattern = pattern_.value_or("");
+    wait_.since = since_.value_or(0);
+    wait_.deadline = timeout_ ? After(*timeout_) : kNoDeadline;
+    PTYD_ASSIGN_OR_RETURN(Client client, Client::Connect(globals.connect));
+    const bool conditional = pattern_ || wait_.idle || wait_.input;
+    return conditional ? AwaitCondition(client, globals.json) : AwaitEnd(client, globals.json);
+  }
+
+ private:
+  absl::StatusOr<int> AwaitEnd(Client& client, bool json) const {
+    const absl::StatusOr<SessionInfo> session = client.Wait(session_, wait_.deadline);
+    if (GetErrorReason(session.status()) == ErrorReason::kTimedOut) {
+      Warn(ToStd(session.status().message()));
+      return kExitTimedOut;
+    }
+    PTYD_RETURN_IF_ERROR(session.status());
+    if (json) PTYD_RETURN_IF_ERROR(PrintSessionJson(*session));
+    return ReportEnd(*session);
+  }
+
+  absl::StatusOr<int> AwaitCondition(Client& client, bool json) const {
+    PTYD_ASSIGN_OR_RETURN(const WaitResult result, WaitFor(client, session_, wait_));
+    if (json) PTYD_RETURN_IF_ERROR(PrintWaitJson(result));
+    const bool timed_out = result.reason == WaitResult::Reason::kTimeout;
+    if (!timed_out && result.reason != WaitResult::Reason::kExit) return 0;
+    // The match may have been in what was dropped.
+    if (pattern_) {
+      for (const Gap& gap : result.text.gaps) WarnOfGap(gap);
+    }
+    Warn(timed_out ? "timed out before the condition held"
+                   : "the session ended before the condition held");
+    return timed_out ? kExitTimedOut : kExitEndedFirst;
+  }
+
+  std::string session_;
+  std::optional<std::string> pattern_;
+  std::optional<uint64_t> since_;
+  std::optional<std::chrono::milliseconds> timeout_;
+  WaitOptions wait_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeWaitCommand() { return std::make_unique<WaitCommand>(); }
+
+}  // namespace ptyd::cli

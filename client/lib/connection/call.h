@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#include "base/status.h"
+#include "client/lib/connection/link.h"
+#include "proto/ptyd.pb.h"
+
+namespace ptyd::client {
+
+// A request with one answer. It knows which requests are safe to send again after a reconnect.
+class Call final : public Exchange {
+ public:
+  using Done = std::function<void(absl::StatusOr<wire::Reply>)>;
+
+  // Blocks until the answer.
+  static absl::StatusOr<wire::Reply> Make(Link& link, wire::Request request,
+                                          wire::Reply::BodyCase expected, Deadline deadline);
+
+  // `done` is called at most once after Start, and may destroy this Call.
+  Call(Link& link, wire::Request request, wire::Reply::BodyCase expected, Done done);
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+  ~Call() override { link_.Abandon(id_); }
+
+  void Start() { link_.Open(*this, id_); }
+  void StartAfterPause() { link_.OpenAfterPause(*this, id_); }
+  const wire::Request& request() const { return request_; }
+
+ private:
+  absl::StatusOr<wire::Request*> Request() override;
+  void OnReply(wire::Reply& reply) override;
+  void OnFailed(const absl::Status& cause) override;
+  void OnDisconnected(const absl::Status& cause) override;
+  void Finish(absl::StatusOr<wire::Reply> result);
+
+  Link& link_;
+  wire::Request request_;
+  const wire::Reply::BodyCase expected_;
+  Done done_;
+  uint64_t id_ = 0;
+  int times_sent_ = 0;
+};
+
+}  // namespace ptyd::client

@@ -1,0 +1,135 @@
+#include "client/lib/connection/ssh.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "proto/errors.h"
+#include "proto/limits.h"
+
+namespace ptyd::client {
+namespace {
+
+constexpr size_t kMaxSshErrorBytes = 16 * kKiB;
+// ssh closes its output a moment before it exits.
+constexpr int kSshExitPatienceMs = 500;
+constexpr int kShellCommandNotFound = 127;
+
+// ssh hands the name to ProxyCommand's shell, so it is held to what names are made of.
+absl::Status CheckHostName(const std::string& host) {
+  const bool plain = std::ranges::all_of(host, [](char c) {
+    return absl::ascii_isalnum(c) || std::string_view("._-+@:%/[]").find(c) != std::string::npos;
+  });
+  if (plain && !host.starts_with('-') && host.find("@-") == std::string::npos) {
+    return absl::OkStatus();
+  }
+  return MakeError(wire::Error::BAD_REQUEST, absl::StrCat("\"", host, "\" is not a host name"));
+}
+
+std::string BridgeCommand(const Endpoint& endpoint) {
+  std::string command = "ptyctl bridge";
+  if (!endpoint.socket_path.empty()) {
+    absl::StrAppend(&command, " --socket '",
+                    absl::StrReplaceAll(endpoint.socket_path, {{"'", "'\\''"}}), "'");
+  } else if (endpoint.user) {
+    command += " --user";
+  }
+  if (endpoint.peer_uid) absl::StrAppend(&command, " --peer-uid ", *endpoint.peer_uid);
+  return command;
+}
+
+std::vector<std::string> SshArguments(const Endpoint& endpoint, bool may_prompt) {
+  std::vector<std::string> arguments = {
+      "ssh", "-xT", "-oRemoteCommand=none", "-oClearAllForwardings=yes",
+      // A link that goes silent is given up well inside a lease's grace.
+      "-oServerAliveInterval=5", "-oServerAliveCountMax=3"};
+  if (!may_prompt) arguments.emplace_back("-oBatchMode=yes");
+  arguments.insert(arguments.end(), {"--", endpoint.host, BridgeCommand(endpoint)});
+  return arguments;
+}
+
+// A file that cannot grow: unlike a pipe, it needs no draining.
+absl::StatusOr<UniqueFd> MakeErrorFile() {
+  UniqueFd file(memfd_create("ssh-errors", MFD_CLOEXEC | MFD_ALLOW_SEALING));
+  if (!file || ftruncate(file.get(), kMaxSshErrorBytes) < 0 ||
+      fcntl(file.get(), F_ADD_SEALS, F_SEAL_GROW) < 0) {
+    return ErrnoError(errno, "memfd_create");
+  }
+  return file;
+}
+
+absl::StatusOr<pid_t> SpawnSsh(std::vector<std::string> arguments, int channel, int errors) {
+  std::vector<char*> argv(arguments.size() + 1);
+  std::ranges::transform(arguments, argv.begin(), [](std::string& text) { return text.data(); });
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, channel, STDIN_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, channel, STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
+  // A new attribute's mask is empty, which undoes what the caller blocks for its signalfd.
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+  pid_t pid = 0;
+  const int error = posix_spawnp(&pid, argv[0], &actions, &attributes, argv.data(), environ);
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) return WithReason(wire::Error::UNAVAILABLE, ErrnoError(error, "cannot run ssh"));
+  return pid;
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<SshProcess>> SshProcess::Start(const Endpoint& endpoint, int channel,
+                                                              bool may_prompt) {
+  PTYD_RETURN_IF_ERROR(CheckHostName(endpoint.host));
+  PTYD_ASSIGN_OR_RETURN(UniqueFd errors, MakeErrorFile());
+  PTYD_ASSIGN_OR_RETURN(const pid_t pid,
+                        SpawnSsh(SshArguments(endpoint, may_prompt), channel, errors.get()));
+  return std::make_unique<SshProcess>(pid, std::move(errors));
+}
+
+SshProcess::SshProcess(pid_t pid, UniqueFd errors) : pid_(pid), errors_(std::move(errors)) {}
+
+SshProcess::~SshProcess() { Reap(0); }
+
+std::string SshProcess::Finish() {
+  const int exit_code = Reap(kSshExitPatienceMs);
+  std::string text(kMaxSshErrorBytes, '\0');
+  if (pread(errors_.get(), text.data(), text.size(), 0) < 0) text.clear();
+  text = absl::StrReplaceAll(text.c_str(), {{"\r", ""}, {"ptyctl: cannot", "cannot"}});
+  absl::StripAsciiWhitespace(&text);
+  if (exit_code == kShellCommandNotFound) {
+    text += "\nptyctl is not installed on that host. Fix: install ptyd there";
+  }
+  return text;
+}
+
+int SshProcess::Reap(int patience_ms) {
+  if (pid_ == 0) return -1;
+  const UniqueFd process(static_cast<int>(syscall(SYS_pidfd_open, pid_, 0)));
+  pollfd ended{.fd = process.get(), .events = POLLIN};
+  if (poll(&ended, 1, patience_ms) <= 0) {
+    // TERM lets it put the terminal back if it was asking for a password.
+    kill(pid_, SIGTERM);
+    if (poll(&ended, 1, kSshExitPatienceMs) <= 0) kill(pid_, SIGKILL);
+  }
+  int status = 0;
+  TEMP_FAILURE_RETRY(waitpid(pid_, &status, 0));
+  pid_ = 0;
+  return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+}
+
+}  // namespace ptyd::client

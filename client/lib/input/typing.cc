@@ -1,0 +1,89 @@
+#include "ptyd/typing.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "client/lib/text/screen_query.h"
+#include "proto/errors.h"
+#include "ptyd/text.h"
+#include "terminal/keys.h"
+
+namespace ptyd {
+namespace {
+
+// How long a key waits for the program to read the text before it.
+constexpr std::chrono::milliseconds kReadingTime{250};
+
+// Asking starts a screen process, so it is done only if it matters.
+absl::StatusOr<terminal::Modes> ModesFor(Client& client, std::string_view session,
+                                         const Typing& typing) {
+  if (!typing.paste && std::ranges::none_of(typing.keys, terminal::KeyDependsOnModes)) {
+    return terminal::Modes();
+  }
+  PTYD_ASSIGN_OR_RETURN(const client::ScreenAnswer answer,
+                        client::AskScreen(client, session, terminal::Detail::kModes));
+  return terminal::Modes::After(answer.snapshot.modes);
+}
+
+// Several writes, reported as one.
+class WriteSeries {
+ public:
+  WriteSeries(Client& client, std::string_view session) : client_(client), session_(session) {}
+
+  absl::Status Write(std::string_view data, const WriteOptions& options) {
+    PTYD_ASSIGN_OR_RETURN(const Written written, client_.Write(session_, data, options));
+    if (!started_) total_ = written;
+    total_.cursor = written.cursor;
+    started_ = true;
+    return absl::OkStatus();
+  }
+
+  absl::Status LetProgramRead() {
+    if (!started_ || total_.canonical) return absl::OkStatus();
+    const WaitOptions wait = {.since = total_.cursor,
+                              .input = true,
+                              .deadline = After(kReadingTime),
+                              .max_text_bytes = 0};
+    return WaitFor(client_, session_, wait).status();
+  }
+
+  const Written& total() const { return total_; }
+
+ private:
+  Client& client_;
+  std::string_view session_;
+  Written total_;
+  bool started_ = false;
+};
+
+}  // namespace
+
+absl::Status CheckKeys(const std::vector<std::string>& keys) {
+  for (const std::string& key : keys) {
+    if (terminal::EncodeKey(key, {})) continue;
+    return MakeError(wire::Error::BAD_REQUEST,
+                     "unknown key \"" + key +
+                         "\": give one character, or a name such as Enter, C-c, Up, F5 or M-x");
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Written> Type(Client& client, std::string_view session, const Typing& typing) {
+  PTYD_RETURN_IF_ERROR(CheckKeys(typing.keys));
+  PTYD_ASSIGN_OR_RETURN(const terminal::Modes modes, ModesFor(client, session, typing));
+  std::vector<std::string> keys = typing.keys;
+  if (typing.enter) keys.emplace_back("Enter");
+  WriteSeries series(client, session);
+  if (!typing.text.empty() || keys.empty()) {
+    PTYD_RETURN_IF_ERROR(series.Write(
+        typing.paste ? terminal::EncodePaste(typing.text, modes) : typing.text, typing.write));
+  }
+  if (!keys.empty()) PTYD_RETURN_IF_ERROR(series.LetProgramRead());
+  for (const std::string& key : keys) {
+    PTYD_RETURN_IF_ERROR(series.Write(terminal::EncodeKey(key, modes).value_or(""),
+                                      {.stall_timeout = typing.write.stall_timeout}));
+  }
+  return series.total();
+}
+
+}  // namespace ptyd

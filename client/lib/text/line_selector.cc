@@ -1,0 +1,55 @@
+#include "client/lib/text/line_selector.h"
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+#include "proto/errors.h"
+
+namespace ptyd::client {
+
+absl::StatusOr<LineSelector> LineSelector::Create(const ReadOptions& options) {
+  PTYD_ASSIGN_OR_RETURN(auto pattern, Pattern::Compile(options.pattern, options.ignore_case));
+  return LineSelector(options, std::move(pattern));
+}
+
+LineSelector::LineSelector(const ReadOptions& options, std::optional<Pattern> pattern)
+    : pattern_(std::move(pattern)),
+      offset_(options.offset),
+      tail_(options.tail),
+      room_(options.limit.value_or(UINT64_MAX)),
+      search_time_left_(options.search_timeout) {}
+
+bool LineSelector::Matches(std::string_view text) {
+  if (!pattern_) return true;
+  if (!search_time_left_) return pattern_->Matches(text);
+  const auto start = std::chrono::steady_clock::now();
+  const bool matches = pattern_->Matches(text);
+  *search_time_left_ -= std::chrono::steady_clock::now() - start;
+  return matches;
+}
+
+void LineSelector::Add(uint64_t number, std::string_view text) {
+  if (timed_out() || number <= offset_ || !Matches(text)) return;
+  if (!tail_ && lines_.size() == room_) {
+    ++omitted_;
+    return;
+  }
+  lines_.push_back({number, std::string(text)});
+  if (tail_ && lines_.size() > *tail_) lines_.pop_front();
+}
+
+absl::Status LineSelector::MoveInto(Text& text) {
+  if (timed_out()) return MakeError(wire::Error::TIMED_OUT, "the search reached its time limit");
+  const size_t count = std::min<uint64_t>(lines_.size(), room_);
+  text.lines.reserve(text.lines.size() + count);
+  std::copy_n(std::make_move_iterator(lines_.begin()), count, std::back_inserter(text.lines));
+  text.omitted_lines = std::exchange(omitted_, 0) + lines_.size() - count;
+  room_ -= count;
+  lines_.clear();
+  tail_.reset();
+  search_time_left_.reset();
+  return absl::OkStatus();
+}
+
+}  // namespace ptyd::client

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <string_view>
+
+#include "base/status.h"
+#include "client/lib/text/text_feed.h"
+#include "ptyd/text.h"
+
+namespace ptyd::client {
+
+// Keeps the lines that ReadOptions ask for.
+class LineSelector {
+ public:
+  static absl::StatusOr<LineSelector> Create(const ReadOptions& options);
+
+  void Add(uint64_t number, std::string_view text);
+
+  // Moves what it has kept into `text`. The tail applies only before the first call, and the limit
+  // to all calls together.
+  absl::Status MoveInto(Text& text);
+  bool limit_reached() const { return room_ == 0; }
+
+ private:
+  LineSelector(const ReadOptions& options, std::optional<Pattern> pattern);
+
+  bool Matches(std::string_view text);
+  bool timed_out() const { return search_time_left_ && search_time_left_->count() < 0; }
+
+  std::optional<Pattern> pattern_;
+  uint64_t offset_;
+  std::optional<uint64_t> tail_;
+  uint64_t room_;
+  // For the pattern alone: fetching and cleaning the text do not count.
+  std::optional<std::chrono::nanoseconds> search_time_left_;
+  std::deque<Line> lines_;
+  uint64_t omitted_ = 0;
+};
+
+}  // namespace ptyd::client

@@ -1,0 +1,156 @@
+#include <algorithm>
+#include <deque>
+#include <iterator>
+#include <utility>
+
+#include "client/lib/text/text_feed.h"
+#include "ptyd/text.h"
+
+namespace ptyd {
+namespace {
+
+using Reason = WaitResult::Reason;
+
+// A match that spans lines is found if it starts in this much of what was searched before.
+constexpr size_t kLookBackBytes = 4096;
+
+// The first and the last lines of a text, each half within half of a budget.
+class HeadAndTail {
+ public:
+  explicit HeadAndTail(size_t max_bytes) : half_(max_bytes / 2) {}
+
+  void Add(uint64_t number, std::string_view text) {
+    const bool to_head = tail_.empty() && head_bytes_ + Cost(text) <= half_;
+    (to_head ? head_ : tail_).push_back({number, std::string(text)});
+    (to_head ? head_bytes_ : tail_bytes_) += Cost(text);
+    for (; tail_bytes_ > half_ && tail_.size() > 1; ++omitted_) {
+      tail_bytes_ -= Cost(tail_.front().text);
+      tail_.pop_front();
+    }
+  }
+
+  void MoveInto(Text& text) {
+    std::move(head_.begin(), head_.end(), std::back_inserter(text.lines));
+    std::move(tail_.begin(), tail_.end(), std::back_inserter(text.lines));
+    text.omitted_lines = omitted_;
+  }
+
+ private:
+  static size_t Cost(std::string_view text) { return text.size() + 1; }
+
+  size_t half_;
+  std::deque<Line> head_;
+  std::deque<Line> tail_;
+  size_t head_bytes_ = 0;
+  size_t tail_bytes_ = 0;
+  uint64_t omitted_ = 0;
+};
+
+class Waiter {
+ public:
+  Waiter(Client& client, SessionInfo session, const WaitOptions& options,
+         std::optional<client::Pattern> pattern)
+      : options_(options),
+        pattern_(std::move(pattern)),
+        kept_(options.max_text_bytes),
+        feed_(client, session, options.since,
+              [this](uint64_t number, std::string_view text) { OnLine(number, text); }) {
+    result_.session = std::move(session);
+  }
+
+  absl::StatusOr<WaitResult> Run() {
+    PTYD_RETURN_IF_ERROR(feed_.CatchUp());
+    if (Matched()) return Conclude(Reason::kPattern);
+    PTYD_ASSIGN_OR_RETURN(Stream stream, feed_.Watch(options_.input));
+    RestartIdleTime();
+    std::optional<Reason> reason;
+    while (!reason) {
+      PTYD_ASSIGN_OR_RETURN(reason, Step(stream));
+    }
+    result_.session = stream.session();
+    return Conclude(*reason);
+  }
+
+ private:
+  absl::StatusOr<std::optional<Reason>> Step(Stream& stream) {
+    // Once the output has ended, the outcome is on its way, and worth more than the deadline.
+    const Deadline deadline = feed_.exited() ? kNoDeadline : std::min(idle_at_, options_.deadline);
+    PTYD_ASSIGN_OR_RETURN(const std::optional<Event> event, stream.Next(deadline));
+    if (!event) return idle_at_ <= options_.deadline ? Reason::kIdle : Reason::kTimeout;
+    PTYD_RETURN_IF_ERROR(feed_.Take(*event));
+    NoteForIdleTime(*event);
+    if (Matched()) return Reason::kPattern;
+    if (std::holds_alternative<event::Ended>(*event)) return Reason::kExit;
+    if (feed_.exited()) return std::nullopt;
+    const auto* activity = std::get_if<Activity>(&*event);
+    if (activity != nullptr && activity->waiting_for_input == Activity::Waiting::kYes) {
+      return Reason::kInput;
+    }
+    // A flood always has another event ready.
+    if (Deadline::clock::now() >= options_.deadline) return Reason::kTimeout;
+    return std::nullopt;
+  }
+
+  void NoteForIdleTime(const Event& event) {
+    // Nothing is known about a session while the daemon is away.
+    if (std::holds_alternative<event::Disconnected>(event)) idle_at_ = kNoDeadline;
+    if (std::holds_alternative<event::Output>(event) || std::holds_alternative<Gap>(event) ||
+        std::holds_alternative<event::Reconnected>(event)) {
+      RestartIdleTime();
+    }
+  }
+
+  void RestartIdleTime() { idle_at_ = options_.idle ? After(*options_.idle) : kNoDeadline; }
+
+  void OnLine(uint64_t number, std::string_view text) {
+    kept_.Add(number, text);
+    if (pattern_) window_.append(text).append(1, '\n');
+  }
+
+  bool Matched() {
+    if (!pattern_) return false;
+    const size_t finished = window_.size();
+    window_ += feed_.Unfinished().text;
+    const std::optional<std::string_view> match = pattern_->Find(window_);
+    if (match) result_.match = *match;
+    window_.resize(finished);
+    if (finished > kLookBackBytes) {
+      window_.erase(0, window_.find('\n', finished - kLookBackBytes) + 1);
+    }
+    return match.has_value();
+  }
+
+  WaitResult Conclude(Reason reason) {
+    if (const Line last = feed_.Unfinished(); !last.text.empty()) kept_.Add(last.number, last.text);
+    result_.reason = reason;
+    result_.text = feed_.TakeSummary();
+    kept_.MoveInto(result_.text);
+    return std::move(result_);
+  }
+
+  const WaitOptions& options_;
+  const std::optional<client::Pattern> pattern_;
+  HeadAndTail kept_;
+  // Whole lines: those not searched yet, after the last few that were.
+  std::string window_;
+  client::TextFeed feed_;
+  Deadline idle_at_ = kNoDeadline;
+  WaitResult result_;
+};
+
+}  // namespace
+
+std::string_view ReasonName(WaitResult::Reason reason) {
+  constexpr std::string_view kNames[] = {"pattern", "idle", "input", "exit", "timeout"};
+  return kNames[static_cast<size_t>(reason)];
+}
+
+absl::StatusOr<WaitResult> WaitFor(Client& client, std::string_view session,
+                                   const WaitOptions& options) {
+  PTYD_ASSIGN_OR_RETURN(auto pattern,
+                        client::Pattern::Compile(options.pattern, options.ignore_case));
+  PTYD_ASSIGN_OR_RETURN(SessionInfo info, client.Status(session));
+  return Waiter(client, std::move(info), options, std::move(pattern)).Run();
+}
+
+}  // namespace ptyd

@@ -1,0 +1,12 @@
+# From the bottom up: each uses only those before it.
+add_subdirectory(loop)
+add_subdirectory(storage)
+add_subdirectory(session)
+add_subdirectory(access)
+add_subdirectory(direct)
+add_subdirectory(journal)
+add_subdirectory(recording)
+add_subdirectory(screen)
+add_subdirectory(systemd)
+add_subdirectory(server)
+add_subdirectory(main)

@@ -1,0 +1,13 @@
+find_package(tomlplusplus REQUIRED)
+
+set(shipped_policy_file ${PROJECT_SOURCE_DIR}/policy/policy.toml)
+file(READ ${shipped_policy_file} shipped_policy)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${shipped_policy_file})
+configure_file(policy/shipped_policy.cc.in shipped_policy.cc @ONLY)
+
+add_library(ptyd_access STATIC
+  access.cc account_limits.cc accounts.cc decision.cc environment.cc
+  inheritance.cc limit_kinds.cc policy/policy_file.cc policy/policy_parser.cc problems.cc profile_choice.cc
+  policy/section.cc ${CMAKE_CURRENT_BINARY_DIR}/shipped_policy.cc)
+target_link_libraries(ptyd_access
+  PUBLIC ptyd_session ptyd_ipc PRIVATE tomlplusplus::tomlplusplus)

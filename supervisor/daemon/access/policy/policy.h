@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/status.h"
+#include "supervisor/daemon/session/interfaces/gatekeeper.h"
+#include "supervisor/ipc/launch_record.h"
+
+namespace ptyd {
+
+// An entry in a list of callers: "*", "@group" or "user". A number is an id.
+struct Principal {
+  // From the least particular to the most.
+  enum Kind : uint8_t { kEveryone, kGroup, kUser };
+
+  Kind kind = kEveryone;
+  std::string name;
+
+  std::string ToString() const { return kind == kGroup ? "@" + name : name; }
+  bool operator==(const Principal&) const = default;
+};
+
+// The lists hold names, each of which may end in "*".
+struct EnvironmentRules {
+  std::optional<std::vector<std::string>> allowed;
+  std::vector<std::string> unset;
+  std::map<std::string, std::string> set;
+};
+
+struct Profile {
+  std::string name;
+  // Being in any of the three lets a caller use the profile.
+  std::vector<Principal> allow;
+  std::vector<Principal> default_for;
+  std::vector<Principal> confine;
+
+  std::string unit_prefix = "pty";
+  // Empty: the caller.
+  std::string run_as;
+  EnvironmentRules environment;
+  // Without a home, which depends on the caller.
+  LaunchRules launch;
+  wire::Limits limits;
+  wire::Limits shared_limits;
+  Quotas quotas;
+  size_t ring_bytes = kDefaultRingBytes;
+  uint64_t recording_bytes = 0;
+  bool recording_required = false;
+
+  // "profiles.NAME.KEY", as messages name a rule.
+  std::string Rule(std::string_view key) const {
+    return "profiles." + name + "." + std::string(key);
+  }
+};
+
+// A policy file that has passed every check.
+struct Policy {
+  HostRules host;
+  std::vector<Profile> profiles;
+
+  std::string ProfileNames() const {
+    std::string names;
+    for (const Profile& profile : profiles)
+      names.append(names.empty() ? "" : ", ").append(profile.name);
+    return names;
+  }
+};
+
+// An error is BROKEN_POLICY, and reads "FILE:LINE: KEY: cause". `fd_store_capacity` is 0 if
+// sessions are not kept in systemd's fd store.
+absl::StatusOr<Policy> ParsePolicy(std::string_view text, const std::string& file_name,
+                                   size_t fd_store_capacity);
+
+}  // namespace ptyd

@@ -1,0 +1,129 @@
+#include "supervisor/daemon/journal/reader.h"
+
+#include <systemd/sd-id128.h>
+#include <systemd/sd-login.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+
+#include "base/escape.h"
+#include "proto/errors.h"
+#include "proto/limits.h"
+#include "supervisor/daemon/journal/fields.h"
+#include "supervisor/daemon/journal/journal.h"
+
+namespace ptyd {
+namespace {
+
+// After this a record is taken to be dropped, as by journald's rate limit.
+constexpr std::chrono::seconds kLongestJournalLag{10};
+// journald announces a burst of entries only every 250 ms, though each can be read at once.
+constexpr std::chrono::milliseconds kJournalRecheck{10};
+constexpr size_t kMaxHistoryBytes = kMaxFrameBytes - kMiB;
+
+// A daemon that was started by hand shares its unit with other programs, so that proves nothing.
+std::string TrustedUnit(wire::Mode mode) {
+  char* name = nullptr;
+  const auto find = mode == wire::MODE_USER ? sd_pid_get_user_unit : sd_pid_get_unit;
+  const std::string unit = find(0, &name) >= 0 ? name : "";
+  std::free(name);
+  return unit.starts_with("ptyd") && unit.ends_with(".service") ? unit : "ptyd.service";
+}
+
+std::string BootId() {
+  sd_id128_t id{};
+  std::array<char, SD_ID128_STRING_MAX> text{};
+  sd_id128_get_boot(&id);
+  return sd_id128_to_string(id, text.data());
+}
+
+absl::Status MatchQuery(const Audit::Query& query, Journal& journal) {
+  for (const char* id : kMessageIds) PTYD_RETURN_IF_ERROR(journal.Match("MESSAGE_ID", id));
+  if (query.uid) PTYD_RETURN_IF_ERROR(journal.Match(kUidField, std::to_string(*query.uid)));
+  if (query.owner.empty()) return absl::OkStatus();
+  // Release 0.1.0 did not escape it.
+  PTYD_RETURN_IF_ERROR(journal.Match(kOwnerField, query.owner));
+  return journal.Match(kOwnerField, EscapeUnreadable(query.owner));
+}
+
+// Two owners can look the same once they are escaped.
+bool HasOwner(const wire::Record& record, const std::string& owner) {
+  return owner.empty() || record.session().owner() == owner;
+}
+
+}  // namespace
+
+JournalReader::JournalReader(wire::Mode mode)
+    : unit_field_(mode == wire::MODE_USER ? "_SYSTEMD_USER_UNIT" : "_SYSTEMD_UNIT"),
+      unit_(TrustedUnit(mode)),
+      this_process_(BootId(), std::to_string(getpid())) {}
+
+absl::StatusOr<wire::Records> JournalReader::Read(const Audit::Query& query,
+                                                  const std::string& last_record_id) {
+  PTYD_RETURN_IF_ERROR(AwaitRecord(last_record_id));
+  PTYD_ASSIGN_OR_RETURN(Journal journal, OpenOwnUsersEntries());
+  PTYD_RETURN_IF_ERROR(MatchQuery(query, journal));
+  verdicts_ = {{this_process_, true}};
+  wire::Records result;
+  size_t bytes = 0;
+  PTYD_ASSIGN_OR_RETURN(bool found, journal.GoToNewest());
+  while (found && static_cast<size_t>(result.records_size()) < query.limit &&
+         bytes < kMaxHistoryBytes) {
+    auto record = RecordFromFields([&](const char* name) { return journal.Field(name); });
+    if (record && HasOwner(*record, query.owner) && IsTrusted(journal)) {
+      bytes += record->ByteSizeLong();
+      *result.add_records() = *std::move(record);
+    }
+    PTYD_ASSIGN_OR_RETURN(found, journal.GoToPrevious());
+  }
+  std::reverse(result.mutable_records()->begin(), result.mutable_records()->end());
+  return result;
+}
+
+absl::StatusOr<Journal> JournalReader::OpenOwnUsersEntries() const {
+  PTYD_ASSIGN_OR_RETURN(Journal journal, Journal::Open());
+  if (!journal.HasFiles()) {
+    return MakeError(wire::Error::UNAVAILABLE,
+                     "the daemon can read no journal file; users get their own only if the "
+                     "journal is persistent (Storage= in journald.conf)");
+  }
+  PTYD_RETURN_IF_ERROR(journal.Match("_UID", std::to_string(getuid())));
+  return journal;
+}
+
+absl::Status JournalReader::AwaitRecord(const std::string& record_id) {
+  if (record_id == last_awaited_) return absl::OkStatus();
+  PTYD_ASSIGN_OR_RETURN(Journal journal, OpenOwnUsersEntries());
+  PTYD_RETURN_IF_ERROR(journal.Match(kRecordIdField, record_id));
+  const TimePoint deadline = MonotonicNow() + kLongestJournalLag;
+  while (MonotonicNow() < deadline) {
+    PTYD_ASSIGN_OR_RETURN(const bool stored, journal.GoToNewest());
+    if (stored) break;
+    journal.AwaitChange(kJournalRecheck);
+  }
+  last_awaited_ = record_id;
+  return absl::OkStatus();
+}
+
+// The kernel gives journald the uid and pid with each entry, but journald looks the unit up later.
+// A dying daemon's last entries can lack it, as can those of a forger who exits at once. Such an
+// entry counts if another shows that its process ran in our unit.
+bool JournalReader::IsTrusted(const Journal& entry) {
+  if (entry.Field(unit_field_) == unit_) return true;
+  const Writer writer(entry.Field("_BOOT_ID"), entry.Field("_PID"));
+  if (writer != this_process_ && !entry.Field("_SYSTEMD_CGROUP").empty()) return false;
+  const auto [verdict, is_new] = verdicts_.try_emplace(writer);
+  if (is_new) verdict->second = RanInOurUnit(writer);
+  return verdict->second;
+}
+
+bool JournalReader::RanInOurUnit(const Writer& writer) const {
+  absl::StatusOr<Journal> journal = OpenOwnUsersEntries();
+  return journal.ok() && journal->Match("_BOOT_ID", writer.first).ok() &&
+         journal->Match("_PID", writer.second).ok() && journal->Match(unit_field_, unit_).ok() &&
+         journal->GoToNewest().value_or(false);
+}
+
+}  // namespace ptyd

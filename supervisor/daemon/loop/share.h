@@ -1,0 +1,92 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <memory>
+#include <utility>
+
+#include "proto/limits.h"
+#include "supervisor/daemon/loop/allowance.h"
+#include "supervisor/daemon/loop/token_bucket.h"
+#include "supervisor/daemon/loop/user_loop.h"
+#include "supervisor/daemon/loop/worker.h"
+
+namespace ptyd {
+
+// All that one user may use of the daemon: the loop's time, memory, and the CPU time of helpers.
+//
+// A connection is given its caller's Share, and a session its owner's, and neither is given any
+// other Loop. So their requests, streams, timers and tear-down are charged to the right user
+// without doing anything about it. docs/policy.md lists the limits for operators.
+class Share : public UserLoop {
+ public:
+  // Hands a job to a thread that all users share.
+  using PostJob = std::function<void(Worker::Job)>;
+
+  static constexpr size_t kMaxMemoryBytes = 128 * kMiB;
+
+  Share(Timekeeper& timekeeper, PostJob post_job)
+      : UserLoop(timekeeper), post_job_(std::move(post_job)) {}
+  ~Share() override;
+
+  // Runs `work` now if this user's time is running, and otherwise in one of the user's turns. It is
+  // for the results of shared threads, which can arrive hundreds at a time.
+  void RunInTurn(std::function<void()> work);
+
+  // For a step that is too long for a turn, such as parsing a huge request. A user's jobs run one
+  // at a time, in order, and cost helper time. The completion runs in one of the user's turns.
+  void RunOffLoop(Worker::Job job);
+
+  // The CPU time of the user's ptyd-screen processes and off-loop jobs. Helpers are given no more
+  // work for as long as HelperPause says.
+  void SpendHelperTime(Duration time);
+  Duration HelperPause();
+
+  // Frames, requests, replies, streams, held leases, and the command lines of kept sessions.
+  Allowance memory{kMaxMemoryBytes, "buffered bytes"};
+  // About 1 GiB if every cell is in use: 18 screens of the largest size, or 1,190 of the default.
+  Allowance screen_cells{20'000'000, "screen cells"};
+  // Output that is taken from rings and not yet on disk.
+  Allowance recording_backlog{32 * kMiB, "bytes that wait for the disk"};
+  Allowance open_requests{8192, "open requests"};
+  // Every change to a session is noted by each of these, in one step.
+  Allowance list_streams{1024, "list streams"};
+  // Places in queues that all users share.
+  Allowance manager_calls{512, "waiting signals and checks"};
+  Allowance journal_reads{8, "waiting requests for history"};
+
+ private:
+  void OnTurnEnd() override;
+  void RunNextWork();
+  void StartNextJob();
+
+  PostJob post_job_;
+  TokenBucket helper_seconds_;
+  size_t peak_memory_ = 0;
+  bool job_under_way_ = false;
+  std::unique_ptr<Subscription> work_timer_;
+  std::unique_ptr<Subscription> job_timer_;
+  std::unique_ptr<Subscription> trim_timer_;
+  std::deque<Worker::Job> jobs_;
+  std::deque<std::function<void()>> work_;
+};
+
+// Every user's Share. One is never destroyed before the daemon, so a user cannot shed a debt by
+// connecting again.
+class Shares {
+ public:
+  Shares(Loop& daemon_loop, Share::PostJob post_job)
+      : timekeeper_(daemon_loop), post_job_(std::move(post_job)) {}
+
+  Share& Of(uid_t uid) { return shares_.try_emplace(uid, timekeeper_, post_job_).first->second; }
+
+ private:
+  UserLoop::Timekeeper timekeeper_;
+  Share::PostJob post_job_;
+  std::map<uid_t, Share> shares_;
+};
+
+}  // namespace ptyd

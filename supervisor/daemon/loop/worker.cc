@@ -1,0 +1,66 @@
+#include "supervisor/daemon/loop/worker.h"
+
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+
+#include <cerrno>
+
+namespace ptyd {
+
+absl::StatusOr<std::unique_ptr<Worker>> Worker::Create(Loop& loop) {
+  UniqueFd wakeup(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
+  if (!wakeup) return ErrnoError(errno, "eventfd");
+  std::unique_ptr<Worker> worker(new Worker(std::move(wakeup)));
+  Worker* self = worker.get();
+  PTYD_ASSIGN_OR_RETURN(worker->watch_, loop.Watch(worker->wakeup_.get(), EPOLLIN,
+                                                   [self](uint32_t) { self->RunCompletions(); }));
+  worker->thread_ = std::thread([self] { self->RunJobs(); });
+  return worker;
+}
+
+Worker::~Worker() {
+  {
+    const std::lock_guard lock(mutex_);
+    closing_ = true;
+  }
+  posted_.notify_one();
+  if (thread_.joinable()) thread_.join();
+}
+
+void Worker::Post(Job job) {
+  {
+    const std::lock_guard lock(mutex_);
+    jobs_.push_back(std::move(job));
+  }
+  posted_.notify_one();
+}
+
+void Worker::RunJobs() {
+  std::unique_lock lock(mutex_);
+  while (true) {
+    posted_.wait(lock, [this] { return closing_ || !jobs_.empty(); });
+    if (jobs_.empty()) return;
+    Job job = std::move(jobs_.front());
+    jobs_.pop_front();
+    lock.unlock();
+    Completion completion = job();
+    job = nullptr;
+    lock.lock();
+    if (!completion) continue;
+    completions_.push_back(std::move(completion));
+    eventfd_write(wakeup_.get(), 1);
+  }
+}
+
+void Worker::RunCompletions() {
+  eventfd_t ignored = 0;
+  eventfd_read(wakeup_.get(), &ignored);
+  std::deque<Completion> ready;
+  {
+    const std::lock_guard lock(mutex_);
+    ready.swap(completions_);
+  }
+  for (const Completion& completion : ready) completion();
+}
+
+}  // namespace ptyd

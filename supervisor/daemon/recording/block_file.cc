@@ -1,0 +1,81 @@
+#include "supervisor/daemon/recording/block_file.h"
+
+#include <fcntl.h>
+
+#include <cerrno>
+#include <filesystem>
+#include <tuple>
+
+#include "base/io.h"
+#include "proto/errors.h"
+#include "proto/frame.h"
+
+namespace ptyd {
+namespace {
+
+constexpr std::string_view kRecordingVersion = "ptyd-recording 1\n";
+
+// A new file survives a power cut only once its directory is on disk too.
+absl::Status SyncWithDirectory(int file, const std::string& path) {
+  PTYD_ASSIGN_OR_RETURN(const UniqueFd directory,
+                        OpenFile(std::filesystem::path(path).parent_path(), O_RDONLY));
+  if (fdatasync(file) < 0 || fsync(directory.get()) < 0) return ErrnoError(errno, "sync");
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<BlockReader> BlockReader::Open(const std::string& path, uint64_t offset) {
+  PTYD_ASSIGN_OR_RETURN(UniqueFd file, OpenFile(path, O_RDONLY | O_NOFOLLOW));
+  BlockReader reader(std::move(file), std::max<uint64_t>(offset, kRecordingVersion.size()));
+  PTYD_ASSIGN_OR_RETURN(const std::string version, reader.ReadAt(0, kRecordingVersion.size()));
+  if (version != kRecordingVersion) {
+    return MakeError(wire::Error::UNSUPPORTED,
+                     path + " is not a recording that this ptyd can read");
+  }
+  return reader;
+}
+
+absl::StatusOr<std::string> BlockReader::ReadAt(uint64_t offset, size_t size) const {
+  std::string bytes(size, '\0');
+  const ssize_t count = pread(file_.get(), bytes.data(), size, static_cast<off_t>(offset));
+  if (count < 0) return ErrnoError(errno, "cannot read the recording");
+  bytes.resize(static_cast<size_t>(count));
+  return bytes;
+}
+
+absl::StatusOr<std::optional<stored::Block>> BlockReader::Next() {
+  PTYD_ASSIGN_OR_RETURN(const std::string header, ReadAt(offset_, kFrameHeaderBytes));
+  size_t size = 0;
+  for (const char byte : header) size = size << 8 | static_cast<unsigned char>(byte);
+  // A power cut can leave zeros where blocks were to be.
+  if (header.size() < kFrameHeaderBytes || size == 0 || size > kMaxBlockBytes) return std::nullopt;
+  PTYD_ASSIGN_OR_RETURN(const std::string payload, ReadAt(offset_ + kFrameHeaderBytes, size));
+  stored::Block block;
+  if (payload.size() < size || !block.ParseFromString(payload)) return std::nullopt;
+  offset_ += kFrameHeaderBytes + size;
+  return block;
+}
+
+absl::StatusOr<uint64_t> AppendBlock(const std::string& path, uint64_t size,
+                                     const stored::Block& block) {
+  if (block.ByteSizeLong() > kMaxBlockBytes) {
+    return absl::InvalidArgumentError(path + ": a block is too large to be read back");
+  }
+  std::string bytes(size == 0 ? kRecordingVersion : "");
+  PTYD_RETURN_IF_ERROR(AppendFrame(block, bytes));
+  const int flags = O_WRONLY | O_APPEND | O_NOFOLLOW | (size == 0 ? O_CREAT | O_EXCL : 0);
+  PTYD_ASSIGN_OR_RETURN(const UniqueFd file, OpenFile(path, flags, 0600));
+  absl::Status written = WriteAll(file.get(), bytes);
+  if (written.ok() && block.last()) written = SyncWithDirectory(file.get(), path);
+  if (written.ok()) return size + bytes.size();
+  // If even this fails, readers stop at the unfinished block.
+  std::ignore = size == 0 ? unlink(path.c_str()) : ftruncate(file.get(), static_cast<off_t>(size));
+  return Annotate(written, path);
+}
+
+uint64_t StoredSize(const stored::Block& block) {
+  return kRecordingVersion.size() + kFrameHeaderBytes + block.ByteSizeLong();
+}
+
+}  // namespace ptyd

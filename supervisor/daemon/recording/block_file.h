@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "base/status.h"
+#include "base/unique_fd.h"
+#include "proto/limits.h"
+#include "supervisor/daemon/recording/block.pb.h"
+
+namespace ptyd {
+
+inline constexpr size_t kMaxBlockBytes = 1 * kMiB;
+
+// Reads a recording's blocks in order. It blocks.
+class BlockReader {
+ public:
+  // `offset` is 0, or the `offset()` of an earlier reader.
+  static absl::StatusOr<BlockReader> Open(const std::string& path, uint64_t offset = 0);
+
+  // Nothing at the end of the file, or at a block that a crash left unfinished.
+  absl::StatusOr<std::optional<stored::Block>> Next();
+
+  // Just after the last block read.
+  uint64_t offset() const { return offset_; }
+
+ private:
+  BlockReader(UniqueFd file, uint64_t offset) : file_(std::move(file)), offset_(offset) {}
+
+  absl::StatusOr<std::string> ReadAt(uint64_t offset, size_t size) const;
+
+  UniqueFd file_;
+  uint64_t offset_;
+};
+
+// Adds `block` to a file that is `size` bytes long, or makes the file if that is 0. Gives the new
+// size. After an error the file is as it was.
+absl::StatusOr<uint64_t> AppendBlock(const std::string& path, uint64_t size,
+                                     const stored::Block& block);
+
+// No less than what AppendBlock adds.
+uint64_t StoredSize(const stored::Block& block);
+
+}  // namespace ptyd

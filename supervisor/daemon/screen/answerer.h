@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <limits>
+#include <list>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "supervisor/daemon/loop/loop.h"
+#include "supervisor/daemon/loop/token_bucket.h"
+#include "supervisor/daemon/session/interfaces/screens.h"
+#include "supervisor/daemon/session/session.h"
+
+namespace ptyd::screen {
+
+// Divides a session's output so that each query is answered once: by the newest viewer, or while
+// there is none by ptyd-screen. A query goes with its last byte.
+class Answerer {
+ public:
+  static constexpr uint64_t kNoEnd = std::numeric_limits<uint64_t>::max();
+
+  // The output from some cursor up to `end` is all ptyd-screen's to answer, or none of it is.
+  struct Turn {
+    bool screen_answers = false;
+    uint64_t end = kNoEnd;
+  };
+
+  // Nothing before `answered` is answered again.
+  Answerer(Loop& loop, Session& session, uint64_t answered);
+
+  void AddViewer(Viewer& viewer);
+  // It calls nothing on `viewer`, which may be half destroyed.
+  void RemoveViewer(const Viewer* viewer);
+  bool has_viewer() const { return !viewers_.empty(); }
+
+  Turn TurnAt(uint64_t cursor) const;
+
+  // ptyd-screen has dealt with the output before `cursor`.
+  void Advance(uint64_t cursor);
+  // Where its duties go on.
+  uint64_t answered() const;
+
+  // Types its answers at the program, unless there are too many.
+  void Deliver(std::string_view answers);
+
+ private:
+  struct Range {
+    uint64_t from = 0;
+    uint64_t to = kNoEnd;
+  };
+  struct Delivery {
+    wire::Write write;
+    std::unique_ptr<Subscription> queued;
+    bool done = false;
+  };
+
+  Loop& loop_;
+  Session& session_;
+  std::vector<Viewer*> viewers_;
+  // What is still ptyd-screen's to answer, in order. The last is open while there is no viewer.
+  std::deque<Range> screen_turns_;
+  std::list<Delivery> deliveries_;
+  TokenBucket budget_;
+};
+
+}  // namespace ptyd::screen

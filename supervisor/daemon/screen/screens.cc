@@ -1,0 +1,73 @@
+#include "supervisor/daemon/screen/screens.h"
+
+#include <unordered_map>
+#include <utility>
+
+#include "supervisor/daemon/screen/process.h"
+#include "supervisor/daemon/screen/session_screen.h"
+
+namespace ptyd {
+namespace {
+
+using screen::SessionScreen;
+
+// A viewer's stream can outlive its session's screen.
+class Candidacy : public Subscription {
+ public:
+  Candidacy(const std::shared_ptr<SessionScreen>& screen, Viewer& viewer)
+      : screen_(screen), viewer_(&viewer) {
+    screen->answerer().AddViewer(viewer);
+  }
+  Candidacy(const Candidacy&) = delete;
+  Candidacy& operator=(const Candidacy&) = delete;
+  ~Candidacy() override {
+    if (const auto screen = screen_.lock()) screen->answerer().RemoveViewer(viewer_);
+  }
+
+ private:
+  std::weak_ptr<SessionScreen> screen_;
+  const Viewer* viewer_;
+};
+
+class ProcessScreens : public Screens, private RegistryObserver {
+ public:
+  ProcessScreens(Loop& loop, Registry& registry)
+      : undertaker_(loop), subscription_(registry.Observe(*this)) {}
+
+  void Snapshot(Session& session, Share& asker, const std::string& query,
+                SessionScreen::Done done) override {
+    screens_.at(&session)->Snapshot(asker, query, std::move(done));
+  }
+
+  std::unique_ptr<Subscription> AddViewer(Session& session, Viewer& viewer) override {
+    return std::make_unique<Candidacy>(screens_.at(&session), viewer);
+  }
+
+ private:
+  void OnAdded(Session& session, bool recovered) override {
+    const auto screen = std::make_shared<SessionScreen>(undertaker_, session);
+    screens_[&session] = screen;
+    // A query that the last daemon read may still be waiting for its answer.
+    if (recovered && !session.exited()) screen->OnOutput();
+  }
+
+  void OnOutput(Session& session) override { screens_.at(&session)->OnOutput(); }
+  void OnResize(Session& session) override { screens_.at(&session)->OnResize(); }
+  void OnChange(Session& session) override { screens_.at(&session)->RestIfDone(); }
+
+  void OnRemoved(Session& session) override {
+    screens_.extract(&session).mapped()->Abandon(SessionNotFound(session.id()));
+  }
+
+  screen::Undertaker undertaker_;
+  std::unordered_map<const Session*, std::shared_ptr<SessionScreen>> screens_;
+  std::unique_ptr<Subscription> subscription_;
+};
+
+}  // namespace
+
+std::unique_ptr<Screens> CreateScreens(Loop& loop, Registry& registry) {
+  return std::make_unique<ProcessScreens>(loop, registry);
+}
+
+}  // namespace ptyd

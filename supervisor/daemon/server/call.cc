@@ -1,0 +1,108 @@
+#include "supervisor/daemon/server/call.h"
+
+#include "base/status.h"
+#include "proto/errors.h"
+#include "supervisor/daemon/server/peer.h"
+#include "supervisor/daemon/session/session.h"
+
+namespace ptyd {
+
+Call::Call(Peer& peer, std::unique_ptr<ParsedRequest> request,
+           std::shared_ptr<const Credentials> caller)
+    : peer_(&peer),
+      share_(peer.share()),
+      request_(std::move(request)),
+      caller_(std::move(caller)) {}
+
+Call::~Call() {
+  if (!request_->is_huge()) return;
+  share_.RunOffLoop(
+      [freed_with_the_job = std::shared_ptr(std::move(request_))] { return Worker::Completion(); });
+}
+
+absl::Status Call::ClaimOne(Allowance& allowance) {
+  PTYD_RETURN_IF_ERROR(allowance.CheckRoom(1));
+  claims_.emplace_back(allowance, 1);
+  return absl::OkStatus();
+}
+
+void Call::Run(std::unique_ptr<Task> task) {
+  if (!open()) return;
+  task_ = std::move(task);
+  task_->Advance();
+}
+
+void Call::Wake() {
+  if (open() && !std::exchange(woken_, true)) peer_->AdvanceInTurn(*this);
+}
+
+void Call::AdvanceTask() {
+  woken_ = false;
+  if (task_) task_->Advance();
+}
+
+bool Call::MayContinue() {
+  if (peer_->connection().HasRoom() && !share_.TurnIsOver()) return true;
+  Wake();
+  return false;
+}
+
+void Call::Send(wire::Reply reply) {
+  if (!open()) return;
+  const Share::Meter meter(share_);
+  reply.set_id(request().id());
+  peer_->connection().Send(reply);
+}
+
+void Call::SendEncoded(int field, std::string_view body) {
+  if (open()) peer_->connection().SendEncoded(request().id(), field, body);
+}
+
+void Call::SendSession(const wire::Session& described, const Session& session) {
+  if (!open()) return;
+  peer_->connection().SendEncoded(request().id(), wire::Reply::kSessionFieldNumber,
+                                  described.SerializeAsString(), session.encoded_argv());
+}
+
+void Call::EncodeAndFinish(std::shared_ptr<const google::protobuf::MessageLite> body, int field) {
+  if (!open()) return;
+  share_.RunOffLoop([weak = weak_from_this(), body = std::move(body), field] {
+    return [weak, field, encoded = body->SerializeAsString()] {
+      const std::shared_ptr<Call> call = weak.lock();
+      if (!call) return;
+      call->SendEncoded(field, encoded);
+      call->Abandon();
+    };
+  });
+}
+
+void Call::Finish(wire::Reply reply) {
+  Send(std::move(reply));
+  Abandon();
+}
+
+void Call::Finish(const absl::Status& status) {
+  wire::Reply reply;
+  if (status.ok()) {
+    reply.mutable_done();
+  } else {
+    *reply.mutable_error() = ToWire(status);
+  }
+  Finish(std::move(reply));
+}
+
+void Call::FinishUnhurried(wire::Reply reply) {
+  if (!open()) return;
+  reply.set_id(request().id());
+  peer_->connection().SendUnhurried(reply);
+  Abandon();
+}
+
+void Call::Abandon() {
+  if (!open()) return;
+  const std::shared_ptr<Call> until_the_end = shared_from_this();
+  std::exchange(peer_, nullptr)->Forget(*this);
+  task_.reset();
+}
+
+}  // namespace ptyd

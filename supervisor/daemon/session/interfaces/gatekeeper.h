@@ -1,0 +1,79 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "base/socket.h"
+#include "base/status.h"
+#include "proto/ptyd.pb.h"
+#include "supervisor/daemon/session/interfaces/grant.h"
+
+namespace ptyd {
+
+// What one user may be allowed to do to another's sessions.
+enum class ForeignAction { kList, kRead, kManage, kType };
+
+// Whether the caller may be asked for a password.
+enum class Prompt : uint8_t { kAllowed, kNever };
+
+// Bounds on all recordings together. The oldest finished ones make way.
+struct RecordingRules {
+  uint64_t total_bytes = 1024 * kMiB;
+  std::chrono::milliseconds time = std::chrono::days(30);
+};
+
+// The policy's settings that apply before any profile is chosen.
+struct HostRules {
+  size_t connections_per_uid = 512;
+  // A token bucket for each uid.
+  double spawns_per_second = 200;
+  size_t spawn_burst = 256;
+  Retention retention;
+  RecordingRules recordings;
+};
+
+// What `check` is told about the policy in force.
+struct PolicyReport {
+  std::vector<std::string> profiles;
+  // What it asks for and this host cannot do, as of the last reload or Explain of a trial in the
+  // default profile. Finding out can block, and every client sends a check as it connects.
+  std::vector<std::string> problems;
+};
+
+// Decides who may do what. Each callback is called exactly once, on the loop's thread, perhaps
+// before the method returns.
+class Gatekeeper {
+ public:
+  virtual ~Gatekeeper() = default;
+
+  // `spawn` is well-formed, and stays valid until `done` has been called.
+  virtual void Admit(const Credentials& caller, const wire::Spawn& spawn,
+                     std::function<void(absl::StatusOr<Grant>)> done) = 0;
+  virtual void Explain(const Credentials& caller, const wire::Spawn& spawn,
+                       std::function<void(wire::Explanation)> done) = 0;
+
+  virtual void Authorize(const Credentials& caller, ForeignAction action, Prompt prompt,
+                         std::function<void(absl::Status)> done) = 0;
+
+  // Reads the policy again. On an error the old one stays.
+  virtual absl::Status Reload() = 0;
+  // BROKEN_POLICY while there is no usable policy. `host_rules` then gives the defaults.
+  virtual absl::Status health() const = 0;
+  virtual const HostRules& host_rules() const = 0;
+  virtual const std::string& policy_path() const = 0;
+  virtual const PolicyReport& report() const = 0;
+};
+
+// Asks whether `caller` may do a named action: polkit, in system mode.
+class Authority {
+ public:
+  virtual ~Authority() = default;
+  virtual void Check(const Credentials& caller, const std::string& action_id, Prompt prompt,
+                     std::function<void(absl::Status)> done) = 0;
+};
+
+}  // namespace ptyd

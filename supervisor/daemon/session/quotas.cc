@@ -1,0 +1,106 @@
+#include "supervisor/daemon/session/quotas.h"
+
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "proto/errors.h"
+
+namespace ptyd {
+namespace {
+
+struct Quota {
+  const char* name;
+  Scope scope;
+  size_t limit;
+};
+
+// Narrowest first, so that an eviction costs others nothing where that is possible.
+std::vector<Quota> QuotasFor(uid_t uid, const std::string& owner, const Quotas& quotas) {
+  std::vector<Quota> applicable;
+  if (!owner.empty()) applicable.push_back({"owner", {uid, owner}, quotas.per_owner});
+  applicable.push_back({"user", {uid}, quotas.per_uid});
+  applicable.push_back({"host", {}, quotas.per_host});
+  return applicable;
+}
+
+bool IsEvictable(const Session* session) {
+  return session->exited() && !session->status().lease().lossless();
+}
+
+TimePoint ExitTime(const Session* session) {
+  return TimePoint(Duration(session->status().exited_at_monotonic_us()));
+}
+
+std::vector<Session*> InEvictionOrder(std::vector<Session*> sessions) {
+  std::erase_if(sessions, std::not_fn(IsEvictable));
+  std::ranges::stable_sort(sessions, {}, ExitTime);
+  return sessions;
+}
+
+}  // namespace
+
+absl::Status CheckQuotas(const Registry& registry, uid_t uid, const std::string& owner,
+                         const Quotas& quotas) {
+  for (const Quota& quota : QuotasFor(uid, owner, quotas)) {
+    const auto live = std::ranges::count_if(registry.Select(quota.scope), std::not_fn(IsEvictable));
+    if (static_cast<size_t>(live) >= quota.limit) {
+      return MakeError(wire::Error::LIMIT_REACHED,
+                       absl::StrCat("PTY session limit reached: the quota per ", quota.name, " is ",
+                                    quota.limit));
+    }
+  }
+  return absl::OkStatus();
+}
+
+void EvictForQuotas(const Registry& registry, const Session& added, const Quotas& quotas) {
+  Quotas to_keep = quotas;
+  to_keep.per_host = std::max(quotas.per_host, quotas.kept_per_host);
+  for (const Quota& quota : QuotasFor(added.spec().uid(), added.spec().owner(), to_keep)) {
+    const std::vector<Session*> kept = registry.Select(quota.scope);
+    if (kept.size() <= quota.limit) continue;
+    std::vector<Session*> evicted = InEvictionOrder(kept);
+    evicted.resize(std::min(evicted.size(), kept.size() - quota.limit));
+    for (Session* session : evicted) session->Remove({});
+  }
+}
+
+RetentionTimer::RetentionTimer(Loop& loop, Registry& registry, const Retention& retention)
+    : loop_(loop),
+      registry_(registry),
+      retention_(retention),
+      subscription_(registry.Observe(*this)) {}
+
+void RetentionTimer::SetRetention(const Retention& retention) {
+  retention_ = retention;
+  ApplyAfter(Duration::zero());
+}
+
+void RetentionTimer::OnChange(Session& session) {
+  if (IsEvictable(&session) && !IsForgotten(session)) ApplyAfter(Duration::zero());
+}
+
+void RetentionTimer::ApplyAfter(Duration delay) {
+  timer_ = loop_.After(delay, [this] { Apply(); });
+}
+
+void RetentionTimer::Apply() {
+  const std::vector<Session*> finished = InEvictionOrder(registry_.Select({}));
+  std::map<uid_t, size_t> kept;
+  std::optional<Duration> next_expiry;
+  for (auto newest = finished.rbegin(); newest != finished.rend(); ++newest) {
+    Session& session = **newest;
+    const Duration left = ExitTime(&session) + retention_.time - loop_.Now();
+    if (left > Duration::zero() && ++kept[session.spec().uid()] <= retention_.count) {
+      next_expiry = left;
+    } else {
+      session.Remove({});
+    }
+  }
+  if (next_expiry) ApplyAfter(*next_expiry);
+}
+
+}  // namespace ptyd

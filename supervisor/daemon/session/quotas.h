@@ -1,0 +1,43 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <memory>
+#include <string>
+
+#include "base/status.h"
+#include "supervisor/daemon/session/interfaces/gatekeeper.h"
+#include "supervisor/daemon/session/registry.h"
+
+// How many sessions are kept, and for how long. Only finished ones are ever evicted, the one that
+// ended first going first, and never one whose lossless reader may still need its output.
+namespace ptyd {
+
+// Whether one more session fits, if all that can be evicted were.
+absl::Status CheckQuotas(const Registry& registry, uid_t uid, const std::string& owner,
+                         const Quotas& quotas);
+
+// Evicts until the quotas hold again, after `added` has started.
+void EvictForQuotas(const Registry& registry, const Session& added, const Quotas& quotas);
+
+// Applies the policy's retention time and count.
+class RetentionTimer : private RegistryObserver {
+ public:
+  RetentionTimer(Loop& loop, Registry& registry, const Retention& retention);
+
+  void SetRetention(const Retention& retention);
+
+ private:
+  void OnAdded(Session& session, bool /*recovered*/) override { OnChange(session); }
+  void OnChange(Session& session) override;
+  void ApplyAfter(Duration delay);
+  void Apply();
+
+  Loop& loop_;
+  Registry& registry_;
+  Retention retention_;
+  std::unique_ptr<Subscription> subscription_;
+  std::unique_ptr<Subscription> timer_;
+};
+
+}  // namespace ptyd

@@ -1,0 +1,92 @@
+#include "supervisor/daemon/session/recovery.h"
+
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "base/log.h"
+#include "supervisor/daemon/session/describe.h"
+#include "supervisor/daemon/storage/stored_names.h"
+
+namespace ptyd {
+namespace {
+
+using StoredFds = std::map<std::string, UniqueFd>;
+
+absl::Status ResumeSession(const SessionContext& context, Registry& registry,
+                           const ParsedFileName& name, UniqueFd file_fd, StoredFds& stored) {
+  PTYD_ASSIGN_OR_RETURN(std::unique_ptr<SessionFile> file,
+                        SessionFile::Recover(std::move(file_fd)));
+  const stored::Spec& spec = file->spec();
+  if (spec.id() != name.id || spec.uid() != name.uid || registry.HasId(spec.id())) {
+    return absl::DataLossError("its file is another session's");
+  }
+  // The number only orders the list, and of two files that share one, either may be the sound one.
+  if (spec.sequence() > INT64_MAX || registry.sessions().contains(spec.sequence())) {
+    file->Renumber(registry.NextSequence());
+  }
+  std::optional<Pty> pty;
+  if (file->status().state() != wire::STATE_EXITED) {
+    auto master = stored.extract(MasterName(name.id));
+    if (!master.empty()) pty = Pty::Recover(std::move(master.mapped()), spec.run_as_uid());
+  }
+  auto session = std::make_unique<Session>(context, std::move(file), std::move(pty));
+  session->Resume();
+  registry.Add(std::move(session), /*recovered=*/true);
+  return absl::OkStatus();
+}
+
+// All that is known of it is what its name in the store says. Its unit is now a stray.
+absl::Status AddLostSession(const SessionContext& context, Registry& registry,
+                            const ParsedFileName& name) {
+  context.fd_store.Forget(FileName(name.id, name.uid));
+  if (registry.HasId(name.id)) return absl::AlreadyExistsError("its id is in use");
+  stored::Spec spec;
+  spec.set_id(name.id);
+  spec.set_uid(name.uid);
+  spec.set_run_as_uid(name.uid);
+  spec.set_sequence(registry.NextSequence());
+  stored::Status status;
+  status.set_state(wire::STATE_EXITED);
+  status.mutable_outcome()->set_result(wire::Outcome::LOST);
+  status.mutable_size()->set_cols(kDefaultCols);
+  status.mutable_size()->set_rows(kDefaultRows);
+  status.set_ended_at_us(UnixMicrosNow());
+  status.set_exited_at_monotonic_us(context.shares.Of(name.uid).Now().time_since_epoch().count());
+
+  PTYD_ASSIGN_OR_RETURN(auto file, SessionFile::Create(spec, std::move(status), kKiB));
+  file->ring().MarkBreak();
+  PTYD_RETURN_IF_ERROR(context.fd_store.Keep(FileName(name.id, name.uid), file->fd()));
+  const Session& lost =
+      registry.Add(std::make_unique<Session>(context, std::move(file), std::nullopt), true);
+  context.audit.Write(SessionRecord(wire::Record::END, lost));
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+void RecoverSessions(const SessionContext& context, Registry& registry, StoredFds stored) {
+  std::vector<ParsedFileName> names;
+  for (const auto& [name, fd] : stored) {
+    if (std::optional<ParsedFileName> parsed = ParseFileName(name))
+      names.push_back(*std::move(parsed));
+  }
+  std::vector<ParsedFileName> unreadable;
+  for (const ParsedFileName& name : names) {
+    UniqueFd file = std::move(stored.extract(FileName(name.id, name.uid)).mapped());
+    const absl::Status resumed = ResumeSession(context, registry, name, std::move(file), stored);
+    if (resumed.ok()) continue;
+    LogError(absl::StrCat("session ", name.id, " is lost: ", resumed.message()));
+    unreadable.push_back(name);
+  }
+  // Only now is it known which sequence numbers are free.
+  for (const ParsedFileName& name : unreadable) {
+    const absl::Status added = AddLostSession(context, registry, name);
+    if (!added.ok()) LogError(absl::StrCat("cannot list ", name.id, " as lost: ", added.message()));
+  }
+  for (const auto& [name, fd] : stored) context.fd_store.Forget(name);
+  context.backend.ReleaseStrays();
+}
+
+}  // namespace ptyd

@@ -1,0 +1,96 @@
+#include "supervisor/daemon/session/registry.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "proto/errors.h"
+#include "proto/limits.h"
+#include "supervisor/daemon/storage/stored_names.h"
+
+namespace ptyd {
+
+bool IsForgotten(const Session& session) { return session.status().removing() && session.exited(); }
+
+absl::Status SessionNotFound(std::string_view key) {
+  return MakeError(wire::Error::SESSION_NOT_FOUND,
+                   absl::StrCat("PTY session not found: ", ToAbsl(key.substr(0, kMaxNameBytes))));
+}
+
+bool Scope::Contains(const Session& session) const {
+  return (!uid || *uid == session.spec().uid()) &&
+         (owner.empty() || owner == session.spec().owner()) && !IsForgotten(session);
+}
+
+template <typename Method, typename... Arguments>
+void Registry::Notify(Method method, Session& session, Arguments&... arguments) {
+  observers_[std::nullopt].Notify(method, session, arguments...);
+  observers_[session.spec().uid()].Notify(method, session, arguments...);
+}
+
+Session& Registry::Add(std::unique_ptr<Session> session, bool recovered) {
+  Session& added = *session;
+  last_sequence_ = std::max(last_sequence_, added.spec().sequence());
+  by_id_[added.id()] = {&added, added.Observe(*this)};
+  sessions_[added.spec().sequence()] = std::move(session);
+  Notify(&RegistryObserver::OnAdded, added, recovered);
+  SweepSoonIfDone(added);
+  return added;
+}
+
+std::vector<Session*> Registry::Select(const Scope& scope) const {
+  std::vector<Session*> selected;
+  for (const auto& [sequence, session] : sessions_) {
+    if (scope.Contains(*session)) selected.push_back(session.get());
+  }
+  return selected;
+}
+
+absl::StatusOr<Session*> Registry::Find(const Scope& scope, const std::string& key) const {
+  if (IsSessionId(key)) {
+    const auto found = by_id_.find(key);
+    if (found != by_id_.end() && scope.Contains(*found->second.session))
+      return found->second.session;
+  } else if (key.ends_with(".service")) {
+    for (Session* session : Select(scope)) {
+      if (session->spec().unit_name() == key) return session;
+    }
+  } else if (scope.uid && !key.empty()) {
+    return FindByName(scope, key);
+  }
+  return SessionNotFound(key);
+}
+
+// The newest of that name. A person's own session comes before those of their agents.
+absl::StatusOr<Session*> Registry::FindByName(const Scope& scope, const std::string& name) const {
+  std::map<std::string_view, Session*> by_owner;
+  for (Session* session : Select(scope)) {
+    if (session->spec().name() == name) by_owner[session->spec().owner()] = session;
+  }
+  if (by_owner.empty()) return SessionNotFound(name);
+  if (by_owner.size() == 1 || by_owner.contains("")) return by_owner.begin()->second;
+  return MakeError(wire::Error::BAD_REQUEST, absl::StrCat("several owners have a session named ",
+                                                          name, "; give its id or its owner"));
+}
+
+void Registry::OnOutput(Session& session) { Notify(&RegistryObserver::OnOutput, session); }
+void Registry::OnInput(Session& session) { Notify(&RegistryObserver::OnInput, session); }
+void Registry::OnResize(Session& session) { Notify(&RegistryObserver::OnResize, session); }
+void Registry::OnRemoved(Session& session) { Notify(&RegistryObserver::OnRemoved, session); }
+
+void Registry::OnChange(Session& session) {
+  Notify(&RegistryObserver::OnChange, session);
+  SweepSoonIfDone(session);
+}
+
+// Sessions are destroyed only from the top of the loop, where nobody is using one.
+void Registry::SweepSoonIfDone(Session& session) {
+  if (!IsForgotten(session) || !session.released()) return;
+  by_id_.at(session.id()).sweep_timer = session.share().After(Duration::zero(), [this, &session] {
+    const auto owner = sessions_.extract(session.spec().sequence());
+    session.Discard();
+    by_id_.erase(session.id());
+  });
+}
+
+}  // namespace ptyd

@@ -1,0 +1,155 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "base/status.h"
+#include "proto/ptyd.pb.h"
+#include "supervisor/daemon/loop/observer_list.h"
+#include "supervisor/daemon/loop/share.h"
+#include "supervisor/daemon/session/interfaces/audit.h"
+#include "supervisor/daemon/session/interfaces/backend.h"
+#include "supervisor/daemon/session/interfaces/grant.h"
+#include "supervisor/daemon/session/launch.h"
+#include "supervisor/daemon/session/terminal/hangup.h"
+#include "supervisor/daemon/session/terminal/terminal_io.h"
+#include "supervisor/daemon/storage/fd_store.h"
+#include "supervisor/daemon/storage/session_file.h"
+
+namespace ptyd {
+
+class Session;
+
+// A session is never destroyed from inside one of these, so they may call anything on it.
+class SessionObserver {
+ public:
+  virtual ~SessionObserver() = default;
+
+  // The ring has grown. Observers read it by a cursor of their own.
+  virtual void OnOutput(Session& /*session*/) {}
+  // The terminal has taken input.
+  virtual void OnInput(Session& /*session*/) {}
+  virtual void OnResize(Session& /*session*/) {}
+  // Anything else that Describe shows. At `exited`, the ring is final.
+  virtual void OnChange(Session& /*session*/) {}
+  // The last call. The session is destroyed right after it, unless the observer shares it.
+  virtual void OnRemoved(Session& /*session*/) {}
+};
+
+// What sessions use. All of it outlives them.
+struct SessionContext {
+  Shares& shares;
+  Backend& backend;
+  FdStore& fd_store;
+  Audit& audit;
+};
+
+// One command, from its launch until it is forgotten. Owned by the Registry. Destroying it, as the
+// daemon does when it restarts, leaves the command and its stored state alone.
+class Session : public std::enable_shared_from_this<Session>, private UnitListener {
+ public:
+  // `pty` is unset if the session has ended, or its terminal was not kept.
+  Session(const SessionContext& context, std::unique_ptr<SessionFile> file, std::optional<Pty> pty);
+
+  // Exactly one of these comes first. After an error from Start, nothing is left to undo.
+  absl::Status Start(const Grant& grant);
+  void Resume();
+  // A command that must be recorded is held back until this, and never runs if it is an error.
+  void OnRecordingBegun(const absl::Status& result);
+
+  const std::string& id() const { return spec().id(); }
+  // Its owner's. All work for the session is scheduled there.
+  Share& share() const { return share_; }
+  const stored::Spec& spec() const { return file_->spec(); }
+  std::string_view encoded_argv() const { return file_->encoded_argv(); }
+  const stored::Status& status() const { return file_->status(); }
+  bool exited() const { return status().state() == wire::STATE_EXITED; }
+  Ring ring() const { return file_->ring(); }
+
+  // Set if the command never ran. Such a session removes itself.
+  const absl::Status& launch_failure() const { return launch_failure_; }
+  // The failure is only that the last daemon ended before it had asked for the unit.
+  bool missed_its_start() const { return missed_its_start_; }
+  // Exited, and its unit is unloaded.
+  bool released() const { return exited() && !unit_; }
+
+  wire::Usage Usage() const;
+  // Unset unless the command is running.
+  std::optional<wire::Activity> ProbeActivity();
+  std::optional<wire::Activity> ProbeTerminal() const;
+
+  [[nodiscard]] std::unique_ptr<Subscription> Observe(SessionObserver& observer) {
+    return observers_.Add(observer);
+  }
+
+  InputQueue& input() { return io_.input(); }
+  absl::Status Resize(const wire::Size& size);
+  // Unless `sender` is root, it reaches only what the session's user could kill(2).
+  void Signal(const wire::Signal& signal, uid_t sender, std::function<void(absl::Status)> done);
+  absl::Status Update(const wire::Update& update);
+  void Stop(const wire::Stopper& stopper);
+  // Stops it, and has the Registry forget it once it has exited.
+  void Remove(const wire::Stopper& stopper);
+
+  void Acknowledge(uint64_t cursor);
+  void DropLease();
+  void StoreLeaseHolders(const std::set<pid_t>& processes);
+
+  // ptyd-screen's opaque state, up to kMaxCheckpointBytes, kept across restarts.
+  std::string_view checkpoint() const { return file_->header().checkpoint.Load(); }
+  bool StoreCheckpoint(std::string_view bytes) { return file_->header().checkpoint.Store(bytes); }
+
+  bool frozen() const { return frozen_; }
+  uint32_t viewers() const { return viewers_; }
+  void CountViewer(bool joined);
+
+  // For the Registry: takes it out of the fd store, and tells the observers.
+  void Discard();
+
+ private:
+  void OnUnitMissing(const absl::Status& cause) override;
+  void OnUnitFound(pid_t main_pid) override;
+  void OnUnitStopping() override;
+  void OnUnitFrozen(bool frozen) override;
+  void OnUnitEnded(const UnitEnd& end) override;
+  SessionMarks Marks() const override;
+
+  void StartUnit();
+  void StopUnit();
+  void OnLaunched(const absl::StatusOr<pid_t>& pid);
+  void MarkRunning(pid_t pid);
+  void MarkStopping();
+  void Finish(const UnitEnd& end);
+  void ReleaseUnit();
+  UnitSpec MakeUnitSpec() const;
+  void Record(wire::Record::Kind kind);
+  void NotifyChange() { observers_.Notify(&SessionObserver::OnChange, *this); }
+
+  SessionContext context_;
+  std::unique_ptr<SessionFile> file_;
+  Share& share_;
+  Allowance::Claim argv_memory_;
+  ObserverList<SessionObserver> observers_;
+  TerminalIo io_;
+  // Set from Start until the unit is asked for, or the session is stopped.
+  std::optional<UnitSpec> unit_to_start_;
+  // Null before that, and once it is released.
+  std::unique_ptr<Unit> unit_;
+  std::unique_ptr<Subscription> end_without_unit_;
+  std::unique_ptr<Launch> launch_;
+  std::unique_ptr<Hangup> hangup_;
+  absl::Status launch_failure_;
+  bool missed_its_start_ = false;
+  bool unit_stopping_ = false;
+  // While no daemon was watching. The result that systemd has is then not the command's.
+  bool unit_was_restarted_ = false;
+  bool frozen_ = false;
+  uint32_t viewers_ = 0;
+};
+
+}  // namespace ptyd

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "base/status.h"
+#include "supervisor/daemon/loop/loop.h"
+#include "supervisor/daemon/session/terminal/input_queue.h"
+#include "supervisor/daemon/session/terminal/pty.h"
+#include "supervisor/daemon/storage/session_file.h"
+
+namespace ptyd {
+
+// Moves one session's bytes: from its terminal into the ring, and from the input queue to it.
+class TerminalIo {
+ public:
+  struct Callbacks {
+    std::function<void()> on_output;
+    std::function<void()> on_input;
+  };
+
+  // `pty` is unset for a session that has ended.
+  TerminalIo(Loop& loop, SessionFile& file, std::optional<Pty> pty, Callbacks callbacks);
+
+  absl::Status Start();
+
+  // Null once closed.
+  const Pty* pty() const { return pty_ ? &*pty_ : nullptr; }
+  InputQueue& input() { return input_; }
+
+  // Reads what the terminal has now, as far as a lossless lease allows.
+  void ReadOutput();
+  // To be called when the lease or its acknowledged cursor has changed.
+  void UpdateWatch();
+  // Reads the last bytes and closes the terminal. No process may be left to write more.
+  void DrainAndClose();
+
+ private:
+  void OnReady(uint32_t events);
+  // How much more may be read before the lease's holder has to catch up.
+  size_t Room() const;
+  size_t DrainReserve() const;
+  void ReadWithinLease(size_t limit);
+  // Reads up to `limit` bytes, stopping early after a read of less than `worth_repeating`.
+  void ReadUpTo(size_t limit, size_t worth_repeating);
+  void Announce();
+  void PauseWhileHungUp();
+
+  Loop& loop_;
+  SessionFile& file_;
+  std::optional<Pty> pty_;
+  Callbacks callbacks_;
+  InputQueue input_;
+  // In the ring, but not yet told of by `on_output`.
+  size_t unannounced_ = 0;
+  std::unique_ptr<Subscription> batch_timer_;
+  std::unique_ptr<FdWatch> watch_;
+  std::unique_ptr<Subscription> hung_up_pause_;
+};
+
+}  // namespace ptyd

@@ -1,0 +1,81 @@
+#include "supervisor/daemon/storage/ring.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace ptyd {
+namespace {
+
+uint64_t CountNewlines(std::string_view bytes) {
+  uint64_t count = 0;
+  for (size_t at = bytes.find('\n'); at != std::string_view::npos; at = bytes.find('\n', at + 1)) {
+    ++count;
+  }
+  return count;
+}
+
+}  // namespace
+
+bool Ring::IsConsistent() const {
+  return start() <= end() && end() - start() <= capacity() && newlines() <= end() &&
+         end() <= INT64_MAX &&
+         std::ranges::all_of(breaks(), [this](const auto& at) { return at <= end(); });
+}
+
+void Ring::Append(std::string_view bytes) {
+  const uint64_t new_end = end() + bytes.size();
+  // Old bytes are given up before they are overwritten, and new ones are claimed after.
+  if (new_end - start() > capacity()) state_.start = new_end - capacity();
+  const size_t offset = end() % capacity();
+  const size_t before_wrap = bytes.copy(storage_.data() + offset, capacity() - offset);
+  bytes.substr(before_wrap).copy(storage_.data(), capacity());
+
+  const uint64_t next = (state_.current_end + 1) % 2;
+  state_.ends[next].cursor = new_end;
+  state_.ends[next].newlines = newlines() + CountNewlines(bytes);
+  state_.current_end = next;
+}
+
+void Ring::MarkBreak() {
+  const uint64_t count = state_.break_count;
+  if (count > 0 && state_.breaks[(count - 1) % kMaxBreaks] == end()) return;
+  std::atomic<uint64_t>& slot = state_.breaks[count % kMaxBreaks];
+  // A break that is forgotten takes the output around it along, so readers still see a gap.
+  if (count >= kMaxBreaks) state_.start = std::max(start(), std::min(slot + 1, end()));
+  slot = end();
+  state_.break_count = count + 1;
+}
+
+Ring::Piece Ring::ReadAt(uint64_t cursor, size_t max_bytes, bool is_final) const {
+  Piece piece{.cursor = std::max(cursor, start())};
+  uint64_t limit = std::min<uint64_t>(end(), piece.cursor + max_bytes);
+  bool at_break = false;
+  for (const uint64_t at : breaks()) {
+    if (at == piece.cursor) at_break = at < end() || is_final;
+    if (at > piece.cursor) limit = std::min(limit, at);
+  }
+  if (at_break || piece.cursor > cursor) {
+    piece.gap.emplace();
+    piece.gap->set_from(cursor);
+    piece.gap->set_to(piece.cursor);
+    piece.gap->set_unknown_size(at_break);
+  }
+  piece.data = Contiguous(piece.cursor, limit);
+  return piece;
+}
+
+uint64_t Ring::NewlinesBefore(uint64_t cursor) const {
+  const std::string_view before_wrap = Contiguous(cursor, end());
+  const std::string_view after_wrap = Contiguous(cursor + before_wrap.size(), end());
+  return newlines() - CountNewlines(before_wrap) - CountNewlines(after_wrap);
+}
+
+std::span<const std::atomic<uint64_t>> Ring::breaks() const {
+  return std::span(state_.breaks).first(std::min<uint64_t>(state_.break_count, kMaxBreaks));
+}
+
+std::string_view Ring::Contiguous(uint64_t from, uint64_t to) const {
+  return std::string_view(storage_.data(), capacity()).substr(from % capacity(), to - from);
+}
+
+}  // namespace ptyd

@@ -1,0 +1,109 @@
+#include "supervisor/daemon/storage/session_file.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+
+#include <cerrno>
+#include <string>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "supervisor/daemon/storage/encoded_fields.h"
+
+namespace ptyd {
+
+static_assert(sizeof(SessionHeader) == 47776, "the stored layout has changed");
+static_assert(std::atomic<uint64_t>::is_always_lock_free);
+
+absl::StatusOr<std::unique_ptr<SessionFile>> SessionFile::Create(const stored::Spec& spec,
+                                                                 stored::Status status,
+                                                                 size_t ring_bytes,
+                                                                 std::string_view encoded_argv) {
+  std::string spec_bytes = spec.SerializeAsString();
+  AppendFieldHead(stored::Spec::kEncodedArgvFieldNumber, encoded_argv.size(), spec_bytes);
+  const size_t size = sizeof(SessionHeader) + spec_bytes.size() + encoded_argv.size() + ring_bytes;
+  UniqueFd fd(memfd_create("ptyd-session", MFD_CLOEXEC | MFD_ALLOW_SEALING));
+  if (!fd || ftruncate(fd.get(), static_cast<off_t>(size)) < 0 ||
+      fcntl(fd.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW) < 0) {
+    return ErrnoError(errno, "cannot make the session's memfd");
+  }
+  PTYD_ASSIGN_OR_RETURN(std::unique_ptr<SessionFile> file, Map(std::move(fd), size));
+  SessionHeader& header = file->header();
+  header.magic = SessionHeader::kMagic;
+  header.version = SessionHeader::kVersion;
+  header.spec_bytes = spec_bytes.size() + encoded_argv.size();
+  header.ring_bytes = ring_bytes;
+  // For a long command line, one write is quicker than a page fault for each page.
+  const std::array<iovec, 2> parts = {
+      {{const_cast<char*>(spec_bytes.data()), spec_bytes.size()},
+       {const_cast<char*>(encoded_argv.data()), encoded_argv.size()}}};
+  const ssize_t written = pwritev(file->fd(), parts.data(), parts.size(), sizeof(header));
+  if (std::cmp_not_equal(written, header.spec_bytes) || !file->LoadSpec()) {
+    return ErrnoError(written < 0 ? errno : ENOMEM, "cannot fill the session's memfd");
+  }
+  file->Update([&](stored::Status& first) { first = std::move(status); });
+  return file;
+}
+
+absl::StatusOr<std::unique_ptr<SessionFile>> SessionFile::Recover(UniqueFd fd) {
+  struct stat info {};
+  if (fstat(fd.get(), &info) < 0) return ErrnoError(errno, "fstat");
+  const auto size = static_cast<size_t>(info.st_size);
+  if (size < sizeof(SessionHeader)) return absl::DataLossError("its file is too short");
+  PTYD_ASSIGN_OR_RETURN(std::unique_ptr<SessionFile> file, Map(std::move(fd), size));
+  PTYD_RETURN_IF_ERROR(file->Load());
+  if (file->header().reading != 0) file->ring().MarkBreak();
+  file->header().reading = 0;
+  file->header().writers.Recover();
+  return file;
+}
+
+SessionFile::~SessionFile() { munmap(memory_.data(), memory_.size()); }
+
+absl::StatusOr<std::unique_ptr<SessionFile>> SessionFile::Map(UniqueFd fd, size_t size) {
+  void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd.get(), 0);
+  if (memory == MAP_FAILED) return ErrnoError(errno, "cannot map the session's memfd");
+  return std::unique_ptr<SessionFile>(
+      new SessionFile(std::move(fd), {static_cast<char*>(memory), size}));
+}
+
+absl::Status SessionFile::Load() {
+  const SessionHeader& stored = header();
+  if (stored.magic != SessionHeader::kMagic) return absl::DataLossError("its file is not ptyd's");
+  if (stored.version != SessionHeader::kVersion) {
+    return absl::DataLossError(absl::StrCat("its file has the unknown version ", stored.version));
+  }
+  const size_t room = memory_.size() - sizeof(stored);
+  const bool sizes_fit = stored.spec_bytes < room && stored.spec_bytes <= kMaxFrameBytes &&
+                         stored.ring_bytes == room - stored.spec_bytes;
+  const std::string_view status = stored.status.Load();
+  const bool readable = sizes_fit && ring().IsConsistent() && stored.acknowledged <= ring().end() &&
+                        LoadSpec() &&
+                        status_.ParseFromArray(status.data(), static_cast<int>(status.size())) &&
+                        wire::State_IsValid(status_.state()) && status_.has_size() &&
+                        static_cast<uint64_t>(status_.exited_at_monotonic_us()) <= INT64_MAX / 2;
+  return readable ? absl::OkStatus() : absl::DataLossError("its file is damaged");
+}
+
+bool SessionFile::LoadSpec() {
+  const std::string_view all(&memory_[sizeof(SessionHeader)], header().spec_bytes);
+  std::string others;
+  for (std::string_view rest = all; !rest.empty();) {
+    const char* const start = rest.data();
+    const std::optional<EncodedField> field = TakeField(rest);
+    if (!field) return false;
+    if (field->number == stored::Spec::kEncodedArgvFieldNumber) {
+      encoded_argv_ = field->bytes;
+    } else if (field->number == stored::Spec::kArgvFieldNumber) {
+      AppendField(wire::Session::kArgvFieldNumber, field->bytes, converted_argv_);
+    } else {
+      others.append(start, rest.data());
+    }
+  }
+  if (!converted_argv_.empty()) encoded_argv_ = converted_argv_;
+  return spec_.ParseFromString(others);
+}
+
+}  // namespace ptyd

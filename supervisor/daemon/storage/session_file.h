@@ -1,0 +1,118 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+
+#include "base/status.h"
+#include "base/unique_fd.h"
+#include "proto/limits.h"
+#include "supervisor/daemon/storage/ring.h"
+#include "supervisor/daemon/storage/stored.pb.h"
+#include "supervisor/daemon/storage/writer_table.h"
+
+namespace ptyd {
+
+// Bytes that are replaced whole or not at all, whenever the daemon is killed.
+template <size_t kCapacity>
+class AtomicBytes {
+ public:
+  std::string_view Load() const {
+    const Slot& slot = slots_[current_ % 2];
+    return std::string_view(slot.bytes.data(), kCapacity).substr(0, slot.size);
+  }
+
+  // False, with nothing changed, if `bytes` does not fit.
+  bool Store(std::string_view bytes) {
+    if (bytes.size() > kCapacity) return false;
+    const uint64_t next = (current_ + 1) % 2;
+    slots_[next].size = bytes.copy(slots_[next].bytes.data(), kCapacity);
+    current_ = next;
+    return true;
+  }
+
+ private:
+  struct Slot {
+    uint64_t size;
+    std::array<char, kCapacity> bytes;
+  };
+  std::atomic<uint64_t> current_;
+  std::array<Slot, 2> slots_;
+};
+
+inline constexpr size_t kMaxCheckpointBytes = 4 * kKiB;
+
+// The start of a session's memfd. The Spec follows it, and then the ring's bytes.
+// Any change here needs a new kVersion, and a way to read the old one.
+struct SessionHeader {
+  static constexpr uint64_t kMagic = 0x7373657364797470;  // "ptydsess"
+  static constexpr uint64_t kVersion = 1;
+
+  uint64_t magic;
+  uint64_t version;
+  uint64_t spec_bytes;
+  uint64_t ring_bytes;
+  // Set from before a read of the master until its bytes are in the ring.
+  std::atomic<uint64_t> reading;
+  // How far the holder of a lossless lease has consumed the output.
+  std::atomic<uint64_t> acknowledged;
+  Ring::State ring;
+  WriterTable writers;
+  AtomicBytes<kMaxCheckpointBytes> checkpoint;
+  AtomicBytes<16 * kKiB> status;
+};
+
+// All of a session that must outlive the daemon, in one memfd. Pages cost memory once touched.
+class SessionFile {
+ public:
+  // `encoded_argv` is that field of the spec, given apart to save copying it.
+  static absl::StatusOr<std::unique_ptr<SessionFile>> Create(const stored::Spec& spec,
+                                                             stored::Status status,
+                                                             size_t ring_bytes,
+                                                             std::string_view encoded_argv = {});
+  // Takes over an earlier daemon's file, and marks what that daemon was killed in the middle of.
+  static absl::StatusOr<std::unique_ptr<SessionFile>> Recover(UniqueFd fd);
+
+  SessionFile(const SessionFile&) = delete;
+  SessionFile& operator=(const SessionFile&) = delete;
+  ~SessionFile();
+
+  int fd() const { return fd_.get(); }
+  SessionHeader& header() const { return *reinterpret_cast<SessionHeader*>(memory_.data()); }
+  Ring ring() const { return {header().ring, memory_.last(header().ring_bytes)}; }
+  // Without its arguments, which stay in the file.
+  const stored::Spec& spec() const { return spec_; }
+  std::string_view encoded_argv() const { return encoded_argv_; }
+  const stored::Status& status() const { return status_; }
+
+  // For this daemon only: the stored number stays.
+  void Renumber(uint64_t sequence) { spec_.set_sequence(sequence); }
+
+  // Applies `change` to the status and stores it. The protocol's limits make it fit.
+  template <typename Change>
+  void Update(Change change) {
+    change(status_);
+    header().status.Store(status_.SerializeAsString());
+  }
+
+ private:
+  SessionFile(UniqueFd fd, std::span<char> memory) : fd_(std::move(fd)), memory_(memory) {}
+
+  static absl::StatusOr<std::unique_ptr<SessionFile>> Map(UniqueFd fd, size_t size);
+  absl::Status Load();
+  bool LoadSpec();
+
+  UniqueFd fd_;
+  std::span<char> memory_;
+  stored::Spec spec_;
+  std::string_view encoded_argv_;
+  // What that views, if the file is of release 0.1.0.
+  std::string converted_argv_;
+  stored::Status status_;
+};
+
+}  // namespace ptyd

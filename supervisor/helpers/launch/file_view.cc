@@ -1,0 +1,185 @@
+#include "supervisor/helpers/launch/file_view.h"
+
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/sysmacros.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <tuple>
+#include <utility>
+
+#include "base/unique_fd.h"
+#include "supervisor/helpers/launch/report.h"
+
+namespace ptyd {
+namespace {
+
+// A mount that is attached nowhere yet, and its place in the view.
+struct Graft {
+  std::string path;
+  UniqueFd tree;
+  // Made read-only once everything inside it is attached.
+  bool seal = false;
+};
+
+using MountOption = std::pair<const char*, const char*>;
+
+// With O_NOFOLLOW the last name may be a link, which is itself opened.
+UniqueFd OpenWithoutLinks(const std::string& path, uint64_t flags = 0) {
+  open_how how{.flags = O_PATH | O_CLOEXEC | flags, .mode = 0, .resolve = RESOLVE_NO_SYMLINKS};
+  const long fd = syscall(SYS_openat2, AT_FDCWD, path.c_str(), &how, sizeof how);
+  const bool is_link = fd < 0 && errno == ELOOP;
+  return UniqueFd(RequireForSandbox(fd, is_link ? "follow a user's link in" : "open", path));
+}
+
+struct stat StatusOf(int fd) {
+  struct stat status {};
+  RequireForSandbox(fstat(fd, &status), "examine a file");
+  return status;
+}
+
+// A private mount gets none of the host's later mounts, which would be writable.
+void Restrict(int tree, uint64_t attributes, unsigned flags, std::string_view path) {
+  mount_attr change{.attr_set = attributes | MOUNT_ATTR_NOSUID, .propagation = MS_PRIVATE};
+  RequireForSandbox(mount_setattr(tree, "", AT_EMPTY_PATH | flags, &change, sizeof change),
+                    "restrict", path);
+}
+
+Graft CloneTree(int source, const std::string& path, uint64_t attributes) {
+  constexpr unsigned kFlags = OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH | AT_RECURSIVE;
+  UniqueFd tree(RequireForSandbox(open_tree(source, "", kFlags), "share", path));
+  Restrict(tree.get(), attributes, AT_RECURSIVE, path);
+  return {.path = path, .tree = std::move(tree)};
+}
+
+Graft ShareTree(const std::string& path, uint64_t attributes) {
+  return CloneTree(OpenWithoutLinks(path).get(), path, attributes);
+}
+
+Graft NewFileSystem(const char* type, const std::string& path, MountOption option) {
+  const UniqueFd context(RequireForSandbox(fsopen(type, FSOPEN_CLOEXEC), "mount", path));
+  RequireForSandbox(fsconfig(context.get(), FSCONFIG_SET_STRING, option.first, option.second, 0),
+                    "mount", path);
+  RequireForSandbox(fsconfig(context.get(), FSCONFIG_CMD_CREATE, nullptr, nullptr, 0), "mount",
+                    path);
+  const int tree = fsmount(context.get(), FSMOUNT_CLOEXEC, MOUNT_ATTR_NOSUID);
+  return {.path = path, .tree = UniqueFd(RequireForSandbox(tree, "mount", path))};
+}
+
+Graft EmptyDirectory(const std::string& path) {
+  Graft graft = NewFileSystem("tmpfs", path, {"mode", "755"});
+  graft.seal = true;
+  return graft;
+}
+
+Graft ScratchDirectory(const std::string& path) {
+  return NewFileSystem("tmpfs", path, {"mode", "1777"});
+}
+
+// What is not a directory becomes a device that cannot be opened.
+Graft BlankFor(int original, const std::string& path) {
+  if (S_ISDIR(StatusOf(original).st_mode)) return EmptyDirectory(path);
+  return CloneTree(OpenWithoutLinks("/dev/null").get(), path, MOUNT_ATTR_RDONLY | MOUNT_ATTR_NODEV);
+}
+
+Graft HidePath(const std::string& path) { return BlankFor(OpenWithoutLinks(path).get(), path); }
+
+Graft WorkingDirectory(const FileView& view) {
+  const uint64_t access = view.working_directory_is_writable ? 0 : MOUNT_ATTR_RDONLY;
+  return CloneTree(AT_FDCWD, view.working_directory, MOUNT_ATTR_NODEV | access);
+}
+
+// The new /dev/pts does not hold our own terminal, so it gets a name where ttyname(3) looks.
+// Standard input itself cannot be cloned: it was opened in another mount namespace.
+Graft OwnTerminal() {
+  const struct stat ours = StatusOf(STDIN_FILENO);
+  const UniqueFd node = OpenWithoutLinks("/dev/pts/" + std::to_string(minor(ours.st_rdev)));
+  const struct stat found = StatusOf(node.get());
+  if (found.st_dev != ours.st_dev || found.st_ino != ours.st_ino) {
+    FailLaunch(LaunchReport::kCannotConfine, 0, "the sandbox cannot find its terminal in /dev/pts");
+  }
+  return CloneTree(node.get(), "/dev/console", 0);
+}
+
+void AddDevices(std::vector<Graft>& grafts) {
+  grafts.push_back(EmptyDirectory("/dev"));
+  for (const char* name : {"null", "zero", "full", "random", "urandom", "tty"}) {
+    grafts.push_back(ShareTree(std::string("/dev/") + name, MOUNT_ATTR_RDONLY));
+  }
+  grafts.push_back(OwnTerminal());
+  grafts.push_back(NewFileSystem("devpts", "/dev/pts", {"ptmxmode", "666"}));
+  grafts.push_back(ScratchDirectory("/dev/shm"));
+}
+
+// Parents come first. At one path, the later graft prevails.
+std::vector<Graft> PrepareGrafts(const FileView& view) {
+  std::vector<Graft> grafts;
+  for (const std::string& path : view.covered) grafts.push_back(EmptyDirectory(path));
+  grafts.push_back(ScratchDirectory("/tmp"));
+  AddDevices(grafts);
+  for (const std::string& path : view.writable) grafts.push_back(ShareTree(path, 0));
+  for (const std::string& path : view.readable) {
+    grafts.push_back(ShareTree(path, MOUNT_ATTR_RDONLY));
+  }
+  if (!view.working_directory.empty()) grafts.push_back(WorkingDirectory(view));
+  for (const std::string& path : view.hidden) grafts.push_back(HidePath(path));
+  std::ranges::stable_sort(grafts, {}, &Graft::path);
+  return grafts;
+}
+
+// Something is missing only inside an empty directory of ours. Opening it afterwards is the check.
+void MakeMountPoint(const std::string& path, bool directory) {
+  if (access(path.c_str(), F_OK) == 0) return;
+  MakeMountPoint(path.substr(0, std::max<size_t>(path.rfind('/'), 1)), true);
+  std::ignore = directory ? mkdir(path.c_str(), 0755) : mknod(path.c_str(), S_IFREG | 0644, 0);
+}
+
+void AttachAt(int place, const Graft& graft) {
+  constexpr unsigned kFlags = MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH;
+  RequireForSandbox(move_mount(graft.tree.get(), "", place, "", kFlags), "mount", graft.path);
+}
+
+void AttachGraft(const Graft& graft) {
+  MakeMountPoint(graft.path, S_ISDIR(StatusOf(graft.tree.get()).st_mode));
+  AttachAt(OpenWithoutLinks(graft.path).get(), graft);
+}
+
+// The kernel refuses to rename or remove a name on which anything in this namespace is mounted.
+// This mount ends up beneath the writable grafts, where it does not split a project into several
+// file systems.
+void Pin(const std::string& path) {
+  const UniqueFd place = OpenWithoutLinks(path, O_NOFOLLOW);
+  AttachAt(place.get(), BlankFor(place.get(), path));
+}
+
+void AddDeviceLinks() {
+  constexpr std::pair<const char*, const char*> kLinks[] = {{"/dev/ptmx", "pts/ptmx"},
+                                                            {"/dev/fd", "/proc/self/fd"},
+                                                            {"/dev/stdin", "/proc/self/fd/0"},
+                                                            {"/dev/stdout", "/proc/self/fd/1"},
+                                                            {"/dev/stderr", "/proc/self/fd/2"}};
+  for (const auto& [path, target] : kLinks) RequireForSandbox(symlink(target, path), "make", path);
+}
+
+}  // namespace
+
+void EnterFileView(const FileView& view) {
+  const std::vector<Graft> grafts = PrepareGrafts(view);
+  Restrict(OpenWithoutLinks("/").get(), MOUNT_ATTR_RDONLY | MOUNT_ATTR_NODEV, AT_RECURSIVE, "/");
+  for (const std::string& path : view.pinned) Pin(path);
+  for (const Graft& graft : grafts) AttachGraft(graft);
+  AddDeviceLinks();
+  for (const Graft& graft : grafts) {
+    if (graft.seal) Restrict(graft.tree.get(), MOUNT_ATTR_RDONLY, 0, graft.path);
+  }
+  if (view.working_directory.empty()) return;
+  // Until now we stand in the covered directory, from which ".." leads to what is hidden.
+  RequireForSandbox(fchdir(OpenWithoutLinks(view.working_directory).get()), "enter",
+                    view.working_directory);
+}
+
+}  // namespace ptyd

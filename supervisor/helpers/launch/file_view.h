@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "supervisor/ipc/launch_record.h"
+
+namespace ptyd {
+
+// What a sandbox sees of the host's files, beyond a read-only view of the rest. Each path exists.
+// Where two overlap, the deeper one decides.
+struct FileView {
+  // Empty in a trial, which has none.
+  std::string working_directory;
+  bool working_directory_is_writable = true;
+  // Replaced by empty directories.
+  std::vector<std::string> covered;
+  std::vector<std::string> readable;
+  std::vector<std::string> writable;
+  // As `covered`, but also files, and they prevail over all else at the same path.
+  std::vector<std::string> hidden;
+  // Directories and links that must not be renamed or removed, because that would take a hidden or
+  // read-only path out of the next sandbox's rules. Children come first.
+  std::set<std::string, std::greater<>> pinned;
+};
+
+// Fails the launch if it cannot tell what a rule's path leads to.
+FileView PlanFileView(const LaunchRules& rules, const std::string& working_directory);
+
+// Needs a mount namespace of its own, and to be in the working directory.
+void EnterFileView(const FileView& view);
+
+}  // namespace ptyd

@@ -1,0 +1,130 @@
+// ptyd-launch: the first program of every session. It runs as the user, is told what to do as
+// handshake.h describes, and ends by becoming the command.
+
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <climits>
+#include <csignal>
+#include <cstring>
+
+#include "supervisor/helpers/launch/inherit.h"
+#include "supervisor/helpers/launch/program.h"
+#include "supervisor/helpers/launch/report.h"
+#include "supervisor/helpers/launch/sandbox.h"
+#include "supervisor/ipc/launch_rules.h"
+
+namespace ptyd {
+namespace {
+
+using LaunchFds = std::array<int, kLaunchFdCount>;
+
+LaunchFds ReceiveLaunchFds() {
+  LaunchFds fds{};
+  char byte = 0;
+  iovec data{.iov_base = &byte, .iov_len = 1};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof fds)> control{};
+  msghdr message{.msg_iov = &data,
+                 .msg_iovlen = 1,
+                 .msg_control = control.data(),
+                 .msg_controllen = control.size()};
+  const ssize_t size = recvmsg(STDIN_FILENO, &message, MSG_CMSG_CLOEXEC | MSG_DONTWAIT);
+  const cmsghdr* header = size > 0 ? CMSG_FIRSTHDR(&message) : nullptr;
+  if (header == nullptr || header->cmsg_type != SCM_RIGHTS ||
+      header->cmsg_len != CMSG_LEN(sizeof fds)) {
+    FailLaunch(LaunchReport::kFailed, 0, "only ptyd can start this program; use ptyctl run");
+  }
+  std::memcpy(fds.data(), CMSG_DATA(header), sizeof fds);
+  return fds;
+}
+
+// Ignored and blocked signals survive an exec. This asks the kernel, because glibc will not reset
+// its own two signals, which its posix_spawn leaves ignored.
+void ResetSignals() {
+  const std::array<unsigned long, 8> default_action{};
+  for (int signal = 1; signal < NSIG; ++signal) {
+    syscall(SYS_rt_sigaction, signal, default_action.data(), nullptr, NSIG / CHAR_BIT);
+  }
+  sigset_t none;
+  sigemptyset(&none);
+  Require(sigprocmask(SIG_SETMASK, &none, nullptr), "cannot unblock signals");
+}
+
+void TakeTerminal(int terminal) {
+  for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    Require(dup2(terminal, standard), "cannot open the terminal");
+  }
+  if (getsid(0) != getpid()) Require(setsid(), "cannot start a session");
+  Require(ioctl(terminal, TIOCSCTTY, 0), "cannot take the terminal");
+}
+
+LaunchRecord ReadLaunchRecord(int fd) {
+  struct stat status {};
+  Require(fstat(fd, &status), "cannot read the launch record");
+  std::string bytes(std::min(static_cast<size_t>(status.st_size), kMaxLaunchRecordBytes), '\0');
+  Require(pread(fd, bytes.data(), bytes.size(), 0), "cannot read the launch record");
+  std::optional<LaunchRecord> record = DecodeLaunchRecord(bytes);
+  if (!record) {
+    FailLaunch(LaunchReport::kFailed, 0, "ptyd and ptyd-launch differ in version; restart ptyd");
+  }
+  return *std::move(record);
+}
+
+// All later checks are of the directory that was entered, so a change to its path gains nothing.
+void EnterDirectory(const LaunchRecord& record) {
+  struct stat status {};
+  if (chdir(record.cwd.c_str()) < 0 || stat(".", &status) < 0) {
+    const int error = errno;
+    FailLaunch(LaunchReport::kBadDirectory, error, "cannot enter " + record.cwd);
+  }
+  const LaunchRecord::Identity entered{.device = status.st_dev, .inode = status.st_ino};
+  if (record.cwd_identity && *record.cwd_identity != entered) {
+    FailLaunch(LaunchReport::kBadDirectory, 0,
+               record.cwd + " is no longer the directory that was approved");
+  }
+}
+
+void ApplyDirectoryRules(const LaunchRecord& record) {
+  if (record.rules.directories.empty() && !record.rules.sandbox) return;
+  const std::optional<std::string> directory = RealPath(".");
+  if (!directory) {
+    const int error = errno;
+    FailLaunch(LaunchReport::kBadDirectory, error, "cannot resolve " + record.cwd);
+  }
+  if (const auto refusal = CheckDirectory(record.rules, *directory)) {
+    DenyLaunch(record, refusal->key, refusal->reason);
+  }
+  EnterSandbox(record.rules, *directory);
+}
+
+[[noreturn]] void RunTrial(const LaunchRecord& record) {
+  EnterSandbox(record.rules, "");
+  AdoptLimits(record.inheritance);
+  EndTrial();
+}
+
+[[noreturn]] void Launch() {
+  const LaunchFds fds = ReceiveLaunchFds();
+  ReportTo(fds[kReportFd]);
+  ResetSignals();
+  TakeTerminal(fds[kTerminalFd]);
+  Require(close_range(STDERR_FILENO + 1, UINT_MAX, CLOSE_RANGE_CLOEXEC), "cannot close files");
+  LaunchRecord record = ReadLaunchRecord(fds[kRecordFd]);
+  AdoptLoginUid(record.inheritance);
+  if (record.trial) RunTrial(record);
+  const ProgramList programs(record.rules);
+  EnterDirectory(record);
+  ApplyDirectoryRules(record);
+  umask(record.umask);
+  ExecuteProgram(record, programs);
+}
+
+}  // namespace
+}  // namespace ptyd
+
+int main() { ptyd::Launch(); }

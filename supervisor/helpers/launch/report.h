@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "supervisor/ipc/launch_handshake.h"
+#include "supervisor/ipc/launch_record.h"
+
+// How ptyd-launch ends. It undoes nothing, so a step that fails reports and exits on the spot.
+namespace ptyd {
+
+// `socket` stays open until the exec.
+void ReportTo(int socket);
+void ReportExecuting();
+
+// A trial that gets this far is answered "command not found". Like any launch that ends before its
+// exec, it then leaves no session and no history, and evicts nothing.
+[[noreturn]] void EndTrial();
+
+// It needs no memory from the heap, so it works under any resource limit.
+[[noreturn]] void FailLaunch(LaunchReport::Kind kind, int error, std::string_view what);
+[[noreturn]] void DenyLaunch(const LaunchRecord& record, std::string_view key, std::string reason);
+
+// `result`, unless it is a system call's failure.
+int Require(long result, std::string_view what);
+int RequireForSandbox(long result, std::string_view what, std::string_view path = {});
+
+}  // namespace ptyd

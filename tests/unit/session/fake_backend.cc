@@ -1,0 +1,105 @@
+#include "tests/unit/session/fake_backend.h"
+
+#include <sys/socket.h>
+
+#include <array>
+#include <cstdlib>
+#include <cstring>
+#include <utility>
+
+#include "base/io.h"
+
+namespace ptyd::test {
+namespace {
+
+std::array<UniqueFd, kLaunchFdCount> ReceiveLaunchFds(int socket) {
+  std::array<int, kLaunchFdCount> fds{};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(fds))> control{};
+  msghdr message{.msg_control = control.data(), .msg_controllen = control.size()};
+  if (recvmsg(socket, &message, MSG_CMSG_CLOEXEC) < 0 || (message.msg_flags & MSG_CTRUNC) != 0) {
+    std::abort();
+  }
+  std::memcpy(fds.data(), control.data() + CMSG_LEN(0), sizeof(fds));
+  return {UniqueFd(fds[0]), UniqueFd(fds[1]), UniqueFd(fds[2])};
+}
+
+}  // namespace
+
+void FakeCommand::Report(LaunchReport::Kind kind) {
+  const LaunchReport report{.kind = kind};
+  send(reports.get(), &report, sizeof(report), MSG_NOSIGNAL);
+  reports.Reset();
+}
+
+void FakeCommand::End(wire::Outcome::Result result) {
+  terminal.Reset();
+  reports.Reset();
+  UnitEnd end;
+  end.outcome.set_result(result);
+  std::exchange(listener, nullptr)->OnUnitEnded(end);
+}
+
+class FakeBackend::Handle : public Unit {
+ public:
+  Handle(FakeBackend& backend, std::string name, UnitListener& listener)
+      : backend_(backend), name_(std::move(name)), listener_(listener) {
+    if (FakeCommand* command = Find()) command->listener = &listener;
+  }
+  ~Handle() override {
+    if (FakeCommand* command = Find()) command->listener = nullptr;
+  }
+
+  void ReportAdoptionSoon() {
+    adoption_ = backend_.loop_.After({}, [this] {
+      if (Find() != nullptr) return listener_.OnUnitFound(getpid());
+      listener_.OnUnitMissing(absl::NotFoundError("no such unit"));
+    });
+  }
+
+  void Stop() override {
+    if (FakeCommand* command = Find()) command->told_to_stop = true;
+  }
+  void Kill(int /*signal*/, bool /*all*/, std::function<void(absl::Status)> done) override {
+    done(absl::OkStatus());
+  }
+  wire::Usage Usage() const override { return {}; }
+
+  void Release(std::function<void()> done) override {
+    backend_.units_.erase(name_);
+    backend_.released_.push_back(std::move(done));
+    backend_.releasing_ = backend_.loop_.After({}, [&released = backend_.released_] {
+      for (const auto& tell : std::exchange(released, {})) tell();
+    });
+  }
+
+ private:
+  FakeCommand* Find() const {
+    const auto found = backend_.units_.find(name_);
+    return found == backend_.units_.end() ? nullptr : &found->second;
+  }
+
+  FakeBackend& backend_;
+  std::string name_;
+  UnitListener& listener_;
+  std::unique_ptr<Subscription> adoption_;
+};
+
+std::unique_ptr<Unit> FakeBackend::Start(const UnitSpec& spec, UniqueFd launcher_socket,
+                                         UnitListener& listener) {
+  auto fds = ReceiveLaunchFds(launcher_socket.get());
+  SetNonBlocking(fds[kTerminalFd].get()).IgnoreError();
+  units_[spec.name] = {std::move(fds[kTerminalFd]), std::move(fds[kReportFd])};
+  return std::make_unique<Handle>(*this, spec.name, listener);
+}
+
+std::unique_ptr<Unit> FakeBackend::Adopt(const UnitSpec& spec, UnitListener& listener) {
+  auto handle = std::make_unique<Handle>(*this, spec.name, listener);
+  handle->ReportAdoptionSoon();
+  return handle;
+}
+
+void FakeBackend::ReleaseStrays() {
+  std::erase_if(units_, [](const auto& unit) { return unit.second.listener == nullptr; });
+}
+
+}  // namespace ptyd::test
