@@ -19,6 +19,7 @@ add_subdirectory(policy)
 add_subdirectory(cli)
 add_subdirectory(tools)
 add_subdirectory(session)
+add_subdirectory(server)
 
 if(PTYD_WEB)
   add_subdirectory(web)

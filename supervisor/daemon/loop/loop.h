@@ -21,7 +21,8 @@ class FdWatch : public Subscription {
   virtual void SetEvents(uint32_t events) = 0;
 };
 
-// The daemon's one thread. No callback may block it.
+// The daemon's one thread, as timers and descriptors to wait for. No callback may block it: that is
+// what a Worker is for. Work for a user goes through that user's Share, which is a Loop too.
 class Loop {
  public:
   virtual ~Loop() = default;

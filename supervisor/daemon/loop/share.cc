@@ -16,11 +16,12 @@ constexpr std::chrono::seconds kTrimDelay{1};
 
 }  // namespace
 
-// What is waiting can own requests, which add jobs when they are destroyed.
-Share::~Share() {
-  work_.clear();
-  while (!jobs_.empty()) std::exchange(jobs_, {});
-}
+Share::Share(Timekeeper& timekeeper, const OffLoopQueue::PostJob& post_job)
+    : UserLoop(timekeeper),
+      long_work(*this, post_job,
+                {.spend = [this](Duration time) { SpendHelperTime(time); },
+                 .pause = [this] { return HelperPause(); }}),
+      blocking_work(*this, post_job, {.spend = [this](Duration time) { Spend(time); }}) {}
 
 void Share::RunInTurn(std::function<void()> work) {
   if (is_running() && work_.empty()) return work();
@@ -33,31 +34,6 @@ void Share::RunNextWork() {
   work_.pop_front();
   if (!work_.empty()) work_timer_ = After(Duration::zero(), [this] { RunNextWork(); });
   work();
-}
-
-void Share::RunOffLoop(Worker::Job job) {
-  jobs_.push_back(std::move(job));
-  StartNextJob();
-}
-
-void Share::StartNextJob() {
-  if (jobs_.empty() || std::exchange(job_under_way_, true)) return;
-  job_timer_ = After(HelperPause(), [this] {
-    Worker::Job next = std::move(jobs_.front());
-    jobs_.pop_front();
-    post_job_([this, job = std::move(next)]() mutable -> Worker::Completion {
-      const TimePoint start = MonotonicNow();
-      Worker::Completion completion = job();
-      // Freeing what it holds can be most of its work.
-      job = nullptr;
-      return [this, taken = MonotonicNow() - start, completion = std::move(completion)]() mutable {
-        SpendHelperTime(taken);
-        job_under_way_ = false;
-        if (completion) RunInTurn(std::move(completion));
-        StartNextJob();
-      };
-    });
-  });
 }
 
 void Share::SpendHelperTime(Duration time) {
@@ -76,7 +52,7 @@ void Share::OnTurnEnd() {
   trim_timer_ = After(kTrimDelay, [this] {
     trim_timer_.reset();
     peak_memory_ = memory.used();
-    RunOffLoop([] {
+    long_work.Run([] {
       malloc_trim(0);
       return Worker::Completion();
     });

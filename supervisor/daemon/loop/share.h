@@ -10,9 +10,9 @@
 
 #include "proto/limits.h"
 #include "supervisor/daemon/loop/allowance.h"
+#include "supervisor/daemon/loop/off_loop_queue.h"
 #include "supervisor/daemon/loop/token_bucket.h"
 #include "supervisor/daemon/loop/user_loop.h"
-#include "supervisor/daemon/loop/worker.h"
 
 namespace ptyd {
 
@@ -20,27 +20,18 @@ namespace ptyd {
 //
 // A connection is given its caller's Share, and a session its owner's, and neither is given any
 // other Loop. So their requests, streams, timers and tear-down are charged to the right user
-// without doing anything about it. docs/policy.md lists the limits for operators.
+// without doing anything about it. docs/shares.md lists the limits for operators.
 class Share : public UserLoop {
  public:
-  // Hands a job to a thread that all users share.
-  using PostJob = std::function<void(Worker::Job)>;
-
   static constexpr size_t kMaxMemoryBytes = 128 * kMiB;
 
-  Share(Timekeeper& timekeeper, PostJob post_job)
-      : UserLoop(timekeeper), post_job_(std::move(post_job)) {}
-  ~Share() override;
+  Share(Timekeeper& timekeeper, const OffLoopQueue::PostJob& post_job);
 
   // Runs `work` now if this user's time is running, and otherwise in one of the user's turns. It is
   // for the results of shared threads, which can arrive hundreds at a time.
   void RunInTurn(std::function<void()> work);
 
-  // For a step that is too long for a turn, such as parsing a huge request. A user's jobs run one
-  // at a time, in order, and cost helper time. The completion runs in one of the user's turns.
-  void RunOffLoop(Worker::Job job);
-
-  // The CPU time of the user's ptyd-screen processes and off-loop jobs. Helpers are given no more
+  // The CPU time of the user's ptyd-screen processes and long work. Helpers are given no more
   // work for as long as HelperPause says.
   void SpendHelperTime(Duration time);
   Duration HelperPause();
@@ -58,19 +49,20 @@ class Share : public UserLoop {
   Allowance manager_calls{512, "waiting signals and checks"};
   Allowance journal_reads{8, "waiting requests for history"};
 
+  // For a step that is too long for a turn, such as parsing a huge request. It costs helper time.
+  OffLoopQueue long_work;
+  // For a short step that could block, such as reading /proc. It costs the loop's time.
+  OffLoopQueue blocking_work;
+
  private:
   void OnTurnEnd() override;
   void RunNextWork();
-  void StartNextJob();
 
-  PostJob post_job_;
   TokenBucket helper_seconds_;
   size_t peak_memory_ = 0;
-  bool job_under_way_ = false;
   std::unique_ptr<Subscription> work_timer_;
-  std::unique_ptr<Subscription> job_timer_;
   std::unique_ptr<Subscription> trim_timer_;
-  std::deque<Worker::Job> jobs_;
+  // Last, since what waits here can add to the queues above when it is destroyed.
   std::deque<std::function<void()>> work_;
 };
 
@@ -78,14 +70,14 @@ class Share : public UserLoop {
 // connecting again.
 class Shares {
  public:
-  Shares(Loop& daemon_loop, Share::PostJob post_job)
+  Shares(Loop& daemon_loop, OffLoopQueue::PostJob post_job)
       : timekeeper_(daemon_loop), post_job_(std::move(post_job)) {}
 
   Share& Of(uid_t uid) { return shares_.try_emplace(uid, timekeeper_, post_job_).first->second; }
 
  private:
   UserLoop::Timekeeper timekeeper_;
-  Share::PostJob post_job_;
+  OffLoopQueue::PostJob post_job_;
   std::map<uid_t, Share> shares_;
 };
 

@@ -77,7 +77,7 @@ UserLoop* UserLoop::Timekeeper::SwitchTo(UserLoop* next) {
   if (running_ != nullptr) {
     if (std::exchange(latest_, running_) != running_) others_ran_at_ = latest_ran_at_;
     latest_ran_at_ = now;
-    if (now - others_ran_at_ < kActiveSpan) running_->seconds_.Spend(now - running_since_);
+    running_->Spend(now - running_since_);
   }
   running_since_ = now;
   return std::exchange(running_, next);
@@ -104,6 +104,12 @@ absl::StatusOr<std::unique_ptr<FdWatch>> UserLoop::Watch(int fd, uint32_t events
 }
 
 bool UserLoop::TurnIsOver() const { return Now() - turn_started_ > kTurnLength; }
+
+void UserLoop::Spend(Duration time) {
+  const TimePoint others_ran_at =
+      timekeeper_.latest_ == this ? timekeeper_.others_ran_at_ : timekeeper_.latest_ran_at_;
+  if (Now() - others_ran_at < kActiveSpan) seconds_.Spend(time);
+}
 
 absl::Status UserLoop::OpenEpoll() {
   epoll_.Reset(epoll_create1(EPOLL_CLOEXEC));

@@ -71,6 +71,8 @@ class UserLoop : public Loop {
  protected:
   bool is_running() const { return timekeeper_.running_ == this; }
   virtual void OnTurnEnd() {}
+  // Counts against the user only while another is active.
+  void Spend(Duration time);
 
  private:
   class Timer;

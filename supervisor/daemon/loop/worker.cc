@@ -4,17 +4,21 @@
 #include <sys/eventfd.h>
 
 #include <cerrno>
+#include <string>
+#include <system_error>
+
+#include "base/log.h"
 
 namespace ptyd {
 
-absl::StatusOr<std::unique_ptr<Worker>> Worker::Create(Loop& loop) {
+absl::StatusOr<std::unique_ptr<Worker>> Worker::Create(Loop& loop, size_t max_threads) {
   UniqueFd wakeup(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
   if (!wakeup) return ErrnoError(errno, "eventfd");
-  std::unique_ptr<Worker> worker(new Worker(std::move(wakeup)));
+  std::unique_ptr<Worker> worker(new Worker(std::move(wakeup), max_threads));
   Worker* self = worker.get();
   PTYD_ASSIGN_OR_RETURN(worker->watch_, loop.Watch(worker->wakeup_.get(), EPOLLIN,
                                                    [self](uint32_t) { self->RunCompletions(); }));
-  worker->thread_ = std::thread([self] { self->RunJobs(); });
+  worker->threads_.emplace_back(&Worker::RunJobs, self);
   return worker;
 }
 
@@ -23,16 +27,25 @@ Worker::~Worker() {
     const std::lock_guard lock(mutex_);
     closing_ = true;
   }
-  posted_.notify_one();
-  if (thread_.joinable()) thread_.join();
+  posted_.notify_all();
+  for (std::thread& thread : threads_) thread.join();
 }
 
 void Worker::Post(Job job) {
   {
     const std::lock_guard lock(mutex_);
     jobs_.push_back(std::move(job));
+    if (++unfinished_jobs_ > threads_.size() && threads_.size() < max_threads_) AddThread();
   }
   posted_.notify_one();
+}
+
+void Worker::AddThread() {
+  try {
+    threads_.emplace_back(&Worker::RunJobs, this);
+  } catch (const std::system_error& error) {
+    LogWarning(std::string("a job has to wait, as no thread can be started: ") + error.what());
+  }
 }
 
 void Worker::RunJobs() {
@@ -46,6 +59,7 @@ void Worker::RunJobs() {
     Completion completion = job();
     job = nullptr;
     lock.lock();
+    --unfinished_jobs_;
     if (!completion) continue;
     completions_.push_back(std::move(completion));
     eventfd_write(wakeup_.get(), 1);

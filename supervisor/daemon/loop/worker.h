@@ -6,14 +6,18 @@
 #include <memory>
 #include <mutex>
 #include <thread>
+#include <vector>
 
 #include "base/unique_fd.h"
 #include "supervisor/daemon/loop/loop.h"
 
 namespace ptyd {
 
-// One thread for work that can block, done in order. Each kind of work has a Worker of its own, so
-// that a slow disk delays no user look-up. Whoever posts bounds how much it has outstanding.
+// Threads for work that can block, which the loop must never do. Post a job, and the completion
+// that it returns is run on the loop.
+//
+// Each kind of work has a Worker of its own, so that a slow disk delays no user look-up. Whoever
+// posts bounds how much it has outstanding.
 class Worker {
  public:
   // Runs on the loop's thread. May be empty.
@@ -21,7 +25,8 @@ class Worker {
   // Runs on the worker's thread.
   using Job = std::function<Completion()>;
 
-  static absl::StatusOr<std::unique_ptr<Worker>> Create(Loop& loop);
+  // With one thread, jobs are done in order. More are started only while all are busy.
+  static absl::StatusOr<std::unique_ptr<Worker>> Create(Loop& loop, size_t max_threads = 1);
 
   // Finishes the posted jobs, and drops their completions.
   ~Worker();
@@ -29,8 +34,10 @@ class Worker {
   void Post(Job job);
 
  private:
-  explicit Worker(UniqueFd wakeup) : wakeup_(std::move(wakeup)) {}
+  Worker(UniqueFd wakeup, size_t max_threads)
+      : wakeup_(std::move(wakeup)), max_threads_(max_threads) {}
 
+  void AddThread();
   void RunJobs();
   void RunCompletions();
 
@@ -41,7 +48,9 @@ class Worker {
   std::deque<Job> jobs_;
   std::deque<Completion> completions_;
   bool closing_ = false;
-  std::thread thread_;
+  size_t unfinished_jobs_ = 0;
+  const size_t max_threads_;
+  std::vector<std::thread> threads_;
 };
 
 }  // namespace ptyd

@@ -34,6 +34,8 @@ constexpr std::chrono::seconds kStopPatience{60};
 constexpr std::chrono::seconds kWorkersHandOverPatience{2};
 constexpr std::chrono::seconds kWorkersStopPatience{10};
 constexpr std::chrono::milliseconds kExitCheckInterval{5};
+// Each user keeps two busy at most.
+constexpr size_t kMaxShareThreads = 64;
 
 class Daemon {
  public:
@@ -145,7 +147,7 @@ absl::Status RunDaemon(const DaemonOptions& options) {
                         Listener::Claim(options, std::move(inherited.listener)));
   PTYD_ASSIGN_OR_RETURN(const auto loop, EventLoop::Create());
   // Before all else, since any part of the daemon can hold a claim on a share.
-  PTYD_ASSIGN_OR_RETURN(std::unique_ptr<Worker> worker, Worker::Create(*loop));
+  PTYD_ASSIGN_OR_RETURN(std::unique_ptr<Worker> worker, Worker::Create(*loop, kMaxShareThreads));
   Shares shares(*loop, std::bind_front(&Worker::Post, worker.get()));
   const std::unique_ptr<Worker> worker_ends_before_shares = std::move(worker);
   PTYD_ASSIGN_OR_RETURN(Platform platform, Platform::Create(*loop, options.mode));

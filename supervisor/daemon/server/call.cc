@@ -16,7 +16,7 @@ Call::Call(Peer& peer, std::unique_ptr<ParsedRequest> request,
 
 Call::~Call() {
   if (!request_->is_huge()) return;
-  share_.RunOffLoop(
+  share_.long_work.Run(
       [freed_with_the_job = std::shared_ptr(std::move(request_))] { return Worker::Completion(); });
 }
 
@@ -30,6 +30,10 @@ void Call::Run(std::unique_ptr<Task> task) {
   if (!open()) return;
   task_ = std::move(task);
   task_->Advance();
+}
+
+void Call::Await(std::unique_ptr<Subscription> work) {
+  if (open()) awaited_ = std::move(work);
 }
 
 void Call::Wake() {
@@ -65,13 +69,11 @@ void Call::SendSession(const wire::Session& described, const Session& session) {
 }
 
 void Call::EncodeAndFinish(std::shared_ptr<const google::protobuf::MessageLite> body, int field) {
-  if (!open()) return;
-  share_.RunOffLoop([weak = weak_from_this(), body = std::move(body), field] {
-    return [weak, field, encoded = body->SerializeAsString()] {
-      const std::shared_ptr<Call> call = weak.lock();
-      if (!call) return;
-      call->SendEncoded(field, encoded);
-      call->Abandon();
+  // Even if the call has ended: `body` takes as long to free as to encode.
+  share_.long_work.Run([self = shared_from_this(), body = std::move(body), field] {
+    return [self, field, encoded = body->SerializeAsString()] {
+      self->SendEncoded(field, encoded);
+      self->Abandon();
     };
   });
 }
@@ -102,6 +104,7 @@ void Call::Abandon() {
   if (!open()) return;
   const std::shared_ptr<Call> until_the_end = shared_from_this();
   std::exchange(peer_, nullptr)->Forget(*this);
+  awaited_.reset();
   task_.reset();
 }
 

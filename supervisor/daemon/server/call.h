@@ -27,8 +27,12 @@ class Task {
   virtual void OnAck(uint64_t /*cursor*/) {}
 };
 
-// One request, from its arrival to its last reply. Callbacks share it, so it can outlive its
-// connection; whatever is sent then is dropped.
+// One request, from its arrival to its last reply.
+//
+// A handler ends it in one of three ways: it calls Finish, at once or from a callback; it hands
+// Await some work that will; or it hands Run a Task, which sends a stream of replies. The client
+// can also end it at any time, by cancelling it or closing the connection. Callbacks share the
+// Call, so it can outlive that, and whatever they send then is dropped.
 class Call : public std::enable_shared_from_this<Call> {
  public:
   Call(Peer& peer, std::unique_ptr<ParsedRequest> request,
@@ -47,6 +51,8 @@ class Call : public std::enable_shared_from_this<Call> {
   Peer& peer() const { return *peer_; }
 
   void Run(std::unique_ptr<Task> task);
+  // Keeps work whose callback answers the call. Ending the call withdraws it.
+  void Await(std::unique_ptr<Subscription> work);
   Task* task() const { return task_.get(); }
 
   // Has the task advanced in one of the caller's turns, once the connection has room. It is cheap,
@@ -97,6 +103,7 @@ class Call : public std::enable_shared_from_this<Call> {
   bool woken_ = false;
   std::shared_ptr<const Credentials> caller_;
   std::unique_ptr<Task> task_;
+  std::unique_ptr<Subscription> awaited_;
 };
 
 }  // namespace ptyd

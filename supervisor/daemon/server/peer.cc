@@ -53,17 +53,13 @@ absl::Status Peer::Start() {
 
 // For later spawns, in case the process hands the connection to a child and exits.
 void Peer::InspectCallerOffLoop() {
-  share_.RunOffLoop(
-      [peer = std::weak_ptr(self_), weak = std::weak_ptr(caller_)]() -> Worker::Completion {
-        const std::shared_ptr<const Credentials> caller = weak.lock();
-        if (!caller) return nullptr;
+  inspection_ =
+      share_.blocking_work.RunWhileWanted([this, caller = caller_]() -> Worker::Completion {
         absl::StatusOr<CallerProcess> process = InspectCaller(*caller);
         if (!process.ok()) return nullptr;
         const auto inspected = std::make_shared<Credentials>(*caller);
         inspected->when_connected = std::make_shared<const CallerProcess>(*std::move(process));
-        return [peer, inspected] {
-          if (const std::shared_ptr<Peer*> self = peer.lock()) (*self)->caller_ = inspected;
-        };
+        return [this, inspected] { caller_ = inspected; };
       });
 }
 
@@ -118,15 +114,14 @@ void Peer::OnFrame(std::string_view payload, const std::shared_ptr<const void>& 
       std::make_shared<Parsing>(Parsing{buffer, Allowance::Claim(share_.memory, payload.size())});
   // Later requests wait, so that writes keep their order.
   connection_.HoldBack(true);
-  share_.RunOffLoop([peer = std::weak_ptr(self_), &memory = share_.memory, payload, parsing] {
+  parsing_ = share_.long_work.RunWhileWanted([this, &memory = share_.memory, payload, parsing] {
     parsing->buffer_memory.Resize(0);
-    if (!peer.expired()) parsing->result = ParsedRequest::Parse(payload, memory);
+    parsing->result = ParsedRequest::Parse(payload, memory);
     parsing->buffer.reset();
-    return [peer, parsing] {
-      const std::shared_ptr<Peer*> self = peer.lock();
-      if (!self || (*self)->connection_.closed()) return;
-      (*self)->connection_.HoldBack(false);
-      (*self)->OnRequest(std::move(parsing->result));
+    return [this, parsing] {
+      if (connection_.closed()) return;
+      connection_.HoldBack(false);
+      OnRequest(std::move(parsing->result));
     };
   });
 }

@@ -74,8 +74,8 @@ class Peer {
   std::map<std::string, std::unique_ptr<Subscription>> leases_;
   Allowance::Claim lease_memory_;
   std::set<std::string> read_only_;
-  // Expires with the peer, for work that can outlive it.
-  std::shared_ptr<Peer*> self_ = std::make_shared<Peer*>(this);
+  std::unique_ptr<Subscription> inspection_;
+  std::unique_ptr<Subscription> parsing_;
 };
 
 }  // namespace ptyd

@@ -24,7 +24,7 @@ struct Rule {
   Subject subject;
   // What it takes to do this to another user's sessions. Unset: nobody can.
   std::optional<ForeignAction> foreign;
-  void (*handler)(const Handling&);
+  void (*handler)(const RequestContext&);
 
   bool changes_session() const {
     return foreign != ForeignAction::kList && foreign != ForeignAction::kRead;
@@ -63,18 +63,18 @@ constexpr std::array kRules = std::to_array<Rule>({
 // clang-format on
 
 void Serve(const Rule& rule, const std::shared_ptr<Call>& call, const Scope& scope, Rights rights) {
-  Handling handling{call, call->request(), call->peer().services(), scope, rights};
+  RequestContext context{call, call->request(), call->peer().services(), scope, rights};
   if (rule.subject == kOneSession) {
     const absl::StatusOr<Session*> found =
-        handling.services.registry.Find(scope, call->request().session());
+        context.services.registry.Find(scope, call->request().session());
     if (!found.ok()) return call->Finish(found.status());
     if (rule.changes_session() && call->peer().IsReadOnly(**found)) {
       return call->Finish(
           MakeError(wire::Error::DENIED, "this connection joined the session read-only"));
     }
-    handling.session = *found;
+    context.session = *found;
   }
-  rule.handler(handling);
+  rule.handler(context);
 }
 
 bool ReachesOtherUsers(const Rule& rule, const Call& call, const Scope& own) {

@@ -14,7 +14,9 @@
 
 namespace ptyd {
 
-// Accepts clients on a listening socket, and owns them.
+// Accepts clients on a listening socket, and owns them. A request then takes this way:
+//
+//   Connection (frames) -> Peer (limits) -> Dispatch (requests.cc: who may) -> a handler -> Call
 class Server {
  public:
   // If `only_uid` is set, every other user is turned away.

@@ -18,7 +18,7 @@ struct Quota {
   size_t limit;
 };
 
-// Narrowest first, so that an eviction costs others nothing where that is possible.
+// Narrowest first, so that a user's own sessions make way before anybody else's do.
 std::vector<Quota> QuotasFor(uid_t uid, const std::string& owner, const Quotas& quotas) {
   std::vector<Quota> applicable;
   if (!owner.empty()) applicable.push_back({"owner", {uid, owner}, quotas.per_owner});

@@ -22,7 +22,7 @@ absl::Status ResumeSession(const SessionContext& context, Registry& registry,
   if (spec.id() != name.id || spec.uid() != name.uid || registry.HasId(spec.id())) {
     return absl::DataLossError("its file is another session's");
   }
-  // The number only orders the list, and of two files that share one, either may be the sound one.
+  // The number only orders the list, so a wrong or repeated one is no reason to lose the session.
   if (spec.sequence() > INT64_MAX || registry.sessions().contains(spec.sequence())) {
     file->Renumber(registry.NextSequence());
   }
@@ -37,7 +37,8 @@ absl::Status ResumeSession(const SessionContext& context, Registry& registry,
   return absl::OkStatus();
 }
 
-// All that is known of it is what its name in the store says. Its unit is now a stray.
+// For a session whose file cannot be read. Only its id and uid are known, from its name in the
+// store. Its unit belongs to no session now, and is stopped.
 absl::Status AddLostSession(const SessionContext& context, Registry& registry,
                             const ParsedFileName& name) {
   context.fd_store.Forget(FileName(name.id, name.uid));

@@ -34,7 +34,9 @@ class RegistryObserver : public SessionObserver {
   virtual void OnAdded(Session& /*session*/, bool /*recovered*/) {}
 };
 
-// Owns all sessions, finds them, and destroys those that are removed.
+// Owns all sessions and finds them by id, name or scope. A removed session disappears from look-ups
+// once it has exited, and is destroyed once its unit is released. Parts of the daemon that deal
+// with every session, such as leases, screens and recordings, observe the registry.
 class Registry : private SessionObserver {
  public:
   // By sequence number: oldest first.

@@ -106,18 +106,8 @@ wire::Usage Session::Usage() const {
   return exited() || !unit_ ? status().usage() : unit_->Usage();
 }
 
-std::optional<wire::Activity> Session::ProbeActivity() {
-  if (io_.pty() == nullptr || status().pid() == 0) return std::nullopt;
-  wire::Activity activity =
-      ptyd::ProbeActivity(io_.pty()->master(), io_.pty()->slave(), status().pid());
-  // A program that waits has printed its prompt before: let readers have that first.
-  if (activity.waiting_for_input() == wire::Activity::YES) io_.ReadOutput();
-  if (!input().empty()) activity.set_waiting_for_input(wire::Activity::NO);
-  return activity;
-}
-
 std::optional<wire::Activity> Session::ProbeTerminal() const {
-  if (io_.pty() == nullptr || status().pid() == 0) return std::nullopt;
+  if (!running()) return std::nullopt;
   return ptyd::ProbeTerminal(io_.pty()->master(), status().pid());
 }
 
@@ -262,6 +252,8 @@ void Session::OnLaunched(const absl::StatusOr<pid_t>& pid) {
 }
 
 void Session::MarkRunning(pid_t pid) {
+  // The one file in /proc that is read on the loop: the kernel takes no lock for it, and a moment
+  // later the process may be gone.
   const uint32_t audit_session = AuditSessionOf(pid);
   // Otherwise the command has ended, and its pid may be a stranger's by now.
   const bool leads_terminal = io_.pty() != nullptr && tcgetsid(io_.pty()->master()) == pid;

@@ -49,8 +49,17 @@ struct SessionContext {
   Audit& audit;
 };
 
-// One command, from its launch until it is forgotten. Owned by the Registry. Destroying it, as the
-// daemon does when it restarts, leaves the command and its stored state alone.
+// One command, from its launch until it is forgotten: its terminal, its unit, and the file in which
+// all that must survive a restart is kept.
+//
+//   STARTING --exec worked--> RUNNING --stop, deadline--> STOPPING --no process left--> EXITED
+//      |                         '--------------------no process left------------------^  |
+//      '--exec failed: it becomes EXITED, and removes itself                              |
+//                              removed by a client, its lease, a quota or its age <-------'
+//
+// At EXITED the output is complete and the result is stored; the unit is then released. The Spawner
+// makes sessions, the Registry owns them, and whoever wants to follow one calls Observe. Destroying
+// a Session, as the daemon does when it restarts, leaves the command and its file alone.
 class Session : public std::enable_shared_from_this<Session>, private UnitListener {
  public:
   // `pty` is unset if the session has ended, or its terminal was not kept.
@@ -69,24 +78,26 @@ class Session : public std::enable_shared_from_this<Session>, private UnitListen
   std::string_view encoded_argv() const { return file_->encoded_argv(); }
   const stored::Status& status() const { return file_->status(); }
   bool exited() const { return status().state() == wire::STATE_EXITED; }
+  // Its command has started, and its terminal is open.
+  bool running() const { return io_.pty() != nullptr && status().pid() != 0; }
   Ring ring() const { return file_->ring(); }
 
   // Set if the command never ran. Such a session removes itself.
   const absl::Status& launch_failure() const { return launch_failure_; }
-  // The failure is only that the last daemon ended before it had asked for the unit.
+  // The launch failed only because the last daemon ended before it had asked for the unit.
   bool missed_its_start() const { return missed_its_start_; }
   // Exited, and its unit is unloaded.
   bool released() const { return exited() && !unit_; }
 
   wire::Usage Usage() const;
-  // Unset unless the command is running.
-  std::optional<wire::Activity> ProbeActivity();
+  // The part of its activity that takes no look at /proc. Unset unless the command is running.
   std::optional<wire::Activity> ProbeTerminal() const;
 
   [[nodiscard]] std::unique_ptr<Subscription> Observe(SessionObserver& observer) {
     return observers_.Add(observer);
   }
 
+  TerminalIo& io() { return io_; }
   InputQueue& input() { return io_.input(); }
   absl::Status Resize(const wire::Size& size);
   // Unless `sender` is root, it reaches only what the session's user could kill(2).
@@ -146,7 +157,7 @@ class Session : public std::enable_shared_from_this<Session>, private UnitListen
   absl::Status launch_failure_;
   bool missed_its_start_ = false;
   bool unit_stopping_ = false;
-  // While no daemon was watching. The result that systemd has is then not the command's.
+  // Somebody restarted the unit while no daemon ran, so systemd's result is not the command's.
   bool unit_was_restarted_ = false;
   bool frozen_ = false;
   uint32_t viewers_ = 0;

@@ -54,7 +54,7 @@ void Spawner::Spawn(const Request& request, Done done) {
     };
   };
   if (request.spawn.argv_size() + request.spawn.env_size() <= kMaxStringsOnLoop) return prepare()();
-  context_.shares.Of(request.caller.uid).RunOffLoop(prepare);
+  context_.shares.Of(request.caller.uid).long_work.Run(prepare);
 }
 
 void Spawner::AskGatekeeper(const Request& request,

@@ -15,7 +15,9 @@
 
 namespace ptyd {
 
-// Turns a spawn request into a starting session, or refuses it and leaves nothing behind.
+// Turns a spawn request into a starting session, or refuses it and leaves nothing behind. In order,
+// it validates the request, looks for an earlier one with the same token, applies the spawn rate,
+// asks the Gatekeeper, checks the quotas, and creates the session.
 class Spawner : private RegistryObserver {
  public:
   // The references stay valid until the callback has been called.

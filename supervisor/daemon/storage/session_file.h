@@ -66,7 +66,10 @@ struct SessionHeader {
   AtomicBytes<16 * kKiB> status;
 };
 
-// All of a session that must outlive the daemon, in one memfd. Pages cost memory once touched.
+// All of a session that must outlive the daemon, in one memfd that systemd keeps a copy of.
+//
+// The daemon can be killed at any instant and has no chance to save anything, so it works on the
+// mapped file directly, and every change leaves the file valid. A page costs memory once touched.
 class SessionFile {
  public:
   // `encoded_argv` is that field of the spec, given apart to save copying it.
@@ -89,7 +92,7 @@ class SessionFile {
   std::string_view encoded_argv() const { return encoded_argv_; }
   const stored::Status& status() const { return status_; }
 
-  // For this daemon only: the stored number stays.
+  // Changes the sequence number in memory, and not in the file.
   void Renumber(uint64_t sequence) { spec_.set_sequence(sequence); }
 
   // Applies `change` to the status and stores it. The protocol's limits make it fit.

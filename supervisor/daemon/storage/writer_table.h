@@ -11,8 +11,12 @@
 
 namespace ptyd {
 
-// How far each recent writer's input has reached the terminal, so that a retry repeats no byte.
-// Part of the stored layout: all zero is an empty table, and a kill at any point leaves it valid.
+// Keeps input from being typed twice. A client whose connection breaks cannot know whether its last
+// write arrived, and sends it again. So each writer numbers its bytes, and this table remembers how
+// far each of the recent ones has reached the terminal.
+//
+// It is part of the stored layout: all zero is an empty table, and a kill at any point leaves it
+// valid.
 class WriterTable {
  public:
   static constexpr size_t kMaxWriters = 128;

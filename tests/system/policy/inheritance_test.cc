@@ -5,7 +5,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "tests/support/connection.h"
 #include "tests/system/policy/fixture.h"
 
 namespace ptyd::test {
@@ -121,8 +120,8 @@ TEST_P(InheritanceModeTest, TinyLimitsBindTheCommandAndNotItsLaunch) {
 
 TEST_P(InheritanceModeTest, AConnectionThatOutlivesItsProcessKeepsThatOnesLimits) {
   const BorrowedConnection caller(daemon(), "cat", {"prlimit", "--nofile=300"});
-  // A large request waits for the daemon's earlier work for alice, such as a look at her process.
-  Connection(daemon().socket_path(), "alice").Ask(RequestOn(std::string(100'000, 'x')));
+  // The daemon looks at alice's processes in order, so after this it has looked at that one.
+  StatusOf(Spawn("exec sleep 300"));
   kill(caller.pid(), SIGKILL);
   ASSERT_TRUE(Eventually([&] { return !IsAlive(caller.pid()); }));
   const Finished shown = caller.Run({"--", "sh", "-c", "ulimit -Hn"});

@@ -104,8 +104,8 @@ TEST_F(ShareTest, AWatchForNothingHearsNoHangUp) {
 TEST_F(ShareTest, AJobWaitsUntilHelperTimeIsPaidFor) {
   alice_.SpendHelperTime(milliseconds(750));
   std::string done;
-  alice_.RunOffLoop([&] { return [&] { done += "alice "; }; });
-  bob_.RunOffLoop([&] { return [&] { done += "bob "; }; });
+  alice_.long_work.Run([&] { return [&] { done += "alice "; }; });
+  bob_.long_work.Run([&] { return [&] { done += "bob "; }; });
   host_.loop.Run(milliseconds(999));
   EXPECT_EQ(done, "bob ");
   host_.loop.Run(milliseconds(2));

@@ -13,35 +13,35 @@
 
 namespace ptyd {
 
-void HandleHello(const Handling& h) {
-  if (h.request.hello().version() == 0) {
-    return h.call->Finish(
+void HandleHello(const RequestContext& context) {
+  if (context.request.hello().version() == 0) {
+    return context.call->Finish(
         MakeError(wire::Error::UNSUPPORTED, "the hello names no protocol version"));
   }
-  if (absl::Status health = h.services.backend.health(); !health.ok())
-    return h.call->Finish(health);
-  h.call->peer().MarkGreeted();
+  if (absl::Status health = context.services.backend.health(); !health.ok())
+    return context.call->Finish(health);
+  context.call->peer().MarkGreeted();
 
   wire::Reply reply;
   wire::Welcome& welcome = *reply.mutable_welcome();
   welcome.set_version(kProtocolVersion);
-  welcome.set_mode(h.services.backend.mode());
+  welcome.set_mode(context.services.backend.mode());
   welcome.set_daemon_version(Version());
-  welcome.set_uid(h.call->caller().uid);
-  const std::set<std::string> given = h.services.backend.features();
+  welcome.set_uid(context.call->caller().uid);
+  const std::set<std::string> given = context.services.backend.features();
   for (const char* name : feature::kAll)
     *(given.contains(name) ? welcome.add_features() : welcome.add_missing()) = name;
-  h.call->Finish(std::move(reply));
+  context.call->Finish(std::move(reply));
 }
 
-void HandleCheck(const Handling& h) {
-  absl::Status known = h.services.backend.health();
-  known.Update(h.services.gatekeeper.health());
-  if (!known.ok()) return h.call->Finish(known);
-  if (absl::Status room = h.call->ClaimOne(h.call->share().manager_calls); !room.ok())
-    return h.call->Finish(room);
-  h.services.backend.Ping([call = h.call, &gatekeeper = h.services.gatekeeper](
-                              const absl::StatusOr<std::string>& manager) {
+void HandleCheck(const RequestContext& context) {
+  absl::Status known = context.services.backend.health();
+  known.Update(context.services.gatekeeper.health());
+  if (!known.ok()) return context.call->Finish(known);
+  if (absl::Status room = context.call->ClaimOne(context.call->share().manager_calls); !room.ok())
+    return context.call->Finish(room);
+  context.services.backend.Ping([call = context.call, &gatekeeper = context.services.gatekeeper](
+                                    const absl::StatusOr<std::string>& manager) {
     if (!manager.ok()) return call->Finish(manager.status());
     wire::Reply reply;
     wire::Health& health = *reply.mutable_health();
@@ -55,21 +55,24 @@ void HandleCheck(const Handling& h) {
 }
 
 // A stream may have ended while its Ack or Cancel was on the way. That is no error.
-void HandleAck(const Handling& h) {
-  const std::shared_ptr<Call> stream = h.call->peer().FindCall(h.request.ack().stream());
-  h.call->Abandon();
-  if (stream && stream->task() != nullptr) stream->task()->OnAck(h.request.ack().cursor());
+void HandleAck(const RequestContext& context) {
+  const std::shared_ptr<Call> stream =
+      context.call->peer().FindCall(context.request.ack().stream());
+  context.call->Abandon();
+  if (stream && stream->task() != nullptr) stream->task()->OnAck(context.request.ack().cursor());
 }
 
-void HandleCancel(const Handling& h) {
-  const std::shared_ptr<Call> cancelled = h.call->peer().FindCall(h.request.cancel().request());
-  h.call->Abandon();
+void HandleCancel(const RequestContext& context) {
+  const std::shared_ptr<Call> cancelled =
+      context.call->peer().FindCall(context.request.cancel().request());
+  context.call->Abandon();
   if (cancelled) cancelled->Finish(MakeError(wire::Error::CANCELLED, "the request was cancelled"));
 }
 
-void HandleHoldLease(const Handling& h) {
-  const absl::Status valid = ValidateLease(h.request.hold_lease());
-  h.call->Finish(valid.ok() ? h.call->peer().HoldLease(h.request.hold_lease().token()) : valid);
+void HandleHoldLease(const RequestContext& context) {
+  const absl::Status valid = ValidateLease(context.request.hold_lease());
+  context.call->Finish(
+      valid.ok() ? context.call->peer().HoldLease(context.request.hold_lease().token()) : valid);
 }
 
 }  // namespace ptyd

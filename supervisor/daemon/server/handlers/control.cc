@@ -19,7 +19,7 @@ void AnswerWithSession(Call& call, const Session& session) {
   call.Abandon();
 }
 
-// Keeps a call open until its session has got somewhere.
+// Keeps a call open until its session has started, exited or been removed.
 class AwaitSession : public SessionTask {
  public:
   // Called at once and after each change, and may end the call. Once `removed`, it must.
@@ -36,11 +36,11 @@ class AwaitSession : public SessionTask {
   Check check_;
 };
 
-void Await(Call& call, Session& session, AwaitSession::Check check) {
+void FollowSession(Call& call, Session& session, AwaitSession::Check check) {
   call.Run(std::make_unique<AwaitSession>(call, session, check));
 }
 
-// A failure is told only when nothing of the session is left.
+// A failed launch is reported only once its unit is gone, so the client finds nothing left over.
 void AnswerOnceLaunched(Call& call, const Session& session, bool removed) {
   if (removed && session.missed_its_start()) {
     // This is the repeat of a spawn that a restart cut off. Nothing ran, so it starts afresh.
@@ -69,16 +69,7 @@ wire::Stopper StopperOf(const Call& call) {
   return stopper;
 }
 
-// Ending the call withdraws what is left of the write.
-class QueuedWrite : public Task {
- public:
-  explicit QueuedWrite(std::unique_ptr<Subscription> place) : place_(std::move(place)) {}
-
- private:
-  std::unique_ptr<Subscription> place_;
-};
-
-// A person waits for a key's echo, and not for this answer.
+// The answer to a key can travel with its echo, which is what the person is waiting for.
 void AnswerWrite(Call& call, const absl::StatusOr<wire::Written>& written) {
   if (!written.ok()) return call.Finish(written.status());
   constexpr size_t kMaxKeyBytes = 16;
@@ -91,72 +82,72 @@ void AnswerWrite(Call& call, const absl::StatusOr<wire::Written>& written) {
   call.Finish(std::move(reply));
 }
 
-absl::Status PrepareSpawn(const Handling& h) {
-  PTYD_RETURN_IF_ERROR(h.services.backend.health());
-  if (!h.request.spawn().has_lease()) return absl::OkStatus();
-  PTYD_RETURN_IF_ERROR(ValidateLease(h.request.spawn().lease()));
-  return h.call->peer().HoldLease(h.request.spawn().lease().token());
+absl::Status PrepareSpawn(const RequestContext& context) {
+  PTYD_RETURN_IF_ERROR(context.services.backend.health());
+  if (!context.request.spawn().has_lease()) return absl::OkStatus();
+  PTYD_RETURN_IF_ERROR(ValidateLease(context.request.spawn().lease()));
+  return context.call->peer().HoldLease(context.request.spawn().lease().token());
 }
 
 }  // namespace
 
-void HandleSpawn(const Handling& h) {
-  if (h.services.draining) return;
-  if (absl::Status ready = PrepareSpawn(h); !ready.ok()) return h.call->Finish(ready);
-  h.services.spawner.Spawn({h.call->caller(), h.request.owner(), h.request.spawn()},
-                           [call = h.call](const absl::StatusOr<Session*>& session) {
-                             if (!session.ok()) return call->Finish(session.status());
-                             Await(*call, **session, AnswerOnceLaunched);
-                           });
+void HandleSpawn(const RequestContext& context) {
+  if (context.services.draining) return;
+  if (absl::Status ready = PrepareSpawn(context); !ready.ok()) return context.call->Finish(ready);
+  context.services.spawner.Spawn(
+      {context.call->caller(), context.request.owner(), context.request.spawn()},
+      [call = context.call](const absl::StatusOr<Session*>& session) {
+        if (!session.ok()) return call->Finish(session.status());
+        FollowSession(*call, **session, AnswerOnceLaunched);
+      });
 }
 
-void HandleWrite(const Handling& h) {
-  const wire::Write& write = h.request.write();
+void HandleWrite(const RequestContext& context) {
+  const wire::Write& write = context.request.write();
   absl::Status valid = ValidateWrite(write);
-  if (valid.ok() && write.has_size() && h.rights.Has(ForeignAction::kManage) &&
-      !h.session->exited())
-    valid = h.session->Resize(write.size());
-  if (!valid.ok()) return h.call->Finish(valid);
-  auto place = h.session->input().Push(
-      write, [call = h.call](const auto& written) { AnswerWrite(*call, written); });
-  h.call->Run(std::make_unique<QueuedWrite>(std::move(place)));
+  if (valid.ok() && write.has_size() && context.rights.Has(ForeignAction::kManage) &&
+      !context.session->exited())
+    valid = context.session->Resize(write.size());
+  if (!valid.ok()) return context.call->Finish(valid);
+  context.call->Await(context.session->input().Push(
+      write, [call = context.call](const auto& written) { AnswerWrite(*call, written); }));
 }
 
-void HandleResize(const Handling& h) {
-  h.call->Finish(h.session->Resize(h.request.resize().size()));
+void HandleResize(const RequestContext& context) {
+  context.call->Finish(context.session->Resize(context.request.resize().size()));
 }
 
-void HandleSignal(const Handling& h) {
-  if (absl::Status room = h.call->ClaimOne(h.call->share().manager_calls); !room.ok())
-    return h.call->Finish(room);
-  h.session->Signal(h.request.signal(), h.call->caller().uid,
-                    [call = h.call](const absl::Status& sent) { call->Finish(sent); });
+void HandleSignal(const RequestContext& context) {
+  if (absl::Status room = context.call->ClaimOne(context.call->share().manager_calls); !room.ok())
+    return context.call->Finish(room);
+  context.session->Signal(context.request.signal(), context.call->caller().uid,
+                          [call = context.call](const absl::Status& sent) { call->Finish(sent); });
 }
 
-void HandleStop(const Handling& h) {
-  h.session->Stop(StopperOf(*h.call));
-  Await(*h.call, *h.session, AnswerOnceExited);
+void HandleStop(const RequestContext& context) {
+  context.session->Stop(StopperOf(*context.call));
+  FollowSession(*context.call, *context.session, AnswerOnceExited);
 }
 
-void HandleRemove(const Handling& h) {
-  h.session->Remove(StopperOf(*h.call));
-  Await(*h.call, *h.session, AnswerOnceRemoved);
+void HandleRemove(const RequestContext& context) {
+  context.session->Remove(StopperOf(*context.call));
+  FollowSession(*context.call, *context.session, AnswerOnceRemoved);
 }
 
-void HandleUpdate(const Handling& h) {
-  if (absl::Status updated = h.session->Update(h.request.update()); !updated.ok())
-    return h.call->Finish(updated);
-  AnswerWithSession(*h.call, *h.session);
+void HandleUpdate(const RequestContext& context) {
+  if (absl::Status updated = context.session->Update(context.request.update()); !updated.ok())
+    return context.call->Finish(updated);
+  AnswerWithSession(*context.call, *context.session);
 }
 
-void HandleDropLease(const Handling& h) {
-  const stored::Status& status = h.session->status();
-  if (status.has_lease() && status.lease().token() != h.request.drop_lease().token()) {
-    return h.call->Finish(
+void HandleDropLease(const RequestContext& context) {
+  const stored::Status& status = context.session->status();
+  if (status.has_lease() && status.lease().token() != context.request.drop_lease().token()) {
+    return context.call->Finish(
         MakeError(wire::Error::DENIED, "that is not the token of this session's lease"));
   }
-  h.session->DropLease();
-  h.call->Finish(absl::OkStatus());
+  context.session->DropLease();
+  context.call->Finish(absl::OkStatus());
 }
 
 }  // namespace ptyd

@@ -24,7 +24,7 @@ class Rights {
 };
 
 // A request that has passed the table in requests.cc. Its handler sees to it that the call ends.
-struct Handling {
+struct RequestContext {
   const std::shared_ptr<Call>& call;
   const wire::Request& request;
   Services& services;
@@ -36,34 +36,34 @@ struct Handling {
   Session* session = nullptr;
 };
 
-// connection_handlers.cc
-void HandleHello(const Handling& h);
-void HandleCheck(const Handling& h);
-void HandleAck(const Handling& h);
-void HandleCancel(const Handling& h);
-void HandleHoldLease(const Handling& h);
+// connection.cc
+void HandleHello(const RequestContext& context);
+void HandleCheck(const RequestContext& context);
+void HandleAck(const RequestContext& context);
+void HandleCancel(const RequestContext& context);
+void HandleHoldLease(const RequestContext& context);
 
-// query_handlers.cc
-void HandleExplain(const Handling& h);
-void HandleList(const Handling& h);
-void HandleStatus(const Handling& h);
-void HandleRead(const Handling& h);
-void HandleScreen(const Handling& h);
-void HandleHistory(const Handling& h);
-void HandleExport(const Handling& h);
+// queries.cc
+void HandleExplain(const RequestContext& context);
+void HandleList(const RequestContext& context);
+void HandleStatus(const RequestContext& context);
+void HandleRead(const RequestContext& context);
+void HandleScreen(const RequestContext& context);
+void HandleHistory(const RequestContext& context);
+void HandleExport(const RequestContext& context);
 
-// control_handlers.cc
-void HandleSpawn(const Handling& h);
-void HandleWrite(const Handling& h);
-void HandleResize(const Handling& h);
-void HandleSignal(const Handling& h);
-void HandleStop(const Handling& h);
-void HandleRemove(const Handling& h);
-void HandleUpdate(const Handling& h);
-void HandleDropLease(const Handling& h);
+// control.cc
+void HandleSpawn(const RequestContext& context);
+void HandleWrite(const RequestContext& context);
+void HandleResize(const RequestContext& context);
+void HandleSignal(const RequestContext& context);
+void HandleStop(const RequestContext& context);
+void HandleRemove(const RequestContext& context);
+void HandleUpdate(const RequestContext& context);
+void HandleDropLease(const RequestContext& context);
 
 // session_stream.cc and list_stream.cc
-void HandleWatch(const Handling& h);
-void HandleWatchList(const Handling& h);
+void HandleWatch(const RequestContext& context);
+void HandleWatchList(const RequestContext& context);
 
 }  // namespace ptyd

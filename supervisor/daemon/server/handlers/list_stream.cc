@@ -5,10 +5,12 @@
 #include <set>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "supervisor/daemon/server/handlers/activity_sampler.h"
 #include "supervisor/daemon/server/handlers/handlers.h"
 #include "supervisor/daemon/server/peer.h"
+#include "supervisor/daemon/session/activity_probe.h"
 #include "supervisor/daemon/session/describe.h"
 
 namespace ptyd {
@@ -17,6 +19,7 @@ namespace {
 constexpr ActivitySampler::Pace kListPace{std::chrono::milliseconds(250), std::chrono::seconds(1)};
 // A row, with its places in two maps.
 constexpr size_t kRowBytes = 320;
+constexpr size_t kSampledAtOnce = 16;
 
 // Remembers only which sessions have changed, so a stalled reader later gets each one's last state.
 class ListStream : public Task, private RegistryObserver {
@@ -29,24 +32,16 @@ class ListStream : public Task, private RegistryObserver {
     for (Session* session : registry.Select(scope_)) Note(*session);
     if (!call.request().watch_list().activity()) return;
     // The first events wait for the first samples.
-    sample_from_ = 0;
+    first_round_ = true;
     sampler_.emplace(call.share(), kListPace, [this] {
-      if (!sample_from_) sample_from_ = 0;
-      call_.Wake();
+      if (!probe_) SampleRowsFrom(0);
     });
   }
 
   void Advance() override {
     if (!out_of_room_.ok()) return call_.Finish(absl::Status(out_of_room_));
     if (std::exchange(stirred_, false)) sampler_->ExpectChange();
-    while ((sample_from_ || !changed_.empty() || !synced_) && call_.MayContinue()) {
-      // Changes first, or a slow round of samples could hold them up for ever.
-      if (sample_from_ && (!sampled_once_ || (synced_ && changed_.empty()))) {
-        SampleNextRow();
-      } else {
-        SendNext();
-      }
-    }
+    while (!first_round_ && (!changed_.empty() || !synced_) && call_.MayContinue()) SendNext();
   }
 
  private:
@@ -130,21 +125,34 @@ class ListStream : public Task, private RegistryObserver {
     return event;
   }
 
-  void SampleNextRow() {
-    const auto next = rows_.lower_bound(*std::exchange(sample_from_, std::nullopt));
-    if (next == rows_.end()) {
-      sampled_once_ = true;
-      return;
+  // A round of samples goes through the running sessions, a few at a time.
+  void SampleRowsFrom(uint64_t sequence) {
+    std::vector<Session*> batch;
+    for (auto row = rows_.lower_bound(sequence);
+         row != rows_.end() && batch.size() < kSampledAtOnce; ++row) {
+      Session* session = row->second.session;
+      if (session != nullptr && session->running()) batch.push_back(session);
     }
-    sample_from_ = next->first + 1;
-    Row& row = next->second;
-    std::optional<wire::Activity> activity =
-        row.session ? row.session->ProbeActivity() : std::nullopt;
-    if (!activity ||
-        (row.activity && row.activity->SerializeAsString() == activity->SerializeAsString()))
-      return;
-    row.activity = std::move(activity);
-    changed_.insert(next->first);
+    if (batch.empty()) {
+      first_round_ = false;
+      return call_.Wake();
+    }
+    const uint64_t next = batch.back()->spec().sequence() + 1;
+    probe_ = ProbeSessions(call_.share(), batch, [this, next](const auto& probed) {
+      probe_.reset();
+      for (const SessionActivity& sample : probed) NoteActivity(sample);
+      SampleRowsFrom(next);
+    });
+  }
+
+  void NoteActivity(const SessionActivity& sample) {
+    const auto row = rows_.find(sample.session->spec().sequence());
+    if (row == rows_.end() || !sample.activity) return;
+    std::optional<wire::Activity>& last = row->second.activity;
+    if (last && last->SerializeAsString() == sample.activity->SerializeAsString()) return;
+    last = sample.activity;
+    changed_.insert(row->first);
+    call_.Wake();
   }
 
   Call& call_;
@@ -156,9 +164,9 @@ class ListStream : public Task, private RegistryObserver {
   // Once a row has not fitted, the stream is wrong and ends.
   absl::Status out_of_room_;
   bool synced_ = false;
-  // The next row to sample, during a round.
-  std::optional<uint64_t> sample_from_;
-  bool sampled_once_ = false;
+  bool first_round_ = false;
+  // Set during a round of samples.
+  std::unique_ptr<Subscription> probe_;
   // There has been input or output, so the activity is likely to change.
   bool stirred_ = false;
   std::optional<ActivitySampler> sampler_;
@@ -167,10 +175,11 @@ class ListStream : public Task, private RegistryObserver {
 
 }  // namespace
 
-void HandleWatchList(const Handling& h) {
-  if (absl::Status room = h.call->ClaimOne(h.call->share().list_streams); !room.ok())
-    return h.call->Finish(room);
-  h.call->Run(std::make_unique<ListStream>(*h.call, h.services.registry, h.scope));
+void HandleWatchList(const RequestContext& context) {
+  if (absl::Status room = context.call->ClaimOne(context.call->share().list_streams); !room.ok())
+    return context.call->Finish(room);
+  context.call->Run(
+      std::make_unique<ListStream>(*context.call, context.services.registry, context.scope));
 }
 
 }  // namespace ptyd

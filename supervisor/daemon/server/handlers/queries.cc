@@ -1,11 +1,15 @@
 // Requests that change nothing.
 
 #include <algorithm>
+#include <functional>
 #include <utility>
+#include <vector>
 
 #include "proto/errors.h"
 #include "proto/limits.h"
 #include "supervisor/daemon/server/handlers/handlers.h"
+#include "supervisor/daemon/server/peer.h"
+#include "supervisor/daemon/session/activity_probe.h"
 #include "supervisor/daemon/session/describe.h"
 #include "supervisor/daemon/session/validate.h"
 #include "supervisor/daemon/storage/encoded_fields.h"
@@ -13,15 +17,72 @@
 namespace ptyd {
 namespace {
 
-constexpr int kMinPageSessions = 4;
-constexpr int kMaxPageSessions = 128;
+// A page is made in one turn of the loop.
+constexpr size_t kMaxPageSessions = 128;
 constexpr size_t kMaxPageBytes = 512 * kKiB;
 constexpr size_t kDefaultHistoryRecords = 200;
 
-wire::Session DescribeWith(std::optional<wire::Activity> activity, const Session& session) {
-  wire::Session described = Describe(session, Detail::kWithoutArgv);
-  if (activity) *described.mutable_activity() = *std::move(activity);
+wire::Session DescribeWithActivity(const SessionActivity& probed) {
+  wire::Session described = Describe(*probed.session, Detail::kWithoutArgv);
+  if (probed.activity) *described.mutable_activity() = *probed.activity;
   return described;
+}
+
+// The connection takes no other request meanwhile. So it has one such reply on its way at most,
+// which is what bounds its buffer.
+void ProbeAndAnswer(Call& call, const std::vector<Session*>& sessions,
+                    const std::function<void(const std::vector<SessionActivity>&)>& answer) {
+  Connection& connection = call.peer().connection();
+  connection.HoldBack(true);
+  call.Await(ProbeSessions(call.share(), sessions, [&connection, answer](const auto& probed) {
+    connection.HoldBack(false);
+    answer(probed);
+  }));
+}
+
+struct Page {
+  std::vector<Session*> sessions;
+  // 0 if this is the last.
+  uint64_t next = 0;
+};
+
+Page ChoosePage(const std::vector<Session*>& all, uint64_t first) {
+  Page page;
+  size_t bytes = 0;
+  for (Session* session : all) {
+    if (session->spec().sequence() < first) continue;
+    if (page.sessions.size() == kMaxPageSessions || bytes > kMaxPageBytes) {
+      page.next = session->spec().sequence();
+      break;
+    }
+    page.sessions.push_back(session);
+    bytes += session->spec().ByteSizeLong() + session->status().ByteSizeLong() +
+             session->encoded_argv().size();
+  }
+  return page;
+}
+
+void AnswerWithPage(Call& call, const std::vector<SessionActivity>& sessions, uint64_t next_page) {
+  wire::Sessions without_sessions;
+  without_sessions.set_next_page(next_page);
+  std::string page = without_sessions.SerializeAsString();
+  for (const SessionActivity& probed : sessions) {
+    const std::string described = DescribeWithActivity(probed).SerializeAsString();
+    const std::string_view argv = probed.session->encoded_argv();
+    AppendFieldHead(wire::Sessions::kSessionsFieldNumber, described.size() + argv.size(), page);
+    page.append(described).append(argv);
+  }
+  call.SendEncoded(wire::Reply::kSessionsFieldNumber, page);
+  call.Abandon();
+}
+
+void AnswerWithStatus(Call& call, const std::vector<SessionActivity>& sessions) {
+  if (sessions.empty()) return call.Finish(SessionNotFound(call.request().session()));
+  const Session& session = *sessions.front().session;
+  wire::Session described = DescribeWithActivity(sessions.front());
+  *described.mutable_usage() = session.Usage();
+  call.SendSession(described, session);
+  call.Abandon();
 }
 
 absl::StatusOr<wire::Chunk> ReadChunk(const Session& session, const wire::Read& read) {
@@ -42,79 +103,74 @@ absl::StatusOr<wire::Chunk> ReadChunk(const Session& session, const wire::Read& 
 
 }  // namespace
 
-void HandleExplain(const Handling& h) {
-  absl::Status admitted = ValidateSpawn(h.request.explain());
-  if (admitted.ok()) admitted = h.services.spawner.CheckRate(h.call->caller().uid);
-  if (!admitted.ok()) return h.call->Finish(admitted);
-  h.services.gatekeeper.Explain(
-      h.call->caller(), h.request.explain(), [call = h.call](wire::Explanation explanation) {
+void HandleExplain(const RequestContext& context) {
+  absl::Status admitted = ValidateSpawn(context.request.explain());
+  if (admitted.ok()) admitted = context.services.spawner.CheckRate(context.call->caller().uid);
+  if (!admitted.ok()) return context.call->Finish(admitted);
+  context.services.gatekeeper.Explain(
+      context.call->caller(), context.request.explain(),
+      [call = context.call](wire::Explanation explanation) {
         call->Finish<wire::Explanation>(std::move(explanation), &wire::Reply::mutable_explanation);
       });
 }
 
-// A page ends with the caller's turn.
-void HandleList(const Handling& h) {
-  std::string page;
-  int count = 0;
-  for (Session* session : h.services.registry.Select(h.scope)) {
-    if (session->spec().sequence() < h.request.list().page()) continue;
-    const bool full = count == kMaxPageSessions || page.size() > kMaxPageBytes;
-    if (full || (count >= kMinPageSessions && h.call->share().TurnIsOver())) {
-      wire::Sessions more;
-      more.set_next_page(session->spec().sequence());
-      more.AppendToString(&page);
-      break;
-    }
-    auto activity =
-        h.request.list().brief_activity() ? session->ProbeTerminal() : session->ProbeActivity();
-    const std::string described = DescribeWith(std::move(activity), *session).SerializeAsString();
-    AppendFieldHead(wire::Sessions::kSessionsFieldNumber,
-                    described.size() + session->encoded_argv().size(), page);
-    page.append(described).append(session->encoded_argv());
-    ++count;
+void HandleList(const RequestContext& context) {
+  Call& call = *context.call;
+  const Page page =
+      ChoosePage(context.services.registry.Select(context.scope), context.request.list().page());
+  if (!context.request.list().brief_activity()) {
+    return ProbeAndAnswer(call, page.sessions, [&call, next = page.next](const auto& probed) {
+      AnswerWithPage(call, probed, next);
+    });
   }
-  h.call->SendEncoded(wire::Reply::kSessionsFieldNumber, page);
-  h.call->Abandon();
+  std::vector<SessionActivity> probed;
+  for (Session* session : page.sessions)
+    probed.push_back({session->shared_from_this(), session->ProbeTerminal()});
+  AnswerWithPage(call, probed, page.next);
 }
 
-void HandleStatus(const Handling& h) {
-  wire::Session described = DescribeWith(h.session->ProbeActivity(), *h.session);
-  *described.mutable_usage() = h.session->Usage();
-  h.call->SendSession(described, *h.session);
-  h.call->Abandon();
+void HandleStatus(const RequestContext& context) {
+  Call& call = *context.call;
+  ProbeAndAnswer(call, {context.session},
+                 [&call](const auto& probed) { AnswerWithStatus(call, probed); });
 }
 
-void HandleRead(const Handling& h) {
-  h.call->Finish(ReadChunk(*h.session, h.request.read()), &wire::Reply::mutable_chunk);
+void HandleRead(const RequestContext& context) {
+  context.call->Finish(ReadChunk(*context.session, context.request.read()),
+                       &wire::Reply::mutable_chunk);
 }
 
-void HandleScreen(const Handling& h) {
-  h.services.screens.Snapshot(*h.session, h.call->share(), h.request.screen().query(),
-                              [call = h.call](absl::StatusOr<wire::Snapshot> snapshot) {
-                                call->Finish(std::move(snapshot), &wire::Reply::mutable_snapshot);
-                              });
+void HandleScreen(const RequestContext& context) {
+  context.services.screens.Snapshot(
+      *context.session, context.call->share(), context.request.screen().query(),
+      [call = context.call](absl::StatusOr<wire::Snapshot> snapshot) {
+        call->Finish(std::move(snapshot), &wire::Reply::mutable_snapshot);
+      });
 }
 
-void HandleHistory(const Handling& h) {
-  if (absl::Status rate = h.services.spawner.CheckRate(h.call->caller().uid); !rate.ok())
-    return h.call->Finish(rate);
-  const size_t limit = h.request.history().limit();
-  const Audit::Query query{h.scope.uid, h.scope.owner, limit == 0 ? kDefaultHistoryRecords : limit};
-  if (absl::Status room = h.call->ClaimOne(h.call->share().journal_reads); !room.ok())
-    return h.call->Finish(room);
-  h.services.audit.Read(query, [call = h.call](absl::StatusOr<wire::Records> records) {
+void HandleHistory(const RequestContext& context) {
+  if (absl::Status rate = context.services.spawner.CheckRate(context.call->caller().uid);
+      !rate.ok())
+    return context.call->Finish(rate);
+  const size_t limit = context.request.history().limit();
+  const Audit::Query query{context.scope.uid, context.scope.owner,
+                           limit == 0 ? kDefaultHistoryRecords : limit};
+  if (absl::Status room = context.call->ClaimOne(context.call->share().journal_reads); !room.ok())
+    return context.call->Finish(room);
+  context.services.audit.Read(query, [call = context.call](absl::StatusOr<wire::Records> records) {
     call->FinishOffLoop(std::move(records), wire::Reply::kRecordsFieldNumber);
   });
 }
 
-void HandleExport(const Handling& h) {
-  const absl::StatusOr<Session*> kept = h.services.registry.Find(h.scope, h.request.session());
-  const std::string& key = kept.ok() ? (*kept)->id() : h.request.session();
-  h.services.recordings.Export(h.scope, key, h.request.export_recording().offset(),
-                               [call = h.call](absl::StatusOr<wire::Recording> recording) {
-                                 call->FinishOffLoop(std::move(recording),
-                                                     wire::Reply::kRecordingFieldNumber);
-                               });
+void HandleExport(const RequestContext& context) {
+  const absl::StatusOr<Session*> kept =
+      context.services.registry.Find(context.scope, context.request.session());
+  const std::string& key = kept.ok() ? (*kept)->id() : context.request.session();
+  context.services.recordings.Export(
+      context.scope, key, context.request.export_recording().offset(),
+      [call = context.call](absl::StatusOr<wire::Recording> recording) {
+        call->FinishOffLoop(std::move(recording), wire::Reply::kRecordingFieldNumber);
+      });
 }
 
 }  // namespace ptyd

@@ -11,6 +11,7 @@
 #include "supervisor/daemon/server/handlers/handlers.h"
 #include "supervisor/daemon/server/handlers/session_task.h"
 #include "supervisor/daemon/server/peer.h"
+#include "supervisor/daemon/session/activity_probe.h"
 #include "supervisor/daemon/session/describe.h"
 #include "supervisor/daemon/session/validate.h"
 
@@ -88,6 +89,7 @@ class SessionStream : public SessionTask, private Viewer {
   // What was sampled before the input says nothing about the time after it.
   void OnInput(Session& typed_into) override {
     if (!sampler_) return;
+    probe_.reset();
     activity_.reset();
     last_activity_.reset();
     OnOutput(typed_into);
@@ -109,10 +111,17 @@ class SessionStream : public SessionTask, private Viewer {
   }
 
   void SampleActivity() {
-    std::optional<wire::Activity> activity = session().ProbeActivity();
+    if (probe_) return;
+    probe_ = ProbeSessions(call().share(), {&session()}, [this](const auto& probed) {
+      probe_.reset();
+      NoteActivity(probed.front().activity);
+    });
+  }
+
+  void NoteActivity(const std::optional<wire::Activity>& activity) {
     if (!activity || last_activity_ == activity->SerializeAsString()) return;
     last_activity_ = activity->SerializeAsString();
-    activity_ = {*std::move(activity), session().ring().end()};
+    activity_ = {*activity, session().ring().end()};
     call().Wake();
   }
 
@@ -186,36 +195,38 @@ class SessionStream : public SessionTask, private Viewer {
   std::optional<Due<wire::Activity>> activity_;
   std::optional<std::string> last_activity_;
   std::optional<ActivitySampler> sampler_;
+  std::unique_ptr<Subscription> probe_;
   std::unique_ptr<Subscription> candidacy_;
 };
 
 // Somebody who may only read leaves no trace on the session.
-bool IsViewer(const Handling& h) {
-  return h.request.watch().viewer() && h.rights.Has(ForeignAction::kType);
+bool IsViewer(const RequestContext& context) {
+  return context.request.watch().viewer() && context.rights.Has(ForeignAction::kType);
 }
 
-absl::Status PrepareWatch(const Handling& h) {
-  const wire::Watch& watch = h.request.watch();
-  PTYD_RETURN_IF_ERROR(ValidateCursor(watch.since(), h.session->ring().end()));
-  if (IsViewer(h) && h.session->viewers() >= kMaxViewers) {
+absl::Status PrepareWatch(const RequestContext& context) {
+  const wire::Watch& watch = context.request.watch();
+  PTYD_RETURN_IF_ERROR(ValidateCursor(watch.since(), context.session->ring().end()));
+  if (IsViewer(context) && context.session->viewers() >= kMaxViewers) {
     return MakeError(wire::Error::LIMIT_REACHED,
                      absl::StrCat("this session is at the limit of ", kMaxViewers, " viewers"));
   }
-  if (watch.read_only()) h.call->peer().MakeReadOnly(*h.session);
-  if (watch.lease_token().empty() || !h.session->status().has_lease()) return absl::OkStatus();
-  if (watch.lease_token() != h.session->status().lease().token() ||
-      h.call->caller().uid != h.session->spec().uid()) {
+  if (watch.read_only()) context.call->peer().MakeReadOnly(*context.session);
+  if (watch.lease_token().empty() || !context.session->status().has_lease())
+    return absl::OkStatus();
+  if (watch.lease_token() != context.session->status().lease().token() ||
+      context.call->caller().uid != context.session->spec().uid()) {
     return MakeError(wire::Error::DENIED, "that is not the token of this session's lease");
   }
-  return h.call->peer().HoldLease(watch.lease_token());
+  return context.call->peer().HoldLease(watch.lease_token());
 }
 
 }  // namespace
 
-void HandleWatch(const Handling& h) {
-  if (absl::Status ready = PrepareWatch(h); !ready.ok()) return h.call->Finish(ready);
-  h.call->Run(
-      std::make_unique<SessionStream>(*h.call, *h.session, h.services.screens, IsViewer(h)));
+void HandleWatch(const RequestContext& context) {
+  if (absl::Status ready = PrepareWatch(context); !ready.ok()) return context.call->Finish(ready);
+  context.call->Run(std::make_unique<SessionStream>(*context.call, *context.session,
+                                                    context.services.screens, IsViewer(context)));
 }
 
 }  // namespace ptyd

@@ -28,8 +28,8 @@ struct Retention {
   size_t count = 256;
 };
 
-// What the policy allows one spawn. Everything in it is root's word; the client's own strings
-// appear only inside `launch_record`.
+// What the policy allows one spawn. All of it comes from the policy and the kernel; the client's
+// own strings appear only inside `launch_record`.
 struct Grant {
   std::string profile;
   std::string unit_prefix;

@@ -6,8 +6,9 @@
 
 namespace ptyd {
 
-// Asks the kernel what a session is doing. It reads none of the terminal's bytes and waits for no
-// process. `slave` is the daemon's own O_NONBLOCK open of the terminal, not the command's.
+// Asks the kernel what a session is doing. It reads none of the terminal's bytes, but does read
+// /proc, so it is not for the loop. `slave` is the daemon's own O_NONBLOCK open of the terminal,
+// not the command's.
 //
 // What a program printed before it began to wait may still be in the master: drain that after
 // this call, before passing on a YES.

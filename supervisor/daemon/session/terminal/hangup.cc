@@ -28,22 +28,28 @@ bool IgnoresTerm(pid_t pid) {
 
 }  // namespace
 
-Hangup::Hangup(Loop& loop, int master, pid_t main_pid, std::function<void()> send)
-    : loop_(loop),
+Hangup::Hangup(Share& share, int master, pid_t main_pid, std::function<void()> send)
+    : share_(share),
       master_(master),
       main_pid_(main_pid),
       send_(std::move(send)),
-      patience_ends_(loop.Now() + kHangupPatience) {
+      patience_ends_(share.Now() + kHangupPatience) {
   Check();
 }
 
 void Hangup::Check() {
-  const bool out_of_patience = loop_.Now() >= patience_ends_;
-  if ((out_of_patience || tcgetpgrp(master_) == main_pid_) && IgnoresTerm(main_pid_)) {
-    send_();
-  } else if (!out_of_patience) {
-    timer_ = loop_.After(kHangupCheckInterval, [this] { Check(); });
-  }
+  const bool last = share_.Now() >= patience_ends_;
+  if (!last && tcgetpgrp(master_) != main_pid_) return OnChecked(false, last);
+  next_step_ = share_.blocking_work.RunWhileWanted([this, pid = main_pid_, last] {
+    return [this, ignores_term = IgnoresTerm(pid), last] { OnChecked(ignores_term, last); };
+  });
+}
+
+void Hangup::OnChecked(bool ignores_term, bool last) {
+  if (ignores_term) send_();
+  if (last) return;
+  const Duration delay = ignores_term ? patience_ends_ - share_.Now() : kHangupCheckInterval;
+  next_step_ = share_.After(delay, [this] { Check(); });
 }
 
 }  // namespace ptyd

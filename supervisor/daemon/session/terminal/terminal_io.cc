@@ -27,11 +27,13 @@ constexpr std::chrono::milliseconds kHungUpPause{100};
 TerminalIo::TerminalIo(Loop& loop, SessionFile& file, std::optional<Pty> pty, Callbacks callbacks)
     : loop_(loop),
       file_(file),
-      pty_(std::move(pty)),
+      pty_(pty ? std::make_shared<const Pty>(*std::move(pty)) : nullptr),
       callbacks_(std::move(callbacks)),
       input_(loop, file, this->pty(), [this](bool delivered) {
         UpdateWatch();
-        if (delivered) callbacks_.on_input();
+        if (!delivered) return;
+        ++inputs_;
+        callbacks_.on_input();
       }) {}
 
 absl::Status TerminalIo::Start() {
@@ -119,7 +121,7 @@ void TerminalIo::Announce() {
   if (bytes > 0) callbacks_.on_output();
 }
 
-// Only where the daemon holds no slave. epoll would report the hang-up without end.
+// A master hangs up only if the daemon holds no slave. epoll would then report that without end.
 void TerminalIo::PauseWhileHungUp() {
   hung_up_pause_ = loop_.After(kHungUpPause, [this] {
     hung_up_pause_.reset();

@@ -14,7 +14,9 @@
 
 namespace ptyd {
 
-// Moves one session's bytes: from its terminal into the ring, and from the input queue to it.
+// Moves one session's bytes: from its terminal into the ring, and from the input queue to the
+// terminal. It reads whether or not anybody is watching, so no reader can hold a command up. The
+// one exception is a lossless lease, under which it reads no further than the holder has room for.
 class TerminalIo {
  public:
   struct Callbacks {
@@ -28,8 +30,12 @@ class TerminalIo {
   absl::Status Start();
 
   // Null once closed.
-  const Pty* pty() const { return pty_ ? &*pty_ : nullptr; }
+  const Pty* pty() const { return pty_.get(); }
+  // For another thread, which may still be using it when the session ends.
+  const std::shared_ptr<const Pty>& shared_pty() const { return pty_; }
   InputQueue& input() { return input_; }
+  // How often the terminal has taken input.
+  uint64_t inputs() const { return inputs_; }
 
   // Reads what the terminal has now, as far as a lossless lease allows.
   void ReadOutput();
@@ -51,9 +57,10 @@ class TerminalIo {
 
   Loop& loop_;
   SessionFile& file_;
-  std::optional<Pty> pty_;
+  std::shared_ptr<const Pty> pty_;
   Callbacks callbacks_;
   InputQueue input_;
+  uint64_t inputs_ = 0;
   // In the ring, but not yet told of by `on_output`.
   size_t unannounced_ = 0;
   std::unique_ptr<Subscription> batch_timer_;

@@ -1,0 +1,1 @@
+ptyd_unit_test(server_test SOURCES requests_test.cc streams_test.cc LIBRARIES ptyd_server ptyd_session_fakes)
