@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -16,6 +15,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "base/subprocess.h"
 #include "proto/errors.h"
 #include "proto/limits.h"
 
@@ -70,35 +70,22 @@ absl::StatusOr<UniqueFd> MakeErrorFile() {
   return file;
 }
 
-absl::StatusOr<pid_t> SpawnSsh(std::vector<std::string> arguments, int channel, int errors) {
-  std::vector<char*> argv(arguments.size() + 1);
-  std::ranges::transform(arguments, argv.begin(), [](std::string& text) { return text.data(); });
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, channel, STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, channel, STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
-  // A new attribute's mask is empty, which undoes what the caller blocks for its signalfd.
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-  pid_t pid = 0;
-  const int error = posix_spawnp(&pid, argv[0], &actions, &attributes, argv.data(), environ);
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) return WithReason(wire::Error::UNAVAILABLE, ErrnoError(error, "cannot run ssh"));
-  return pid;
-}
-
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<SshProcess>> SshProcess::Start(const Endpoint& endpoint, int channel,
                                                               bool may_prompt) {
   PTYD_RETURN_IF_ERROR(CheckHostName(endpoint.host));
   PTYD_ASSIGN_OR_RETURN(UniqueFd errors, MakeErrorFile());
-  PTYD_ASSIGN_OR_RETURN(const pid_t pid,
-                        SpawnSsh(SshArguments(endpoint, may_prompt), channel, errors.get()));
-  return std::make_unique<SshProcess>(pid, std::move(errors));
+  // Not isolated: it needs the user's agent, from the environment, and the terminal for prompts.
+  const Subprocess ssh = StartSubprocess({.argv = SshArguments(endpoint, may_prompt),
+                                          .input = channel,
+                                          .output = channel,
+                                          .errors = errors.get(),
+                                          .isolated = false});
+  if (ssh.error != 0) {
+    return WithReason(wire::Error::UNAVAILABLE, ErrnoError(ssh.error, "cannot run ssh"));
+  }
+  return std::make_unique<SshProcess>(ssh.pid, std::move(errors));
 }
 
 SshProcess::SshProcess(pid_t pid, UniqueFd errors) : pid_(pid), errors_(std::move(errors)) {}
