@@ -1,18 +1,22 @@
 cmake_minimum_required(VERSION 3.25)
 project(ptyd VERSION 0.2.0 LANGUAGES CXX)
 
+include(CMakeDependentOption)
 include(GNUInstallDirs)
 include(cmake/Settings.cmake)
-option(BUILD_TESTING "Build the tests" ON)
+
+option(PTYD_DAEMON "Build the daemon and its helpers, and not only the clients" ON)
+cmake_dependent_option(BUILD_TESTING "Build the tests" ON PTYD_DAEMON OFF)
 
 add_subdirectory(base)
 add_subdirectory(proto)
-
 add_subdirectory(terminal)
 
-add_subdirectory(supervisor)
-add_subdirectory(units)
-add_subdirectory(policy)
+if(PTYD_DAEMON)
+  add_subdirectory(supervisor)
+  add_subdirectory(units)
+  add_subdirectory(policy)
+endif()
 
 add_subdirectory(client)
 add_subdirectory(packaging)

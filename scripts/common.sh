@@ -22,11 +22,10 @@ as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }
 
-# configure DIR [CMAKE_OPTION...] sets up a build that compiles each target as one file, which
-# reads the libraries' headers once per target and so takes a fraction of the time.
+# configure DIR [CMAKE_OPTION...] sets DIR up from the preset in CMakePresets.json that has the same
+# name, or from the one that a --preset among the options names.
 configure() {
-  local options=(-G Ninja -DCMAKE_INSTALL_PREFIX=/usr -DCMAKE_UNITY_BUILD=ON
-    -DCMAKE_UNITY_BUILD_BATCH_SIZE=0)
+  local options=(--preset "${1##*/}")
   if command -v ccache >/dev/null; then options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache); fi
   cmake -S "$source_dir" -B "$1" "${options[@]}" "${@:2}" >/dev/null
 }

@@ -1,12 +1,24 @@
 # shellcheck shell=bash disable=SC2034
 # The Debian packages that ptyd needs, by purpose. Sourced by scripts/deps and by the guests.
 
-host_suite=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
+os_release() { sed -n "s/^$1=//p" /etc/os-release | tr -d \"; }
+
+# Guests are of the host's release if that is Debian 12 or 13. Any other host, such as Ubuntu, gets
+# Debian 12 guests, and the programs are built in one, since they must suit its libraries.
+host_suite=$(os_release VERSION_CODENAME)
+case $host_suite in
+  bookworm | trixie) default_suite=$host_suite ;;
+  *) default_suite=bookworm ;;
+esac
 
 # To build the programs.
 build_packages=(g++ cmake ninja-build pkgconf protobuf-compiler libprotobuf-dev libabsl-dev
   libsdbus-c++-dev libsystemd-dev nlohmann-json3-dev libtomlplusplus-dev libre2-dev
   libvterm-dev libseccomp-dev libboost-dev)
+
+# Those of them that ptyctl and the library need.
+client_packages=(g++ cmake ninja-build pkgconf protobuf-compiler libprotobuf-dev libabsl-dev
+  nlohmann-json3-dev libre2-dev)
 
 # To build the tests and the benchmarks.
 test_build_packages=(libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev)
@@ -17,9 +29,16 @@ packaging_packages=(build-essential debhelper)
 # To make and boot a testbed.
 testbed_packages=(mmdebstrap uidmap debian-archive-keyring)
 
-# What else scripts/test and scripts/bench run on the host.
-test_host_packages=(git jq ccache clang clang-format clang-tidy libclang-rt-dev shellcheck lintian
-  man-db python3 tmux dtach qemu-system-x86 e2fsprogs chromium)
+# What scripts/test runs on the host, wherever the programs were built.
+test_host_packages=(git jq lintian man-db python3 qemu-system-x86 e2fsprogs)
+case $(os_release ID) in
+  ubuntu) test_host_packages+=(chromium-browser) ;;
+  *) test_host_packages+=(chromium) ;;
+esac
+
+# To lint, to make the other builds of scripts/test, and to run scripts/bench.
+tool_packages=(ccache clang clang-format clang-tidy libclang-rt-dev shellcheck g++-aarch64-linux-gnu
+  tmux dtach)
 
 # In every guest.
 guest_system_packages=(systemd systemd-sysv dbus dbus-user-session libpam-systemd polkitd procps

@@ -7,7 +7,7 @@
 
 account=ptyd-testbed
 home=/var/tmp/$account
-suite=${SUITE:-$host_suite}
+suite=${SUITE:-$default_suite}
 clean_env=(env -i PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin LANG=C.UTF-8)
 as_account=(setpriv --reuid="$account" --regid="$account" --clear-groups "${clean_env[@]}")
 
@@ -32,6 +32,10 @@ create_account() (
 image_packages() {
   local -n libraries=${suite}_libraries
   [[ -v libraries ]] || die "Debian $suite is not supported: set SUITE to bookworm or trixie"
+  if [[ $1 == arm64 ]]; then
+    printf '%s\n' "${build_packages[@]}" | grep -e '-dev$' | grep -v boost | xargs
+    return
+  fi
   echo "${guest_system_packages[@]}" "${libraries[@]}"
   case $1 in
     minimal) ;;
@@ -52,7 +56,7 @@ upgrade_to_sid() {
     chroot "$1" apt-get install -qq --no-install-recommends' "${guest_sid_packages[@]}" '>/dev/null'
 }
 
-# build_image DIR PACKAGES [HOOK]
+# build_image DIR PACKAGES [MMDEBSTRAP_OPTION...]
 build_image() {
   local expiry
   # A host whose mirror is a snapshot is set to accept an old index, and the image uses that mirror.
@@ -63,23 +67,27 @@ build_image() {
   cd /
   "${as_account[@]}" HOME="$1.part" TMPDIR=/var/tmp ${http_proxy:+"http_proxy=$http_proxy"} \
     mmdebstrap --quiet --mode=unshare --variant=apt --include="$2" \
-    --dpkgopt=force-unsafe-io ${expiry:+"--aptopt=$expiry"} ${3:+"--customize-hook=$3"} \
+    --dpkgopt=force-unsafe-io ${expiry:+"--aptopt=$expiry"} "${@:3}" \
     "$suite" "$1.part/root"
   mv "$1.part/root" "$1"
   rm -r "$1.part"
 }
 
-# Prints the directory of the image minimal, full, sid or vm, after building it if need be.
+# Prints the directory of the image minimal, full, sid, vm or arm64, after building it if need be.
+# The last is never booted: it is only unpacked, as the cross compiler's sysroot.
 image_dir() (
   set -e
   packages=$(image_packages "$1")
-  hook=
-  [[ $1 != sid ]] || hook=$(upgrade_to_sid)
-  dir=$home/images/$suite-$1-$(cksum <<<"$packages$hook" | cut -d' ' -f1)
+  case $1 in
+    sid) options=("--customize-hook=$(upgrade_to_sid)") ;;
+    arm64) options=(--variant=extract --architectures=arm64) ;;
+    *) options=() ;;
+  esac
+  dir=$home/images/$suite-$1-$(cksum <<<"$packages${options[*]}" | cut -d' ' -f1)
   create_account
   install -d -m 755 $home/images
   exec 9>"$dir.lock"
   flock 9
-  [[ -d $dir ]] || build_image "$dir" "${packages//[[:space:]]/,}" "$hook" >&2
+  [[ -d $dir ]] || build_image "$dir" "${packages//[[:space:]]/,}" "${options[@]}" >&2
   echo "$dir"
 )
