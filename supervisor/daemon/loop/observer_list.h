@@ -1,45 +1,62 @@
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
+#include <list>
 #include <memory>
-#include <vector>
+#include <utility>
 
 #include "supervisor/daemon/loop/loop.h"
 
 namespace ptyd {
 
-// Observers may come and go during a notification, and may outlive the list.
+// Observers may come and go during a notification, and may outlive the list. One that is added
+// during a notification does not get it.
 template <typename Observer>
 class ObserverList {
  public:
   [[nodiscard]] std::unique_ptr<Subscription> Add(Observer& observer) {
-    if (depth_ == 0) std::erase_if(slots_, [](const auto& slot) { return *slot == nullptr; });
-    slots_.push_back(std::make_shared<Observer*>(&observer));
-    return std::make_unique<Membership>(slots_.back());
+    return std::make_unique<Membership>(state_, observer);
   }
 
   template <typename Method, typename... Arguments>
   void Notify(Method method, Arguments&... arguments) {
-    ++depth_;
-    for (size_t i = 0, count = slots_.size(); i < count; ++i) {
-      if (Observer* observer = *slots_[i]) (observer->*method)(arguments...);
+    State& state = *state_;
+    ++state.notifying;
+    auto next = state.observers.begin();
+    for (size_t left = state.observers.size(); left > 0; --left) {
+      if (Observer* observer = *next++) (observer->*method)(arguments...);
     }
-    --depth_;
+    if (--state.notifying == 0 && std::exchange(state.has_gaps, false))
+      state.observers.remove(nullptr);
   }
 
  private:
-  class Membership : public Subscription {
-   public:
-    explicit Membership(std::shared_ptr<Observer*> slot) : slot_(std::move(slot)) {}
-    ~Membership() override { *slot_ = nullptr; }
-
-   private:
-    std::shared_ptr<Observer*> slot_;
+  struct State {
+    // One that leaves during a notification is null until that is over.
+    std::list<Observer*> observers;
+    bool has_gaps = false;
+    int notifying = 0;
   };
 
-  std::vector<std::shared_ptr<Observer*>> slots_;
-  int depth_ = 0;
+  class Membership : public Subscription {
+   public:
+    Membership(const std::shared_ptr<State>& state, Observer& observer)
+        : state_(state), place_(state->observers.insert(state->observers.end(), &observer)) {}
+
+    ~Membership() override {
+      if (state_->notifying == 0) {
+        state_->observers.erase(place_);
+      } else {
+        *place_ = nullptr;
+        state_->has_gaps = true;
+      }
+    }
+
+   private:
+    std::shared_ptr<State> state_;
+    typename std::list<Observer*>::iterator place_;
+  };
+
+  std::shared_ptr<State> state_ = std::make_shared<State>();
 };
 
 }  // namespace ptyd

@@ -19,12 +19,12 @@ constexpr std::chrono::seconds kTrimDelay{1};
 Share::Share(Timekeeper& timekeeper, const OffLoopQueue::PostJob& post_job)
     : UserLoop(timekeeper),
       long_work(*this, post_job,
-                {.spend = [this](Duration time) { SpendHelperTime(time); },
-                 .pause = [this] { return HelperPause(); }}),
+                {.spend = [this](Duration time) { SpendFrom(long_work_seconds_, time); },
+                 .pause = [this] { return long_work_seconds_.TimeInDebt(Now(), kHelperSeconds); }}),
       blocking_work(*this, post_job, {.spend = [this](Duration time) { Spend(time); }}) {}
 
 void Share::RunInTurn(std::function<void()> work) {
-  if (is_running() && work_.empty()) return work();
+  if (is_running() && work_.empty() && !TurnIsOver()) return work();
   work_.push_back(std::move(work));
   if (work_.size() == 1) work_timer_ = After(Duration::zero(), [this] { RunNextWork(); });
 }
@@ -36,11 +36,13 @@ void Share::RunNextWork() {
   work();
 }
 
-void Share::SpendHelperTime(Duration time) {
+void Share::SpendFrom(TokenBucket& seconds, Duration time) const {
   // Refills first: the bucket's cap must not swallow what is spent now.
-  helper_seconds_.Level(Now(), kHelperSeconds);
-  helper_seconds_.Spend(time);
+  seconds.Level(Now(), kHelperSeconds);
+  seconds.Spend(time);
 }
+
+void Share::SpendHelperTime(Duration time) { SpendFrom(helper_seconds_, time); }
 
 Duration Share::HelperPause() { return helper_seconds_.TimeInDebt(Now(), kHelperSeconds); }
 

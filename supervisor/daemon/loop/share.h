@@ -27,12 +27,12 @@ class Share : public UserLoop {
 
   Share(Timekeeper& timekeeper, const OffLoopQueue::PostJob& post_job);
 
-  // Runs `work` now if this user's time is running, and otherwise in one of the user's turns. It is
-  // for the results of shared threads, which can arrive hundreds at a time.
+  // Runs `work` now if this user's turn is under way, and otherwise in a later one. It is for
+  // results that can arrive hundreds at a time.
   void RunInTurn(std::function<void()> work);
 
-  // The CPU time of the user's ptyd-screen processes and long work. Helpers are given no more
-  // work for as long as HelperPause says.
+  // The CPU time of the user's ptyd-screen processes, which are given no more work for as long as
+  // HelperPause says.
   void SpendHelperTime(Duration time);
   Duration HelperPause();
 
@@ -49,16 +49,19 @@ class Share : public UserLoop {
   Allowance manager_calls{512, "waiting signals and checks"};
   Allowance journal_reads{8, "waiting requests for history"};
 
-  // For a step that is too long for a turn, such as parsing a huge request. It costs helper time.
+  // For a step that is too long for a turn, such as parsing a huge request. It has CPU time of
+  // its own, so that a costly screen delays no request.
   OffLoopQueue long_work;
   // For a short step that could block, such as reading /proc. It costs the loop's time.
   OffLoopQueue blocking_work;
 
  private:
   void OnTurnEnd() override;
+  void SpendFrom(TokenBucket& seconds, Duration time) const;
   void RunNextWork();
 
   TokenBucket helper_seconds_;
+  TokenBucket long_work_seconds_;
   size_t peak_memory_ = 0;
   std::unique_ptr<Subscription> work_timer_;
   std::unique_ptr<Subscription> trim_timer_;

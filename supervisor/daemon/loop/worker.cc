@@ -31,10 +31,11 @@ Worker::~Worker() {
   for (std::thread& thread : threads_) thread.join();
 }
 
-void Worker::Post(Job job) {
+void Worker::Post(uid_t user, Job job) {
   {
     const std::lock_guard lock(mutex_);
-    jobs_.push_back(std::move(job));
+    if (!jobs_.contains(user)) turns_.push_back(user);
+    jobs_[user].push_back(std::move(job));
     if (++unfinished_jobs_ > threads_.size() && threads_.size() < max_threads_) AddThread();
   }
   posted_.notify_one();
@@ -48,13 +49,26 @@ void Worker::AddThread() {
   }
 }
 
+Worker::Job Worker::TakeNextJob() {
+  const uid_t user = turns_.front();
+  turns_.pop_front();
+  std::deque<Job>& waiting = jobs_.at(user);
+  Job job = std::move(waiting.front());
+  waiting.pop_front();
+  if (waiting.empty()) {
+    jobs_.erase(user);
+  } else {
+    turns_.push_back(user);
+  }
+  return job;
+}
+
 void Worker::RunJobs() {
   std::unique_lock lock(mutex_);
   while (true) {
     posted_.wait(lock, [this] { return closing_ || !jobs_.empty(); });
     if (jobs_.empty()) return;
-    Job job = std::move(jobs_.front());
-    jobs_.pop_front();
+    Job job = TakeNextJob();
     lock.unlock();
     Completion completion = job();
     job = nullptr;

@@ -1,11 +1,15 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <condition_variable>
 #include <deque>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "base/unique_fd.h"
@@ -31,13 +35,17 @@ class Worker {
   // Finishes the posted jobs, and drops their completions.
   ~Worker();
 
-  void Post(Job job);
+  void Post(Job job) { Post(0, std::move(job)); }
+  // Users take turns, so one's many jobs delay another's by a single job. Each user's own stay in
+  // order.
+  void Post(uid_t user, Job job);
 
  private:
   Worker(UniqueFd wakeup, size_t max_threads)
       : wakeup_(std::move(wakeup)), max_threads_(max_threads) {}
 
   void AddThread();
+  Job TakeNextJob();
   void RunJobs();
   void RunCompletions();
 
@@ -45,7 +53,9 @@ class Worker {
   std::unique_ptr<FdWatch> watch_;
   std::mutex mutex_;
   std::condition_variable posted_;
-  std::deque<Job> jobs_;
+  std::map<uid_t, std::deque<Job>> jobs_;
+  // The users who have jobs, next first.
+  std::deque<uid_t> turns_;
   std::deque<Completion> completions_;
   bool closing_ = false;
   size_t unfinished_jobs_ = 0;

@@ -148,7 +148,8 @@ absl::Status RunDaemon(const DaemonOptions& options) {
   PTYD_ASSIGN_OR_RETURN(const auto loop, EventLoop::Create());
   // Before all else, since any part of the daemon can hold a claim on a share.
   PTYD_ASSIGN_OR_RETURN(std::unique_ptr<Worker> worker, Worker::Create(*loop, kMaxShareThreads));
-  Shares shares(*loop, std::bind_front(&Worker::Post, worker.get()));
+  Shares shares(*loop,
+                [threads = worker.get()](Worker::Job job) { threads->Post(std::move(job)); });
   const std::unique_ptr<Worker> worker_ends_before_shares = std::move(worker);
   PTYD_ASSIGN_OR_RETURN(Platform platform, Platform::Create(*loop, options.mode));
   const GatekeeperOptions policy{.mode = options.mode,

@@ -14,11 +14,7 @@ Call::Call(Peer& peer, std::unique_ptr<ParsedRequest> request,
       request_(std::move(request)),
       caller_(std::move(caller)) {}
 
-Call::~Call() {
-  if (!request_->is_huge()) return;
-  share_.long_work.Run(
-      [freed_with_the_job = std::shared_ptr(std::move(request_))] { return Worker::Completion(); });
-}
+Call::~Call() { FreeRequest(std::move(request_), share_); }
 
 absl::Status Call::ClaimOne(Allowance& allowance) {
   PTYD_RETURN_IF_ERROR(allowance.CheckRoom(1));

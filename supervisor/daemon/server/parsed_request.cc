@@ -56,4 +56,10 @@ void ParsedRequest::Clear() {
   request_ = google::protobuf::Arena::CreateMessage<wire::Request>(&arena_);
 }
 
+void FreeRequest(std::unique_ptr<ParsedRequest> request, Share& share) {
+  if (!request || !request->is_huge()) return;
+  share.long_work.Run(
+      [freed_with_the_job = std::shared_ptr(std::move(request))] { return Worker::Completion(); });
+}
+
 }  // namespace ptyd

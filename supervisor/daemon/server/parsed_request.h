@@ -6,7 +6,7 @@
 #include "absl/status/status.h"
 #include "google/protobuf/arena.h"
 #include "proto/ptyd.pb.h"
-#include "supervisor/daemon/loop/allowance.h"
+#include "supervisor/daemon/loop/share.h"
 
 namespace ptyd {
 
@@ -34,5 +34,8 @@ class ParsedRequest {
   wire::Request* request_ = nullptr;
   absl::Status refusal_;
 };
+
+// Destroys a huge request off the loop, and any other at once. It may be null.
+void FreeRequest(std::unique_ptr<ParsedRequest> request, Share& share);
 
 }  // namespace ptyd

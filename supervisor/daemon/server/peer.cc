@@ -23,6 +23,19 @@ absl::Status ConnectionAtLimit(size_t limit, const char* what) {
                    absl::StrCat("this connection is at the limit of ", limit, " ", what));
 }
 
+// A frame on its way through another thread.
+struct Parsing {
+  Parsing(Share& users_share, std::shared_ptr<const void> frame, size_t size)
+      : share(users_share), buffer(std::move(frame)), buffer_memory(share.memory, size) {}
+  // The result is still here if the connection closed meanwhile.
+  ~Parsing() { FreeRequest(std::move(result), share); }
+
+  Share& share;
+  std::shared_ptr<const void> buffer;
+  Allowance::Claim buffer_memory;
+  std::unique_ptr<ParsedRequest> result;
+};
+
 }  // namespace
 
 Peer::Peer(Services& services, UniqueFd socket, Credentials caller, Share& share,
@@ -105,13 +118,7 @@ void Peer::OnFrame(std::string_view payload, const std::shared_ptr<const void>& 
   if (payload.size() <= kMaxFrameParsedOnLoop) {
     return OnRequest(ParsedRequest::Parse(payload, share_.memory));
   }
-  struct Parsing {
-    std::shared_ptr<const void> buffer;
-    Allowance::Claim buffer_memory;
-    std::unique_ptr<ParsedRequest> result;
-  };
-  const auto parsing =
-      std::make_shared<Parsing>(Parsing{buffer, Allowance::Claim(share_.memory, payload.size())});
+  const auto parsing = std::make_shared<Parsing>(share_, buffer, payload.size());
   // Later requests wait, so that writes keep their order.
   connection_.HoldBack(true);
   parsing_ = share_.long_work.RunWhileWanted([this, &memory = share_.memory, payload, parsing] {
@@ -185,7 +192,7 @@ void Peer::WindDown() {
 
 void Peer::ReleaseFirstLease() {
   const auto lease = leases_.extract(leases_.begin());
-  if (connection_.refused())
+  if (connection_.refused() && StillRuns(*caller_))
     services_.leases.HoldWhileAlive(caller_->uid, lease.key(), caller_->pid);
 }
 

@@ -103,13 +103,13 @@ absl::StatusOr<CallerProcess> ReadCallerProcess(const Credentials& caller) {
   return process;
 }
 
+}  // namespace
+
 bool StillRuns(const Credentials& caller) {
   if (!caller.process) return false;
   pollfd exit = {.fd = caller.process->get(), .events = POLLIN};
   return poll(&exit, 1, 0) == 0;
 }
-
-}  // namespace
 
 absl::StatusOr<CallerProcess> InspectCaller(const Credentials& caller) {
   absl::StatusOr<CallerProcess> process = ReadCallerProcess(caller);

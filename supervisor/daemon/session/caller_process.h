@@ -15,6 +15,9 @@ struct CallerProcess {
   bool ordinary = false;
 };
 
+// Whether `caller.pid` still means the process that connected.
+bool StillRuns(const Credentials& caller);
+
 // For a process that has exited, as one that daemonises does, it gives `caller.when_connected` or
 // else an error, whoever has the pid now. It reads /proc, and so can block.
 absl::StatusOr<CallerProcess> InspectCaller(const Credentials& caller);

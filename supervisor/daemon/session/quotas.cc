@@ -80,7 +80,8 @@ void RetentionTimer::SetRetention(const Retention& retention) {
 }
 
 void RetentionTimer::OnChange(Session& session) {
-  if (IsEvictable(&session) && !IsForgotten(session)) ApplyAfter(Duration::zero());
+  if (!IsEvictable(&session) || IsForgotten(session)) return;
+  if (finished_.try_emplace(&session).second) ApplyAfter(Duration::zero());
 }
 
 void RetentionTimer::ApplyAfter(Duration delay) {
@@ -97,7 +98,7 @@ void RetentionTimer::Apply() {
     if (left > Duration::zero() && ++kept[session.spec().uid()] <= retention_.count) {
       next_expiry = left;
     } else {
-      session.Remove({});
+      finished_[&session] = session.share().After({}, [&session] { session.Remove({}); });
     }
   }
   if (next_expiry) ApplyAfter(*next_expiry);

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <map>
 #include <memory>
 #include <string>
 
@@ -30,12 +31,15 @@ class RetentionTimer : private RegistryObserver {
  private:
   void OnAdded(Session& session, bool /*recovered*/) override { OnChange(session); }
   void OnChange(Session& session) override;
+  void OnRemoved(Session& session) override { finished_.erase(&session); }
   void ApplyAfter(Duration delay);
   void Apply();
 
   Loop& loop_;
   Registry& registry_;
   Retention retention_;
+  // Each with the timer that removes it in its owner's time, once that is due.
+  std::map<const Session*, std::unique_ptr<Subscription>> finished_;
   std::unique_ptr<Subscription> subscription_;
   std::unique_ptr<Subscription> timer_;
 };

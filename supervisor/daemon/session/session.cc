@@ -48,12 +48,13 @@ Session::Session(const SessionContext& context, std::unique_ptr<SessionFile> fil
     : context_(context),
       file_(std::move(file)),
       share_(context.shares.Of(spec().uid())),
-      argv_memory_(share_.memory, encoded_argv().size()),
+      command_memory_(share_.memory, encoded_argv().size()),
       io_(share_, *file_, std::move(pty),
           {.on_output = [this] { observers_.Notify(&SessionObserver::OnOutput, *this); },
            .on_input = [this] { observers_.Notify(&SessionObserver::OnInput, *this); }}) {}
 
 absl::Status Session::Start(const Grant& grant) {
+  command_memory_.Resize(encoded_argv().size() + grant.launch_record.size());
   PTYD_RETURN_IF_ERROR(io_.Start());
   PTYD_ASSIGN_OR_RETURN(launch_, Launch::Prepare(share_, grant.launch_record, *io_.pty(),
                                                  [this](const auto& pid) { OnLaunched(pid); }));
@@ -245,6 +246,7 @@ SessionMarks Session::Marks() const {
 
 void Session::OnLaunched(const absl::StatusOr<pid_t>& pid) {
   launch_.reset();
+  command_memory_.Resize(encoded_argv().size());
   if (pid.ok()) return MarkRunning(*pid);
   launch_failure_ = pid.status();
   if (ReasonOf(launch_failure_) == wire::Error::DENIED) Record(wire::Record::DENIAL);

@@ -144,7 +144,7 @@ class Session : public std::enable_shared_from_this<Session>, private UnitListen
   SessionContext context_;
   std::unique_ptr<SessionFile> file_;
   Share& share_;
-  Allowance::Claim argv_memory_;
+  Allowance::Claim command_memory_;
   ObserverList<SessionObserver> observers_;
   TerminalIo io_;
   // Set from Start until the unit is asked for, or the session is stopped.

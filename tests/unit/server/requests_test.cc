@@ -130,6 +130,19 @@ TEST_F(RequestsTest, ListPagesCoverEverySessionOnceWithItsWholeCommandLine) {
   EXPECT_THAT(page_sizes, testing::ElementsAre(2, 2, 1));
 }
 
+TEST_F(RequestsTest, WritesThatWaitAreBoundedInNumberAndAllAnswered) {
+  Session& session = Start("a");
+  wire::Request write = On(session);
+  write.mutable_write()->set_data(std::string(kMaxWriteBytes, '\n'));
+  Connect().Send(write);
+  write.mutable_write()->clear_data();
+  const std::array<PairedClient*, 2> clients = {&Connect(), &Connect()};
+  for (size_t i = 0; i < 2048; ++i) clients.at(i % 2)->Send(write);
+  EXPECT_THAT(VerdictOf(clients[1]->Replies().at(0)), HasSubstr("limit of 2048 writes"));
+  host_.End(session);
+  EXPECT_EQ(clients[0]->Replies().size() + clients[1]->Replies().size(), 2047);
+}
+
 TEST_F(RequestsTest, AReadOnlyConnectionCannotType) {
   wire::Request request = On(Start("a"));
   PairedClient& client = Connect();

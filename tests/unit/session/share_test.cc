@@ -2,6 +2,7 @@
 
 #include <sys/epoll.h>
 
+#include <future>
 #include <list>
 #include <string>
 #include <vector>
@@ -101,15 +102,32 @@ TEST_F(ShareTest, AWatchForNothingHearsNoHangUp) {
   EXPECT_EQ(reports, 1);
 }
 
-TEST_F(ShareTest, AJobWaitsUntilHelperTimeIsPaidFor) {
+TEST_F(ShareTest, AScreensDebtPausesOnlyThatUsersScreens) {
   alice_.SpendHelperTime(milliseconds(750));
+  EXPECT_EQ(alice_.HelperPause(), milliseconds(1000));
+  EXPECT_EQ(bob_.HelperPause(), milliseconds(0));
+  bool done = false;
+  alice_.long_work.Run([&] { return [&] { done = true; }; });
+  host_.loop.Run();
+  EXPECT_TRUE(done);
+}
+
+TEST_F(ShareTest, JobsRunInOrderEachOnceThePreviousIsPaidForUnlessWithdrawn) {
+  Duration debt{};
+  OffLoopQueue queue(
+      alice_, [](const Worker::Job& job) { job()(); },
+      {.spend = [&](Duration) { debt = milliseconds(100); }, .pause = [&] { return debt; }});
   std::string done;
-  alice_.long_work.Run([&] { return [&] { done += "alice "; }; });
-  bob_.long_work.Run([&] { return [&] { done += "bob "; }; });
-  host_.loop.Run(milliseconds(999));
-  EXPECT_EQ(done, "bob ");
-  host_.loop.Run(milliseconds(2));
-  EXPECT_EQ(done, "bob alice ");
+  const auto job = [&done](char name) {
+    return [&done, name] { return [&done, name] { done += name; }; };
+  };
+  queue.Run(job('a'));
+  queue.RunWhileWanted(job('b')).reset();
+  queue.Run(job('c'));
+  host_.loop.Run(milliseconds(99));
+  EXPECT_EQ(done, "a");
+  host_.loop.Run(milliseconds(1));
+  EXPECT_EQ(done, "ac");
 }
 
 TEST_F(ShareTest, AKeptCommandLineIsChargedUntilItsSessionIsGone) {
@@ -122,6 +140,26 @@ TEST_F(ShareTest, AKeptCommandLineIsChargedUntilItsSessionIsGone) {
   session.Remove({});
   host_.loop.Run();
   EXPECT_EQ(alice_.memory.used(), 0);
+}
+
+TEST_F(ShareTest, UsersTakeTurnsOnAWorker) {
+  std::string order;
+  std::promise<void> all_posted;
+  {
+    const std::unique_ptr<Worker> worker = Worker::Create(host_.loop).value();
+    worker->Post([&] {
+      all_posted.get_future().wait();
+      return nullptr;
+    });
+    for (const char name : std::string("aaab")) {
+      worker->Post(name == 'a' ? kAliceUid : kBobUid, [&order, name] {
+        order += name;
+        return nullptr;
+      });
+    }
+    all_posted.set_value();
+  }
+  EXPECT_EQ(order, "abaa");
 }
 
 TEST(EncodedFieldsTest, EncodedArgumentsParseAsASessions) {

@@ -109,8 +109,10 @@ void HandleWrite(const RequestContext& context) {
       !context.session->exited())
     valid = context.session->Resize(write.size());
   if (!valid.ok()) return context.call->Finish(valid);
-  context.call->Await(context.session->input().Push(
-      write, [call = context.call](const auto& written) { AnswerWrite(*call, written); }));
+  context.call->Await(
+      context.session->input().Push(write, [call = context.call](const auto& written) {
+        call->share().RunInTurn([call, written] { AnswerWrite(*call, written); });
+      }));
 }
 
 void HandleResize(const RequestContext& context) {

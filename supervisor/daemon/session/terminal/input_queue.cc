@@ -9,6 +9,14 @@
 #include "proto/limits.h"
 
 namespace ptyd {
+namespace {
+
+// A step of the loop may have to fail them all.
+constexpr size_t kMaxQueuedWrites = 2048;
+// The rest follow when the terminal is next reported writable.
+constexpr int kWritesPerFlush = 64;
+
+}  // namespace
 
 class InputQueue::Entry : public Subscription {
  public:
@@ -50,6 +58,13 @@ std::unique_ptr<Subscription> InputQueue::Push(const wire::Write& write, Done do
                      kMaxQueuedInputBytes, " bytes")));
     return nullptr;
   }
+  if (queue_.size() == kMaxQueuedWrites) {
+    done(MakeError(
+        wire::Error::LIMIT_REACHED,
+        absl::StrCat("the command is not reading, and its input queue is at the limit of ",
+                     kMaxQueuedWrites, " writes")));
+    return nullptr;
+  }
   auto entry = std::make_unique<Entry>(write, std::move(done));
   entry->queue = this;
   entry->position = queue_.insert(queue_.end(), entry.get());
@@ -63,7 +78,7 @@ void InputQueue::Flush() {
   // A completion may push more.
   if (std::exchange(flushing_, true)) return;
   const TimePoint progress_before = last_progress_;
-  while (!queue_.empty()) {
+  for (int done = 0; !queue_.empty() && (done < kWritesPerFlush || pty_ == nullptr); ++done) {
     Entry& head = *queue_.front();
     std::optional<absl::StatusOr<wire::Written>> result = Advance(head);
     if (!result) break;
