@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cstddef>
 
 #include "absl/strings/str_format.h"
+#include "base/utf8.h"
 
 namespace ptyd {
 namespace {
@@ -18,12 +18,12 @@ struct CodePointRange {
 // Unicode's controls, line separators, default-ignorable characters and invisible formats, and
 // what is no character at all.
 constexpr auto kUnreadableRanges = std::to_array<CodePointRange>({
-    {0x0000, 0x001f},   {0x007f, 0x009f},   {0x00ad, 0x00ad},     {0x034f, 0x034f},
-    {0x061c, 0x061c},   {0x115f, 0x1160},   {0x17b4, 0x17b5},     {0x180b, 0x180f},
-    {0x200b, 0x200f},   {0x2028, 0x202e},   {0x2060, 0x206f},     {0x3164, 0x3164},
-    {0xd800, 0xdfff},   {0xfdd0, 0xfdef},   {0xfe00, 0xfe0f},     {0xfeff, 0xfeff},
-    {0xffa0, 0xffa0},   {0xfff0, 0xfffb},   {0x13430, 0x1343f},   {0x1bca0, 0x1bca3},
-    {0x1d173, 0x1d17a}, {0xe0000, 0xe0fff}, {0x110000, 0x1fffff},
+    {0x0000, 0x001f},   {0x007f, 0x009f},   {0x00ad, 0x00ad},   {0x034f, 0x034f},
+    {0x061c, 0x061c},   {0x115f, 0x1160},   {0x17b4, 0x17b5},   {0x180b, 0x180f},
+    {0x200b, 0x200f},   {0x2028, 0x202e},   {0x2060, 0x206f},   {0x3164, 0x3164},
+    {0xfdd0, 0xfdef},   {0xfe00, 0xfe0f},   {0xfeff, 0xfeff},   {0xffa0, 0xffa0},
+    {0xfff0, 0xfffb},   {0x13430, 0x1343f}, {0x1bca0, 0x1bca3}, {0x1d173, 0x1d17a},
+    {0xe0000, 0xe0fff},
 });
 
 bool IsReadable(char32_t code_point) {
@@ -35,17 +35,9 @@ bool IsReadable(char32_t code_point) {
 
 // The length of the readable character that `text` starts with, or 0.
 size_t ReadablePrefix(std::string_view text) {
-  constexpr std::array<char32_t, 5> kLeastOfLength = {0, 0, 0x80, 0x800, 0x10000};
-  const auto lead = static_cast<unsigned char>(text.front());
-  if (lead < 0x80) return lead >= ' ' && lead != 0x7f ? 1 : 0;
-  const auto length = static_cast<size_t>(std::countl_one(lead));
-  if (length < 2 || length > 4 || length > text.size()) return 0;
-  char32_t code_point = lead & (0x7fU >> length);
-  for (const char next : text.substr(1, length - 1)) {
-    if ((next & 0xc0) != 0x80) return 0;
-    code_point = code_point << 6 | static_cast<char32_t>(next & 0x3f);
-  }
-  return code_point >= kLeastOfLength.at(length) && IsReadable(code_point) ? length : 0;
+  if (text.front() >= ' ' && text.front() <= '~') return 1;
+  const Utf8Character character = DecodeUtf8(text);
+  return character.valid() && IsReadable(character.code_point) ? character.size : 0;
 }
 
 }  // namespace

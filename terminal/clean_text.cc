@@ -1,5 +1,6 @@
 #include "terminal/clean_text.h"
 
+#include "base/utf8.h"
 #include "terminal/unicode.h"
 
 namespace ptyd::terminal {

@@ -6,7 +6,7 @@
 #include <array>
 #include <cctype>
 
-#include "terminal/unicode.h"
+#include "base/utf8.h"
 
 namespace ptyd::terminal {
 namespace {

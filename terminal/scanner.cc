@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "terminal/unicode.h"
-
 namespace ptyd::terminal {
 namespace {
 
@@ -26,16 +24,6 @@ size_t PrintablePrefix(std::string_view bytes) {
   }
   while (length < bytes.size() && IsPrintable(bytes[length])) ++length;
   return length;
-}
-
-// The narrower ranges rule out overlong forms, surrogates and all beyond U+10FFFF.
-bool Continues(std::string_view start, char next) {
-  const auto byte = static_cast<unsigned char>(next);
-  if (start == "\xe0") return byte >= 0xa0 && byte <= 0xbf;
-  if (start == "\xed") return byte >= 0x80 && byte <= 0x9f;
-  if (start == "\xf0") return byte >= 0x90 && byte <= 0xbf;
-  if (start == "\xf4") return byte >= 0x80 && byte <= 0x8f;
-  return IsContinuationByte(next);
 }
 
 }  // namespace
@@ -71,8 +59,8 @@ bool Scanner::ScanGround(std::string_view& input) {
     input.remove_prefix(token_.text.size());
     return Finish(Token::kText);
   }
+  if (!IsAscii(byte)) return StartCharacter(input);
   input.remove_prefix(1);
-  if (!IsAscii(byte)) return StartCharacter(byte);
   if (byte == kEsc) {
     StartSequence();
     return false;
@@ -81,30 +69,27 @@ bool Scanner::ScanGround(std::string_view& input) {
   return Finish(Token::kControl);
 }
 
-bool Scanner::StartCharacter(char lead) {
-  const auto byte = static_cast<unsigned char>(lead);
-  if (byte < 0xc2 || byte > 0xf4) return FinishInvalidCharacter();
-  character_bytes_ = byte < 0xe0 ? 2 : byte < 0xf0 ? 3 : 4;
-  token_.code_point = byte & (0x7fU >> character_bytes_);
-  collected_.assign(1, lead);
+bool Scanner::StartCharacter(std::string_view& input) {
+  const Utf8Character character = DecodeUtf8(input);
+  const std::string_view bytes = input.substr(0, character.size);
+  input.remove_prefix(character.size);
+  if (character.kind != Utf8Character::kUnfinished) return FinishCharacter(character, bytes);
+  collected_ = bytes;
   state_ = State::kCharacter;
   return false;
 }
 
 bool Scanner::ScanCharacter(std::string_view& input) {
-  const char byte = input.front();
-  if (!Continues(collected_, byte)) return FinishInvalidCharacter();
-  input.remove_prefix(1);
-  collected_ += byte;
-  token_.code_point = token_.code_point << 6 | (static_cast<unsigned char>(byte) & 0x3fU);
-  if (collected_.size() < character_bytes_) return false;
-  token_.text = collected_;
-  return Finish(Token::kCharacter);
+  collected_ += input.front();
+  const Utf8Character character = DecodeUtf8(collected_);
+  // The byte that breaks a character off starts the next token.
+  if (character.kind != Utf8Character::kInvalid) input.remove_prefix(1);
+  return character.kind != Utf8Character::kUnfinished && FinishCharacter(character, collected_);
 }
 
-bool Scanner::FinishInvalidCharacter() {
-  token_.code_point = U'\uFFFD';
-  token_.text = kReplacementCharacter;
+bool Scanner::FinishCharacter(const Utf8Character& character, std::string_view bytes) {
+  token_.code_point = character.code_point;
+  token_.text = character.valid() ? bytes : kReplacementCharacter;
   return Finish(Token::kCharacter);
 }
 

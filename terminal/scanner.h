@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/utf8.h"
+
 namespace ptyd::terminal {
 
 inline constexpr char kEsc = '\x1b';
@@ -94,21 +96,20 @@ class Scanner {
   bool ScanSequence(std::string_view& input);
   bool ScanString(std::string_view& input);
 
-  bool StartCharacter(char lead);
+  bool StartCharacter(std::string_view& input);
   void StartSequence();
   bool AddToEscape(char byte);
   bool AddToCsi(char byte);
   void AddToParameters(char byte);
   void AddIntermediate(char byte);
   bool Finish(Token::Kind kind);
-  bool FinishInvalidCharacter();
+  bool FinishCharacter(const Utf8Character& character, std::string_view bytes);
 
   State state_ = State::kGround;
   Token token_;
   size_t pending_ = 0;
   bool malformed_ = false;
   bool parameters_full_ = false;
-  size_t character_bytes_ = 0;
   // The string or character being collected.
   std::string collected_;
 };

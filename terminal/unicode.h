@@ -10,12 +10,6 @@
 
 namespace ptyd::terminal {
 
-inline constexpr std::string_view kReplacementCharacter = "\uFFFD";
-
-inline bool IsContinuationByte(char byte) {
-  return (static_cast<unsigned char>(byte) & 0xc0) == 0x80;
-}
-
 // C1 controls have no picture, and some terminals act on them.
 inline bool IsC1Control(char32_t code_point) { return code_point >= 0x80 && code_point < 0xa0; }
 

@@ -13,8 +13,8 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "base/io.h"
+#include "base/utf8.h"
 #include "client/command_line/tty.h"
-#include "client/lib/utf8.h"
 #include "terminal/unicode.h"
 
 namespace ptyd::cli {
@@ -44,12 +44,11 @@ std::pair<std::string_view, size_t> FitColumns(std::string_view text, size_t lim
   size_t bytes = 0;
   size_t columns = 0;
   while (bytes < text.size()) {
-    const auto next =
-        client::FirstCharacter(text.substr(bytes)).value_or(client::Character{'?', 1});
+    const Utf8Character next = DecodeUtf8(text.substr(bytes));
     const auto width =
-        static_cast<size_t>(next.bytes == 1 ? 1 : terminal::CharacterWidth(next.code_point));
+        static_cast<size_t>(next.size == 1 ? 1 : terminal::CharacterWidth(next.code_point));
     if (columns + width > limit) break;
-    bytes += next.bytes;
+    bytes += next.size;
     columns += width;
   }
   return {text.substr(0, bytes), columns};
@@ -119,9 +118,9 @@ std::string_view WhyItEnded(Outcome::Result result) {
 std::string Printable(std::string_view text) {
   std::string printable;
   while (!text.empty()) {
-    const std::optional<client::Character> character = client::FirstCharacter(text);
-    const std::string_view bytes = text.substr(0, character ? character->bytes : 1);
-    if (character && !ActsOnTerminal(character->code_point)) {
+    const Utf8Character character = DecodeUtf8(text);
+    const std::string_view bytes = text.substr(0, character.size);
+    if (character.valid() && !ActsOnTerminal(character.code_point)) {
       printable += bytes;
     } else {
       printable += absl::CHexEscape(ToAbsl(bytes));

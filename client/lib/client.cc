@@ -7,13 +7,13 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/random.h"
+#include "base/utf8.h"
 #include "client/lib/connection/call.h"
 #include "client/lib/connection/link.h"
 #include "client/lib/connection/local.h"
 #include "client/lib/convert.h"
 #include "client/lib/stream_impl.h"
 #include "client/lib/trial.h"
-#include "client/lib/utf8.h"
 #include "proto/errors.h"
 #include "proto/limits.h"
 
@@ -50,9 +50,9 @@ std::optional<Surroundings> WithOwnTerm(std::optional<Surroundings> remote) {
 // The daemon cannot even parse a request in which one of these is not UTF-8.
 absl::Status CheckTextFields(const wire::Request& request) {
   const wire::Spawn& spawn = request.has_explain() ? request.explain() : request.spawn();
-  const auto valid_key = [](const wire::Annotation& note) { return client::IsUtf8(note.key()); };
-  if (client::IsUtf8(request.owner()) && client::IsUtf8(spawn.name()) &&
-      client::IsUtf8(spawn.profile()) && std::ranges::all_of(spawn.annotations(), valid_key) &&
+  const auto valid_key = [](const wire::Annotation& note) { return IsUtf8(note.key()); };
+  if (IsUtf8(request.owner()) && IsUtf8(spawn.name()) && IsUtf8(spawn.profile()) &&
+      std::ranges::all_of(spawn.annotations(), valid_key) &&
       std::ranges::all_of(request.update().annotations(), valid_key)) {
     return absl::OkStatus();
   }

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/utf8.h"
 #include "client/tools/limits.h"
-#include "terminal/unicode.h"
 
 namespace ptyd::tools {
 namespace {
@@ -38,15 +38,14 @@ Iterator Spend(Iterator line, Iterator end, size_t& budget) {
 }  // namespace
 
 size_t CountCharacters(std::string_view utf8) {
-  return utf8.size() -
-         static_cast<size_t>(std::ranges::count_if(utf8, terminal::IsContinuationByte));
+  return utf8.size() - static_cast<size_t>(std::ranges::count_if(utf8, IsContinuationByte));
 }
 
 std::string Clip(std::string_view utf8, size_t characters) {
   size_t seen = 0;
   size_t last_start = 0;
   for (size_t i = 0; i < utf8.size(); ++i) {
-    if (terminal::IsContinuationByte(utf8[i])) continue;
+    if (IsContinuationByte(utf8[i])) continue;
     if (++seen > characters) return std::string(utf8.substr(0, last_start)) + "…";
     last_start = i;
   }

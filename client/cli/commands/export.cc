@@ -1,24 +1,14 @@
 #include <algorithm>
-#include <bit>
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/str_cat.h"
+#include "base/utf8.h"
 #include "client/cli/commands.h"
 #include "client/cli/json.h"
 #include "client/command_line/print.h"
 
 namespace ptyd::cli {
 namespace {
-
-// How many bytes at the end of `text` begin a UTF-8 character without finishing it.
-size_t UnfinishedCharacterBytes(std::string_view text) {
-  for (size_t count = 1; count <= std::min<size_t>(text.size(), 3); ++count) {
-    const auto length =
-        static_cast<size_t>(std::countl_one(static_cast<uint8_t>(text[text.size() - count])));
-    if (length != 1) return length > count ? count : 0;
-  }
-  return 0;
-}
 
 // Writes asciicast v2: a header, then one [seconds, code, text] on each line.
 class AsciicastWriter {
@@ -53,7 +43,7 @@ class AsciicastWriter {
 
   absl::Status WriteEntry(const std::string& output) {
     std::string text = held_ + output;
-    held_ = text.substr(text.size() - UnfinishedCharacterBytes(text));
+    held_ = text.substr(text.size() - UnfinishedUtf8Bytes(text));
     text.resize(text.size() - held_.size());
     return WriteEvent("o", text);
   }

@@ -1,19 +1,25 @@
 #include "client/web/opencode/utf16.h"
 
+#include <algorithm>
 #include <utility>
 
-#include <boost/locale/utf.hpp>
-
-#include "terminal/unicode.h"
+#include "base/utf8.h"
 
 namespace ptyd::web {
 namespace {
 
-namespace utf = boost::locale::utf;
-
 uint64_t UnitsStartedBy(char byte) {
-  if (terminal::IsContinuationByte(byte)) return 0;
-  return utf::utf_traits<char>::trail_length(byte) == 3 ? 2 : 1;
+  if (IsContinuationByte(byte)) return 0;
+  return Utf8Size(byte) == 4 ? 2 : 1;
+}
+
+// The first byte of `text`, with as many continuation bytes as it announces and has. A surrogate or
+// an overlong form is thus replaced once, and not once for each of its bytes.
+size_t MalformedSize(std::string_view text) {
+  const size_t limit = std::min(Utf8Size(text.front()), text.size());
+  size_t size = 1;
+  while (size < limit && IsContinuationByte(text[size])) ++size;
+  return size;
 }
 
 }  // namespace
@@ -35,20 +41,14 @@ size_t BytesWithinUnits(std::string_view utf8, uint64_t units) {
 
 std::string Utf8Assembler::Feed(std::string_view bytes) {
   const std::string input = std::exchange(unfinished_, "").append(bytes);
-  const char* const end = input.data() + input.size();
+  std::string_view rest = input;
+  unfinished_ = rest.substr(rest.size() - UnfinishedUtf8Bytes(rest));
+  rest.remove_suffix(unfinished_.size());
   std::string text;
-  for (const char* next = input.data(); next != end;) {
-    const char* const start = next;
-    const utf::code_point decoded = utf::utf_traits<char>::decode(next, end);
-    if (decoded == utf::incomplete) {
-      unfinished_.assign(start, end);
-    } else if (decoded == utf::illegal) {
-      text += terminal::kReplacementCharacter;
-      // The byte that broke the character off may start another.
-      if (next - start > 1 && !terminal::IsContinuationByte(next[-1])) --next;
-    } else {
-      text.append(start, next);
-    }
+  while (!rest.empty()) {
+    const Utf8Character character = DecodeUtf8(rest);
+    text += character.valid() ? rest.substr(0, character.size) : kReplacementCharacter;
+    rest.remove_prefix(character.valid() ? character.size : MalformedSize(rest));
   }
   return text;
 }
