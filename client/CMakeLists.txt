@@ -1,4 +1,5 @@
 add_subdirectory(lib)
+add_subdirectory(json)
 add_subdirectory(outlet)
 add_subdirectory(pool)
 add_subdirectory(package)

@@ -2,7 +2,7 @@ find_package(nlohmann_json REQUIRED)
 
 # What commands are made of.
 add_library(ptyd_cli STATIC attach/piped_input.cc json.cc signals.cc spawn_options.cc)
-target_link_libraries(ptyd_cli PUBLIC ptyd_command_line nlohmann_json::nlohmann_json)
+target_link_libraries(ptyd_cli PUBLIC ptyd_command_line ptyd_json nlohmann_json::nlohmann_json)
 
 add_executable(ptyctl
   commands/attach.cc

@@ -1,18 +1,16 @@
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
 #include <span>
 #include <vector>
 
 #include "base/status.h"
+#include "client/json/session.h"
 #include "ptyd/client.h"
 
 namespace ptyd::cli {
 
-using Json = nlohmann::ordered_json;
-
-// The object that --json prints for a session.
-Json SessionJson(const SessionInfo& session);
+using json::Json;
+using json::SessionJson;
 
 // One line on standard output. Bytes that are not UTF-8 become U+FFFD.
 absl::Status PrintJson(const Json& value);

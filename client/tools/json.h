@@ -1,16 +1,13 @@
 #pragma once
 
 #include <nlohmann/json.hpp>
-#include <string>
+
+#include "client/json/session.h"
 
 namespace ptyd::tools {
 
-using Json = nlohmann::ordered_json;
-
-// One line. Bytes that are not UTF-8 become U+FFFD.
-inline std::string JsonText(const Json& value) {
-  return value.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
+using json::Json;
+using json::JsonText;
 
 // Null if `object` is not one, or has no such member.
 inline const Json& Member(const Json& object, const char* name) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "client/json/dialects.h"
 #include "client/tools/excerpt.h"
 #include "client/tools/limits.h"
 
@@ -16,42 +17,19 @@ constexpr size_t kListedDescriptionChars = 240;
 // Of one session's arguments in a list.
 constexpr size_t kListedArgumentChars = 1000;
 
-template <typename T>
-Json OrNull(const std::optional<T>& value) {
-  return value ? Json(*value) : Json();
-}
-
-void AddOutcome(const Outcome& outcome, Json& json) {
-  const std::optional<int> signal = outcome.exit_signal();
-  json["result"] = ResultName(outcome.result);
-  json["exitCode"] = OrNull(outcome.exit_code());
-  json["exitSignal"] = signal ? Json(SignalName(*signal)) : Json();
-  json["timedOut"] = outcome.result == Outcome::Result::kTimeout;
-  json["execMainCode"] = outcome.exec_main_code;
-  json["execMainStatus"] = outcome.exec_main_status;
-}
-
-void AddEscape(Json& json) {
-  json["processesEscaped"] = true;
+void NoteEscape(bool processes_escaped, Json& result) {
+  if (!processes_escaped) return;
   AddNote("Some of its processes left the session, as under sudo -i or su, and were not stopped.",
-          json);
+          result);
 }
 
-void AddState(const SessionInfo& session, Json& json) {
-  json["state"] = StateName(session.state);
-  if (session.outcome) {
-    AddOutcome(*session.outcome, json);
-    if (session.processes_escaped) AddEscape(json);
-  } else if (session.activity) {
-    if (session.activity->waiting_for_input == Activity::Waiting::kYes) {
-      json["waitingForInput"] = true;
-    }
-    if (session.activity->password_prompt) json["passwordPrompt"] = true;
-  }
+void AddState(const SessionInfo& session, Json& result) {
+  json::AddAgentState(session, result);
+  NoteEscape(session.outcome && session.processes_escaped, result);
 }
 
-Json ListedArguments(const std::vector<std::string>& argv) {
-  Json arguments = Json::array();
+std::vector<std::string> ListedArguments(const std::vector<std::string>& argv) {
+  std::vector<std::string> arguments;
   size_t room = kListedArgumentChars;
   for (size_t i = 1; i < argv.size(); ++i) {
     arguments.push_back(Clip(argv[i], room));
@@ -101,28 +79,22 @@ Json ResultFor(const char* type, const SessionInfo& session) {
 
 Json ListEntry(const SessionInfo& session) {
   const auto description = session.annotations.find(kDescriptionAnnotation);
-  Json entry = {
-      {"id", session.id},
-      {"unitName", session.unit_name},
-      {"title", session.title},
-      {"description", description == session.annotations.end() ? "" : description->second},
-      {"command", session.argv.empty() ? "" : session.argv[0]},
-      {"args", ListedArguments(session.argv)},
-      {"workdir", session.cwd},
-      {"pid", session.pid},
-      {"cursor", session.cursor}};
+  Json entry = json::AgentEntryJson(
+      session, description == session.annotations.end() ? "" : description->second,
+      ListedArguments(session.argv));
   AddState(session, entry);
   return entry;
 }
 
 Json NoticeJson(const ExitNotice& notice) {
-  Json json = {{"type", "pty.exit"}, {"id", notice.id}, {"description", notice.description}};
-  AddOutcome(notice.outcome, json);
-  if (notice.processes_escaped) AddEscape(json);
-  json["timeoutSeconds"] = notice.timeout.count() > 0 ? Json(notice.timeout.count()) : Json();
-  json["outputLines"] = notice.output_lines;
-  json["lastLine"] = notice.last_line;
-  return json;
+  Json result = {{"type", "pty.exit"}, {"id", notice.id}, {"description", notice.description}};
+  json::AddAgentOutcome({.outcome = notice.outcome, .processes_escaped = notice.processes_escaped},
+                        result);
+  NoteEscape(notice.processes_escaped, result);
+  result["timeoutSeconds"] = notice.timeout.count() > 0 ? Json(notice.timeout.count()) : Json();
+  result["outputLines"] = notice.output_lines;
+  result["lastLine"] = notice.last_line;
+  return result;
 }
 
 void AddText(Text text, size_t budget, Json& result) {

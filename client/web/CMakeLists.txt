@@ -13,7 +13,7 @@ add_library(ptyd_web STATIC
   relay.cc resize_bursts.cc router.cc opencode/scope.cc opencode/shells.cc http/url.cc opencode/utf16.cc browser/workspace.cc)
 target_link_libraries(ptyd_web
   PUBLIC ptyd_client ptyd_pool ptyd_terminal ptyd_web_http
-  PRIVATE ptyd_page absl::cord Boost::headers nlohmann_json::nlohmann_json)
+  PRIVATE ptyd_json ptyd_page absl::cord Boost::headers nlohmann_json::nlohmann_json)
 
 add_executable(ptyd-web main.cc)
 target_link_libraries(ptyd-web PRIVATE ptyd_web ptyd_command_line_main)

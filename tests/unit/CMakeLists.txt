@@ -18,6 +18,7 @@ add_subdirectory(activity)
 add_subdirectory(policy)
 add_subdirectory(cli)
 add_subdirectory(tools)
+add_subdirectory(json)
 add_subdirectory(session)
 add_subdirectory(server)
 
