@@ -8,7 +8,6 @@
 
 #include <array>
 #include <cerrno>
-#include <cstring>
 
 namespace ptyd {
 namespace {
@@ -84,21 +83,6 @@ absl::StatusOr<SocketPair> MakeSocketPair(int type) {
     return ErrnoError(errno, "socketpair");
   }
   return SocketPair{UniqueFd(fds[0]), UniqueFd(fds[1])};
-}
-
-absl::Status SendWithFds(int socket, std::string_view data, std::span<const int> fds) {
-  iovec content{const_cast<char*>(data.data()), data.size()};
-  std::vector<char> control(CMSG_SPACE(fds.size_bytes()));
-  msghdr message{.msg_iov = &content,
-                 .msg_iovlen = 1,
-                 .msg_control = control.data(),
-                 .msg_controllen = control.size()};
-  const cmsghdr header{CMSG_LEN(fds.size_bytes()), SOL_SOCKET, SCM_RIGHTS};
-  std::memcpy(control.data(), &header, sizeof(header));
-  std::memcpy(control.data() + CMSG_LEN(0), fds.data(), fds.size_bytes());
-  if (sendmsg(socket, &message, MSG_DONTWAIT | MSG_NOSIGNAL) < 0)
-    return ErrnoError(errno, "sendmsg");
-  return absl::OkStatus();
 }
 
 }  // namespace ptyd

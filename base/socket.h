@@ -3,9 +3,7 @@
 #include <sys/types.h>
 
 #include <memory>
-#include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "base/status.h"
@@ -37,8 +35,5 @@ struct SocketPair {
   UniqueFd theirs;
 };
 absl::StatusOr<SocketPair> MakeSocketPair(int type);
-
-// Sends one message with copies of `fds`, without blocking.
-absl::Status SendWithFds(int socket, std::string_view data, std::span<const int> fds);
 
 }  // namespace ptyd

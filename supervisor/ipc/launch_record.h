@@ -9,12 +9,22 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
+#include "supervisor/ipc/encoding.h"
+
+// The launch record is all that ptyd-launch is told: the command, and the rules that bind it. The
+// daemon writes it to a sealed memfd, since it can be megabytes long and no other user may read it.
+//
+// To add a rule, add a member at the end of its struct and of that struct's Fields(). The daemon
+// sets it from the policy in daemon/access/, and the launcher enforces it in helpers/launch/.
 namespace ptyd {
 
-// Room for the largest command that the protocol takes, a tag on each string, and the rules.
+// Room for the largest command that the protocol takes, the length of each string, and the rules.
 inline constexpr size_t kMaxLaunchRecordBytes = size_t{8} << 20;
+// A record is this, and then the LaunchRecord as encoding.h writes it.
+inline constexpr std::string_view kLaunchRecordVersion = "ptyd-launch 2\n";
 
 struct SandboxRules {
   bool network = false;
@@ -23,6 +33,9 @@ struct SandboxRules {
   std::vector<std::string> writable;
   std::vector<std::string> hidden;
 
+  static auto Fields(auto& m) {
+    return std::tie(m.network, m.landlock, m.readable, m.writable, m.hidden);
+  }
   bool operator==(const SandboxRules&) const = default;
 };
 
@@ -35,6 +48,7 @@ struct LaunchRules {
   std::vector<std::string> programs;
   std::optional<SandboxRules> sandbox;
 
+  static auto Fields(auto& m) { return std::tie(m.home, m.directories, m.programs, m.sandbox); }
   bool operator==(const LaunchRules&) const = default;
 };
 
@@ -42,6 +56,7 @@ struct ResourceLimit {
   rlim_t soft = RLIM_INFINITY;
   rlim_t hard = RLIM_INFINITY;
 
+  static auto Fields(auto& m) { return std::tie(m.soft, m.hard); }
   bool operator==(const ResourceLimit&) const = default;
 };
 
@@ -55,21 +70,23 @@ struct Inheritance {
   std::optional<int> niceness;
   std::optional<uid_t> login_uid;
 
+  static auto Fields(auto& m) { return std::tie(m.limits, m.only_lower, m.niceness, m.login_uid); }
   bool operator==(const Inheritance&) const = default;
 };
 
-// All that ptyd-launch is told. No string holds a NUL.
 struct LaunchRecord {
   struct Identity {
     uint64_t device = 0;
     uint64_t inode = 0;
 
+    static auto Fields(auto& m) { return std::tie(m.device, m.inode); }
     bool operator==(const Identity&) const = default;
   };
 
   std::vector<std::string> argv;
   std::vector<std::string> env;
   std::string cwd;
+  // If set, `cwd` must still be this directory.
   std::optional<Identity> cwd_identity;
   mode_t umask = 022;
   std::string profile;
@@ -78,14 +95,25 @@ struct LaunchRecord {
   // Apply the protections, but enter no directory and run no command.
   bool trial = false;
 
+  bool runnable() const { return !argv.empty() && cwd.starts_with('/'); }
+
+  static auto Fields(auto& m) {
+    return std::tie(m.argv, m.env, m.cwd, m.cwd_identity, m.umask, m.profile, m.rules,
+                    m.inheritance, m.trial);
+  }
   bool operator==(const LaunchRecord&) const = default;
 };
 
-// The format is a version string, then fields, then an end mark. A field is a one-byte tag, text
-// and a NUL.
 std::string EncodeLaunchRecord(const LaunchRecord& record);
 
-// Takes any bytes. An unknown tag is an error, because it could be a protection.
-std::optional<LaunchRecord> DecodeLaunchRecord(std::string_view bytes);
+// Takes any bytes. A record that is cut short or has an unknown field is refused, because either
+// could drop a protection. It is inline so that the daemon, which never reads one, does not link
+// it.
+inline std::optional<LaunchRecord> DecodeLaunchRecord(std::string_view bytes) {
+  if (!bytes.starts_with(kLaunchRecordVersion)) return std::nullopt;
+  auto record = ipc::Decode<LaunchRecord>(bytes.substr(kLaunchRecordVersion.size()));
+  if (record && !record->runnable()) record.reset();
+  return record;
+}
 
 }  // namespace ptyd

@@ -8,7 +8,8 @@
 
 #include "supervisor/ipc/launch_record.h"
 
-// What a profile's paths mean. The launcher enforces with these, and `explain` predicts with them.
+// What a profile's rules on paths mean. The launcher calls these to enforce the rules, and the
+// daemon to answer `ptyctl explain`, so that the prediction cannot drift from what happens.
 namespace ptyd {
 
 // A sandbox shows these empty. They hold people's files and services' sockets.

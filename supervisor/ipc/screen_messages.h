@@ -1,81 +1,102 @@
 #pragma once
 
-#include <sys/socket.h>
-#include <sys/uio.h>
-
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string_view>
+#include <tuple>
+#include <variant>
 
-// How the daemon and ptyd-screen talk: messages on a SOCK_SEQPACKET socket, each a header and a
-// payload. The daemon trusts nothing that comes back, and reads no payload.
+#include "supervisor/ipc/channel.h"
+
+// What the daemon and a session's ptyd-screen say to each other.
+//
+//   Resize, Restore    are not answered. The first order is always a Resize.
+//   Output             is answered by a Checkpoint, if that has changed, and then a Progress.
+//   SnapshotRequest    is answered by one SnapshotPart or more.
+//
+// A program's output may have subverted ptyd-screen, so the daemon checks every position and size
+// that it reports. Checkpoints, answers and snapshots it only stores or passes on.
 namespace ptyd::screen {
 
 inline constexpr int kSocketFd = 0;
 // A pipe that nothing is written to. When its other end closes, the kernel kills ptyd-screen.
 inline constexpr int kLifelineFd = 1;
 
+// For the bytes that end a message.
 inline constexpr size_t kMaxPayloadBytes = size_t{32} << 10;
-// Leaves room in a frame.
+// It must fit in one frame of the client protocol.
 inline constexpr size_t kMaxSnapshotBytes = size_t{3} << 20;
 
-struct Header {
-  enum Kind : uint32_t {
-    // To ptyd-screen. The first is always a kResize.
-    kResize,
-    // The screen cannot be drawn exactly. The payload is an earlier process's checkpoint, if any.
-    kRestore,
-    // Output from `cursor` on. A jump in the cursor is a gap.
-    kOutput,
-    kOutputToAnswer,
-    // The payload is a client's query.
-    kSnapshotRequest,
+using MessageBuffer = std::array<char, ipc::kMaxHeadBytes + kMaxPayloadBytes>;
 
-    // From ptyd-screen, as each piece of output is taken in: a checkpoint if that has changed, and
-    // then the progress, with any answers as its payload.
-    kCheckpoint,
-    kProgress,
-    // A snapshot comes in parts.
-    kSnapshotPart,
-    kSnapshotEnd,
-  };
-
-  Kind kind = kResize;
+struct Resize {
   uint16_t cols = 0;
   uint16_t rows = 0;
-  // From ptyd-screen: where the output that it has taken in ends, and how many bytes before that
-  // an unfinished character or sequence starts.
+
+  static auto Fields(auto& m) { return std::tie(m.cols, m.rows); }
+};
+
+// The output that follows is not enough to draw the screen exactly.
+struct Restore {
+  // The last one from an earlier process, or empty.
+  std::string_view checkpoint;
+
+  static auto Fields(auto& m) { return std::tie(m.checkpoint); }
+};
+
+struct Output {
+  // Where `bytes` start. If the last Output ended elsewhere, some output was missed.
   uint64_t cursor = 0;
+  // Whether ptyd-screen is to answer the terminal queries that end in these bytes.
+  bool answer = false;
+  std::string_view bytes;
+
+  static auto Fields(auto& m) { return std::tie(m.cursor, m.answer, m.bytes); }
+};
+
+struct SnapshotRequest {
+  // A client's, which the daemon does not read.
+  std::string_view query;
+
+  static auto Fields(auto& m) { return std::tie(m.query); }
+};
+
+using Order = std::variant<Resize, Restore, Output, SnapshotRequest>;
+
+// How far ptyd-screen has got in the output.
+struct Position {
+  uint64_t cursor = 0;
+  // So many of the bytes before `cursor` are the start of a character or sequence.
   uint64_t unfinished_bytes = 0;
+
+  static auto Fields(auto& m) { return std::tie(m.cursor, m.unfinished_bytes); }
 };
 
-struct Message {
-  Header header;
-  std::string_view payload;
+// The terminal's modes, from which a later process can go on when the output that set them is gone.
+struct Checkpoint {
+  Position at;
+  std::string_view bytes;
+
+  static auto Fields(auto& m) { return std::tie(m.at, m.bytes); }
 };
 
-// False, with errno set, if it was not sent.
-inline bool Send(int socket, const Header& header, std::string_view payload) {
-  std::array<iovec, 2> parts = {{{const_cast<Header*>(&header), sizeof header},
-                                 {const_cast<char*>(payload.data()), payload.size()}}};
-  const msghdr message = {.msg_iov = parts.data(), .msg_iovlen = parts.size()};
-  return sendmsg(socket, &message, MSG_NOSIGNAL) >= 0;
-}
+struct Progress {
+  Position at;
+  // To be typed at the program.
+  std::string_view answers;
 
-using PayloadBuffer = std::array<char, kMaxPayloadBytes>;
+  static auto Fields(auto& m) { return std::tie(m.at, m.answers); }
+};
 
-// Nullopt if the peer is gone or broke the format, and on a non-blocking socket for EAGAIN.
-inline std::optional<Message> Receive(int socket, PayloadBuffer& buffer) {
-  Header header;
-  std::array<iovec, 2> parts = {{{&header, sizeof header}, {buffer.data(), buffer.size()}}};
-  msghdr message = {.msg_iov = parts.data(), .msg_iovlen = parts.size()};
-  const ssize_t size = recvmsg(socket, &message, 0);
-  if (size < static_cast<ssize_t>(sizeof header) || (message.msg_flags & MSG_TRUNC) != 0) {
-    return std::nullopt;
-  }
-  return Message{header, {buffer.data(), size - sizeof header}};
-}
+struct SnapshotPart {
+  Position at;
+  bool last = false;
+  std::string_view bytes;
+
+  static auto Fields(auto& m) { return std::tie(m.at, m.last, m.bytes); }
+};
+
+using Report = std::variant<Checkpoint, Progress, SnapshotPart>;
 
 }  // namespace ptyd::screen

@@ -1,9 +1,13 @@
-// The record that carries a client's strings and root's rules to the launcher.
+// The record that carries a client's strings and root's rules to the launcher, and the reports
+// that root takes from its helpers.
 
 #include <string>
 
 #include "supervisor/daemon/session/validate.h"
+#include "supervisor/ipc/launch_messages.h"
 #include "supervisor/ipc/launch_record.h"
+#include "supervisor/ipc/reaper_messages.h"
+#include "supervisor/ipc/screen_messages.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace ptyd::fuzz {
@@ -15,9 +19,21 @@ void CheckDecoding(std::string_view bytes) {
   Require(!record->argv.empty() && record->cwd.starts_with('/'), "a record can be run");
   const std::string encoded = EncodeLaunchRecord(*record);
   Require(DecodeLaunchRecord(encoded) == record, "a record decodes to itself");
-  // The rules come last. Only a cut after a full stop can look like the end.
-  for (size_t at = encoded.find('.'); at + 1 < encoded.size(); at = encoded.find('.', at + 1)) {
-    Require(!DecodeLaunchRecord(encoded.substr(0, at + 1)), "a record that is cut is refused");
+  for (size_t size = 0; size < encoded.size(); ++size) {
+    Require(!DecodeLaunchRecord(std::string_view(encoded).substr(0, size)),
+            "a record that is cut is refused");
+  }
+}
+
+// `bytes` stand for the fields of each kind of report in turn.
+template <typename Report>
+void CheckReports(std::string_view bytes) {
+  for (size_t kind = 0; kind <= std::variant_size_v<Report>; ++kind) {
+    const std::string packet = ipc::Encode(ipc::Encode(kind) + ipc::Encode(bytes));
+    const std::optional<Report> report = ipc::Decode<Report>(packet);
+    if (!report) continue;
+    Require(report->index() == kind, "a report is of the kind that it says");
+    Require(ipc::Decode<Report>(ipc::Encode(*report)).has_value(), "a report can be sent again");
   }
 }
 
@@ -43,9 +59,14 @@ void CheckClientStrings(std::string_view bytes) {
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string_view bytes = Bytes(data, size);
   CheckDecoding(bytes);
-  // As further fields of a valid record, before its end mark.
-  std::string extended = EncodeLaunchRecord({.argv = {"true"}, .cwd = "/"});
-  CheckDecoding(extended.insert(extended.size() - 1, bytes));
+  // As the fields that follow a valid command.
+  const LaunchRecord start = {.argv = {"true"}, .cwd = "/"};
+  const std::string fields =
+      ipc::Encode(start.argv) + ipc::Encode(start.env) + ipc::Encode(start.cwd);
+  CheckDecoding(std::string(kLaunchRecordVersion) + ipc::Encode(fields + std::string(bytes)));
+  CheckReports<FromLauncher>(bytes);
+  CheckReports<reaper::Report>(bytes);
+  CheckReports<screen::Report>(bytes);
   CheckClientStrings(bytes);
   return 0;
 }

@@ -7,13 +7,19 @@
 
 #include <cerrno>
 #include <deque>
+#include <fstream>
 #include <optional>
+#include <sstream>
 #include <utility>
+#include <variant>
 
 #include "base/paths.h"
 #include "base/socket.h"
+#include "base/subprocess.h"
 #include "proto/errors.h"
 #include "proto/features.h"
+#include "supervisor/daemon/session/signal_result.h"
+#include "supervisor/ipc/channel.h"
 #include "supervisor/ipc/process_tree.h"
 #include "supervisor/ipc/reaper_messages.h"
 
@@ -21,18 +27,19 @@ namespace ptyd {
 namespace {
 
 constexpr char kLauncherProgram[] = "ptyd-launch";
+constexpr char kReaperProgram[] = "ptyd-reaper";
 // Few enough that the socket always has room for a stop.
 constexpr size_t kMaxPendingSignals = 32;
 
-wire::Outcome::Result ResultOf(const ReaperReport& end) {
-  if (end.cause == ReaperReport::kDeadline) return wire::Outcome::TIMEOUT;
-  if (end.cause == ReaperReport::kStop) return wire::Outcome::STOPPED;
+wire::Outcome::Result ResultOf(const reaper::Ended& end) {
+  if (end.cause == reaper::Ended::kDeadline) return wire::Outcome::TIMEOUT;
+  if (end.cause == reaper::Ended::kStop) return wire::Outcome::STOPPED;
   if (end.code != CLD_EXITED) return wire::Outcome::SIGNAL;
   return end.status == 0 ? wire::Outcome::SUCCESS : wire::Outcome::EXIT_CODE;
 }
 
 // Without a report the reaper was killed, and the result is lost.
-UnitEnd EndOf(const std::optional<ReaperReport>& report) {
+UnitEnd EndOf(const std::optional<reaper::Ended>& report) {
   UnitEnd end{.ended_at_us = UnixMicrosNow()};
   if (!report) return end;
   end.outcome.set_result(ResultOf(*report));
@@ -42,23 +49,44 @@ UnitEnd EndOf(const std::optional<ReaperReport>& report) {
   return end;
 }
 
-// The daemon's side of one reaper. It owns itself until the reaper has gone.
-class ProcessTree : public std::enable_shared_from_this<ProcessTree> {
+// The processor time of `pid` and of the children that it has waited for.
+uint64_t CpuMicros(pid_t pid) {
+  // In proc_pid_stat(5), the four times are fields 14 to 17, and the name is field 2.
+  constexpr int kFieldsBeforeTimes = 11;
+  constexpr int kTimeFields = 4;
+  std::string stat;
+  std::getline(std::ifstream("/proc/" + std::to_string(pid) + "/stat"), stat, '\0');
+  std::istringstream fields(stat.substr(stat.rfind(')') + 1));
+  std::string skipped;
+  for (int i = 0; i < kFieldsBeforeTimes; ++i) fields >> skipped;
+  uint64_t total = 0;
+  uint64_t ticks = 0;
+  for (int i = 0; i < kTimeFields && fields >> ticks; ++i) total += ticks;
+  return total * 1'000'000 / static_cast<uint64_t>(sysconf(_SC_CLK_TCK));
+}
+
+// The daemon's side of one reaper. It keeps itself alive until the reaper has exited, since the
+// session may let go of its Unit before that.
+class ReaperClient : public std::enable_shared_from_this<ReaperClient> {
  public:
-  ProcessTree(Loop& loop, UnitListener& listener) : loop_(loop), listener_(&listener) {}
+  ReaperClient(Loop& loop, UnitListener& listener) : loop_(loop), listener_(&listener) {}
 
   absl::Status Start(const UnitSpec& spec, rlim_t fd_limit, UniqueFd launcher_socket) {
     PTYD_ASSIGN_OR_RETURN(SocketPair sockets, MakeSocketPair(SOCK_SEQPACKET));
-    PTYD_ASSIGN_OR_RETURN(
-        auto watch, loop_.Watch(sockets.ours.get(), EPOLLIN, [this](uint32_t) { OnReadable(); }));
+    ReaperChannel channel(std::move(sockets.ours), ipc::Blocking::kNo);
+    PTYD_ASSIGN_OR_RETURN(auto watch,
+                          loop_.Watch(channel.fd(), EPOLLIN, [this](uint32_t) { OnReadable(); }));
+    const reaper::Start start{.timeout_ms = spec.limits.timeout_ms(),
+                              .no_new_privileges = spec.no_new_privileges,
+                              .fd_limit = fd_limit,
+                              .launcher = ProgramPath(kLauncherProgram)};
+    if (!channel.Send(start)) return ErrnoError(errno, "cannot instruct the reaper");
     const std::string program = ProgramPath(kReaperProgram);
-    const Child child = StartClean(
-        {program, ProgramPath(kLauncherProgram), std::to_string(spec.limits.timeout_ms()),
-         spec.no_new_privileges ? "1" : "0", std::to_string(fd_limit)},
-        launcher_socket.get(), sockets.theirs.get());
+    const Subprocess child = StartSubprocess(
+        {.argv = {program}, .input = launcher_socket.get(), .output = sockets.theirs.get()});
     if (child.error != 0) return ErrnoError(child.error, program);
     pid_ = child.pid;
-    socket_ = std::move(sockets.ours);
+    channel_ = std::move(channel);
     subscription_ = std::move(watch);
     self_ = shared_from_this();
     return absl::OkStatus();
@@ -73,22 +101,21 @@ class ProcessTree : public std::enable_shared_from_this<ProcessTree> {
   void Silence() { listener_ = nullptr; }
 
   void Stop() {
-    if (!std::exchange(stop_sent_, true)) Send({.kind = ReaperOrder::kStop});
+    if (!std::exchange(stop_sent_, true)) Send(reaper::Stop{});
   }
 
   void Kill(int signal, bool all_processes, std::function<void(absl::Status)> done) {
-    const auto kind = all_processes ? ReaperOrder::kSignalAll : ReaperOrder::kSignalMain;
     if (signal_callbacks_.size() >= kMaxPendingSignals) {
       done(MakeError(wire::Error::LIMIT_REACHED, "too many signals are under way"));
-    } else if (Send({.kind = kind, .signal = signal})) {
+    } else if (Send(reaper::Signal{signal, all_processes})) {
       signal_callbacks_.push_back(std::move(done));
     } else {
-      done(SignalStatus(ESRCH));
+      done(SignalResult(0, 0));
     }
   }
 
   wire::Usage Usage() const {
-    if (!socket_) return EndOf(end_).usage;
+    if (!channel_) return EndOf(end_).usage;
     uint64_t cpu_us = 0;
     for (const pid_t pid : DescendantsOf(pid_)) cpu_us += CpuMicros(pid);
     wire::Usage usage;
@@ -103,50 +130,42 @@ class ProcessTree : public std::enable_shared_from_this<ProcessTree> {
   }
 
  private:
-  static absl::Status SignalStatus(int error) {
-    if (error == ESRCH) return MakeError(wire::Error::SESSION_ENDED, "the command has ended");
-    return error == 0 ? absl::OkStatus() : ErrnoError(error, "cannot send the signal");
-  }
+  using ReaperChannel = ipc::Channel<reaper::Order, reaper::Report>;
 
-  bool Send(const ReaperOrder& order) {
-    return socket_ && send(socket_.get(), &order, sizeof(order), MSG_DONTWAIT | MSG_NOSIGNAL) > 0;
-  }
+  bool Send(const reaper::Order& order) { return channel_ && channel_->Send(order); }
 
   void OnReadable() {
-    ReaperReport report;
-    const ssize_t count = recv(socket_.get(), &report, sizeof(report), MSG_DONTWAIT);
-    // A reaper that left orders unread gives ECONNRESET once, ahead of its last reports.
-    if (count < 0) return;
-    if (count == 0) {
-      Finish();
-    } else {
-      OnReport(report);
-    }
+    reaper::ReportBuffer buffer;
+    const ipc::Received<reaper::Report> received = channel_->Receive(buffer);
+    if (received.status == ipc::Arrival::kClosed) return Finish();
+    if (received.status != ipc::Arrival::kMessage) return;
+    std::visit([this](const auto& report) { this->OnReport(report); }, received.message);
   }
 
-  void OnReport(const ReaperReport& report) {
-    if (report.kind == ReaperReport::kEnded) end_ = report;
-    if (report.kind == ReaperReport::kCannotStart) {
-      failure_ = ErrnoError(report.error, "cannot start " + ProgramPath(kLauncherProgram));
-    }
-    if (report.kind == ReaperReport::kSignalled) AnswerSignal(report.error);
-    if (report.kind == ReaperReport::kStopping && listener_ != nullptr) listener_->OnUnitStopping();
+  void OnReport(const reaper::CannotStart& report) {
+    failure_ = ErrnoError(report.error, "cannot start " + ProgramPath(kLauncherProgram));
   }
 
-  void AnswerSignal(int error) {
+  void OnReport(const reaper::Signalled& report) {
     if (signal_callbacks_.empty()) return;
     const std::function<void(absl::Status)> done = std::move(signal_callbacks_.front());
     signal_callbacks_.pop_front();
-    done(SignalStatus(error));
+    done(SignalResult(report.sent, report.refused));
   }
 
+  void OnReport(const reaper::Stopping& /*report*/) {
+    if (listener_ != nullptr) listener_->OnUnitStopping();
+  }
+
+  void OnReport(const reaper::Ended& report) { end_ = report; }
+
   void Finish() {
-    const std::shared_ptr<ProcessTree> keep_alive = std::move(self_);
+    const std::shared_ptr<ReaperClient> keep_alive = std::move(self_);
     subscription_.reset();
-    socket_.Reset();
+    channel_.reset();
     // The socket closes only as the reaper exits, so this does not wait for anything else.
     if (pid_ != 0) TEMP_FAILURE_RETRY(waitpid(pid_, nullptr, 0));
-    while (!signal_callbacks_.empty()) AnswerSignal(ESRCH);
+    while (!signal_callbacks_.empty()) OnReport(reaper::Signalled{});
     if (UnitListener* listener = std::exchange(listener_, nullptr)) {
       if (failure_.ok()) {
         listener->OnUnitEnded(EndOf(end_));
@@ -159,31 +178,32 @@ class ProcessTree : public std::enable_shared_from_this<ProcessTree> {
 
   Loop& loop_;
   UnitListener* listener_;
-  std::shared_ptr<ProcessTree> self_;
+  std::shared_ptr<ReaperClient> self_;
   pid_t pid_ = 0;
-  UniqueFd socket_;
+  // Set while the reaper runs.
+  std::optional<ReaperChannel> channel_;
   std::unique_ptr<Subscription> subscription_;
   bool stop_sent_ = false;
   std::deque<std::function<void(absl::Status)>> signal_callbacks_;
   std::function<void()> released_;
   absl::Status failure_;
-  std::optional<ReaperReport> end_;
+  std::optional<reaper::Ended> end_;
 };
 
 class DirectUnit : public Unit {
  public:
-  explicit DirectUnit(std::shared_ptr<ProcessTree> tree) : tree_(std::move(tree)) {}
-  ~DirectUnit() override { tree_->Silence(); }
+  explicit DirectUnit(std::shared_ptr<ReaperClient> client) : reaper_(std::move(client)) {}
+  ~DirectUnit() override { reaper_->Silence(); }
 
-  void Stop() override { tree_->Stop(); }
+  void Stop() override { reaper_->Stop(); }
   void Kill(int signal, bool all_processes, std::function<void(absl::Status)> done) override {
-    tree_->Kill(signal, all_processes, std::move(done));
+    reaper_->Kill(signal, all_processes, std::move(done));
   }
-  wire::Usage Usage() const override { return tree_->Usage(); }
-  void Release(std::function<void()> done) override { tree_->Release(std::move(done)); }
+  wire::Usage Usage() const override { return reaper_->Usage(); }
+  void Release(std::function<void()> done) override { reaper_->Release(std::move(done)); }
 
  private:
-  std::shared_ptr<ProcessTree> tree_;
+  std::shared_ptr<ReaperClient> reaper_;
 };
 
 absl::Status CheckAccess(const std::string& path, int mode) {
@@ -220,16 +240,17 @@ class DirectBackend : public Backend {
 
   std::unique_ptr<Unit> Start(const UnitSpec& spec, UniqueFd launcher_socket,
                               UnitListener& listener) override {
-    auto tree = std::make_shared<ProcessTree>(loop_, listener);
-    const absl::Status started = tree->Start(spec, commands_fd_limit_, std::move(launcher_socket));
-    if (!started.ok()) tree->FailSoon(started);
-    return std::make_unique<DirectUnit>(std::move(tree));
+    auto client = std::make_shared<ReaperClient>(loop_, listener);
+    const absl::Status started =
+        client->Start(spec, commands_fd_limit_, std::move(launcher_socket));
+    if (!started.ok()) client->FailSoon(started);
+    return std::make_unique<DirectUnit>(std::move(client));
   }
 
   std::unique_ptr<Unit> Adopt(const UnitSpec& /*spec*/, UnitListener& listener) override {
-    auto tree = std::make_shared<ProcessTree>(loop_, listener);
-    tree->FailSoon(absl::NotFoundError("in direct mode sessions end with their daemon"));
-    return std::make_unique<DirectUnit>(std::move(tree));
+    auto client = std::make_shared<ReaperClient>(loop_, listener);
+    client->FailSoon(absl::NotFoundError("in direct mode sessions end with their daemon"));
+    return std::make_unique<DirectUnit>(std::move(client));
   }
 
   // An earlier daemon's reapers have stopped their own trees.

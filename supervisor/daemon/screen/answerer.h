@@ -15,8 +15,12 @@
 
 namespace ptyd::screen {
 
-// Divides a session's output so that each query is answered once: by the newest viewer, or while
-// there is none by ptyd-screen. A query goes with its last byte.
+// Programs ask their terminal questions, such as where the cursor is, and hang or get confused
+// unless exactly one answer comes. This decides who gives it: the newest viewer, or ptyd-screen
+// while there is none.
+//
+// Both read the output at their own pace, so the duty changes hands at a cursor and not at a time.
+// A query belongs to whoever has the duty for its last byte.
 class Answerer {
  public:
   static constexpr uint64_t kNoEnd = std::numeric_limits<uint64_t>::max();
@@ -39,10 +43,10 @@ class Answerer {
 
   // ptyd-screen has dealt with the output before `cursor`.
   void Advance(uint64_t cursor);
-  // Where its duties go on.
+  // ptyd-screen has nothing left to answer before this cursor.
   uint64_t answered() const;
 
-  // Types its answers at the program, unless there are too many.
+  // Types ptyd-screen's answers at the program, unless there are too many.
   void Deliver(std::string_view answers);
 
  private:

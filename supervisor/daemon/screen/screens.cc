@@ -11,16 +11,16 @@ namespace {
 
 using screen::SessionScreen;
 
-// A viewer's stream can outlive its session's screen.
-class Candidacy : public Subscription {
+// Keeps a viewer among those that may answer queries. Its stream can outlive the session's screen.
+class ViewerSubscription : public Subscription {
  public:
-  Candidacy(const std::shared_ptr<SessionScreen>& screen, Viewer& viewer)
+  ViewerSubscription(const std::shared_ptr<SessionScreen>& screen, Viewer& viewer)
       : screen_(screen), viewer_(&viewer) {
     screen->answerer().AddViewer(viewer);
   }
-  Candidacy(const Candidacy&) = delete;
-  Candidacy& operator=(const Candidacy&) = delete;
-  ~Candidacy() override {
+  ViewerSubscription(const ViewerSubscription&) = delete;
+  ViewerSubscription& operator=(const ViewerSubscription&) = delete;
+  ~ViewerSubscription() override {
     if (const auto screen = screen_.lock()) screen->answerer().RemoveViewer(viewer_);
   }
 
@@ -32,7 +32,7 @@ class Candidacy : public Subscription {
 class ProcessScreens : public Screens, private RegistryObserver {
  public:
   ProcessScreens(Loop& loop, Registry& registry)
-      : undertaker_(loop), subscription_(registry.Observe(*this)) {}
+      : starter_(screen::CreateProcessStarter(loop)), subscription_(registry.Observe(*this)) {}
 
   void Snapshot(Session& session, Share& asker, const std::string& query,
                 SessionScreen::Done done) override {
@@ -40,12 +40,12 @@ class ProcessScreens : public Screens, private RegistryObserver {
   }
 
   std::unique_ptr<Subscription> AddViewer(Session& session, Viewer& viewer) override {
-    return std::make_unique<Candidacy>(screens_.at(&session), viewer);
+    return std::make_unique<ViewerSubscription>(screens_.at(&session), viewer);
   }
 
  private:
   void OnAdded(Session& session, bool recovered) override {
-    const auto screen = std::make_shared<SessionScreen>(undertaker_, session);
+    const auto screen = std::make_shared<SessionScreen>(*starter_, session);
     screens_[&session] = screen;
     // A query that the last daemon read may still be waiting for its answer.
     if (recovered && !session.exited()) screen->OnOutput();
@@ -53,13 +53,13 @@ class ProcessScreens : public Screens, private RegistryObserver {
 
   void OnOutput(Session& session) override { screens_.at(&session)->OnOutput(); }
   void OnResize(Session& session) override { screens_.at(&session)->OnResize(); }
-  void OnChange(Session& session) override { screens_.at(&session)->RestIfDone(); }
+  void OnChange(Session& session) override { screens_.at(&session)->StopHelperIfDone(); }
 
   void OnRemoved(Session& session) override {
     screens_.extract(&session).mapped()->Abandon(SessionNotFound(session.id()));
   }
 
-  screen::Undertaker undertaker_;
+  std::unique_ptr<screen::ProcessStarter> starter_;
   std::unordered_map<const Session*, std::shared_ptr<SessionScreen>> screens_;
   std::unique_ptr<Subscription> subscription_;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <utility>
+#include <variant>
 
 #include "base/log.h"
 #include "proto/errors.h"
@@ -16,15 +17,16 @@ using std::chrono::milliseconds;
 // ptyd-screen's answer feels the delay.
 constexpr milliseconds kAnsweringDelay{1};
 constexpr milliseconds kWatchingDelay{50};
-// A process that owes something, and is silent for the whole of such a period, is replaced.
+// A helper that has work to do, and makes no progress for this long, is replaced.
 constexpr milliseconds kSilenceDeadline{3000};
 constexpr std::chrono::minutes kKeptAfterEnd{5};
 constexpr milliseconds kFirstRestartDelay{25};
 constexpr int kMaxRestartDoublings = 11;
-// After so many failures in a row the kept output is blamed, and after one more, requests fail.
+// After so many failures in a row, the output in the ring may be what kills the helper, so the next
+// one starts at its end. If that one fails too, so do the waiting snapshots.
 constexpr int kFailuresBeforeSkipping = 3;
-// A few bytes can cost seconds on a large screen. A process that puts its owner so far in debt,
-// with output that it was sent earlier, is replaced.
+// A few bytes can cost seconds on a large screen, and cannot be taken back once sent. A helper that
+// has used so much CPU time that its owner must pause for longer than this is replaced.
 constexpr milliseconds kLongestHelperPause{1000};
 constexpr milliseconds kCpuCheckInterval{100};
 // The scrollback costs as much as so many rows.
@@ -54,15 +56,16 @@ std::string_view StoredState(const Session& session) {
   return session.checkpoint().substr(std::min(sizeof(StoredHead), session.checkpoint().size()));
 }
 
-uint64_t LastBoundary(const Header& header) {
-  return header.cursor - std::min(header.cursor, header.unfinished_bytes);
+// Where the last whole character or sequence ends.
+uint64_t LastBoundary(const Position& position) {
+  return position.cursor - std::min(position.cursor, position.unfinished_bytes);
 }
 
 }  // namespace
 
-SessionScreen::SessionScreen(Undertaker& undertaker, Session& session)
+SessionScreen::SessionScreen(ProcessStarter& starter, Session& session)
     : share_(session.share()),
-      undertaker_(undertaker),
+      starter_(starter),
       session_(session),
       answerer_(share_, session, LoadHead(session).answered),
       checkpoint_(StoredState(session)),
@@ -92,7 +95,7 @@ bool SessionScreen::FoundEscape() {
 
 void SessionScreen::OnResize() {
   if (session_.ring().end() > 0 && !std::exchange(resized_, true)) StoreCheckpoint();
-  if (!process_) return;
+  if (!helper_) return;
   if (const absl::Status room = ClaimCells(); !room.ok()) {
     return Abandon(room);
   }
@@ -102,7 +105,7 @@ void SessionScreen::OnResize() {
 }
 
 void SessionScreen::Abandon(const absl::Status& cause) {
-  StopProcess();
+  StopHelper();
   for (const Request& request : std::exchange(requests_, {})) request.done(cause);
 }
 
@@ -117,7 +120,7 @@ void SessionScreen::Snapshot(Share& asker, const std::string& query, Done done) 
   requests_.push_back({session_.ring().end(), &asker, query, std::move(done)});
   needed_ = true;
   restart_timer_.reset();
-  rest_timer_.reset();
+  retire_timer_.reset();
   Pump();
 }
 
@@ -138,11 +141,11 @@ void SessionScreen::Pump() {
   if (restart_timer_) return;
   if (const Duration pause = share_.HelperPause(); pause > Duration::zero())
     return PumpAfter(pause);
-  if (!process_) {
+  if (!helper_) {
     if (const absl::Status room = ClaimCells(); !room.ok()) {
       return Abandon(room);
     }
-    if (const absl::Status started = StartProcess(); !started.ok()) return Replace(started);
+    if (const absl::Status started = StartHelper(); !started.ok()) return Replace(started);
   }
   // The socket's buffer bounds this.
   while (SendNext()) WatchDeadline();
@@ -162,17 +165,21 @@ absl::Status SessionScreen::ClaimCells() {
   return absl::OkStatus();
 }
 
-absl::Status SessionScreen::StartProcess() {
-  PTYD_ASSIGN_OR_RETURN(process_, Process::Start(share_, undertaker_, [this] { OnReady(); }));
+absl::Status SessionScreen::StartHelper() {
+  PTYD_ASSIGN_OR_RETURN(helper_, Helper::Start(share_, starter_, [this] { OnReady(); }));
   const Ring ring = session_.ring();
   const bool skip =
       std::exchange(output_too_costly_, false) || failures_ >= kFailuresBeforeSkipping;
   sent_ = taken_ = skip ? ring.end() : ring.start();
-  // A new socket has room for these. From the very start, the output itself sets the modes.
+  // A new socket has room for these.
   SendSize(session_.status().size());
-  if (sent_ > 0 || resized_)
-    process_->Send({.kind = Header::kRestore}, sent_ > 0 ? checkpoint_ : "");
-  if (sent_ > 0) process_->Send({.kind = Header::kOutput, .cursor = sent_});
+  if (sent_ > 0) {
+    helper_->Send(Restore{checkpoint_});
+    helper_->Send(Output{.cursor = sent_});
+  } else if (resized_) {
+    // No checkpoint: the output is whole, and sets the modes itself.
+    helper_->Send(Restore{});
+  }
   return absl::OkStatus();
 }
 
@@ -184,7 +191,7 @@ bool SessionScreen::SendNext() {
   }
   // One at a time, so that each is paid for before the next is drawn.
   if (HasUnsentRequest() && requests_.front().cursor <= sent_) {
-    drawing_ = process_->Send({.kind = Header::kSnapshotRequest}, requests_.front().query);
+    drawing_ = helper_->Send(SnapshotRequest{requests_.front().query});
     return drawing_;
   }
   return SendOutput(resizings_.empty() ? session_.ring().end() : resizings_.front().cursor);
@@ -197,72 +204,80 @@ bool SessionScreen::SendOutput(uint64_t limit) {
   const Answerer::Turn turn = answerer_.TurnAt(from);
   const uint64_t size = std::min({limit - from, turn.end - from, uint64_t{kMaxPayloadBytes}});
   const std::string_view data = size == 0 ? "" : ring.ReadAt(from, size).data;
-  const Header::Kind kind = turn.screen_answers ? Header::kOutputToAnswer : Header::kOutput;
-  if (!process_->Send({.kind = kind, .cursor = from}, data)) return false;
+  if (!helper_->Send(Output{from, turn.screen_answers, data})) return false;
   sent_ = from + data.size();
   return true;
 }
 
 bool SessionScreen::SendSize(const wire::Size& size) {
-  return process_->Send({.kind = Header::kResize,
-                         .cols = static_cast<uint16_t>(size.cols()),
-                         .rows = static_cast<uint16_t>(size.rows())});
+  return helper_->Send(Resize{.cols = static_cast<uint16_t>(size.cols()),
+                              .rows = static_cast<uint16_t>(size.rows())});
 }
 
 void SessionScreen::OnReady() {
   if (const absl::Status received = ReceiveWaiting(); !received.ok()) return Replace(received);
-  if (!process_) return;
-  share_.SpendHelperTime(process_->TakeCpuTime());
-  if (!Owed()) deadline_timer_.reset();
-  if (!Owed()) cpu_timer_.reset();
-  // A small rest is left to the timer, which makes a batch of it.
+  if (!helper_) return;
+  share_.SpendHelperTime(helper_->TakeCpuTime());
+  if (!HelperHasWork()) deadline_timer_.reset();
+  if (!HelperHasWork()) cpu_timer_.reset();
+  // A little unsent output waits for the timer, so that it goes in one batch with what follows.
   if (!pump_timer_ || HasUnsentRequest() || session_.ring().end() - sent_ >= kMaxPayloadBytes)
     Pump();
-  RestIfDone();
+  StopHelperIfDone();
 }
 
 absl::Status SessionScreen::ReceiveWaiting() {
-  PayloadBuffer buffer;
-  for (int i = 0; i < kMessagesPerTurn && process_; ++i) {
-    PTYD_ASSIGN_OR_RETURN(const std::optional<Message> message, process_->Receive(buffer));
-    if (!message) break;
-    PTYD_RETURN_IF_ERROR(Handle(*message));
+  MessageBuffer buffer;
+  const auto handle = [this](const auto& report) {
+    PTYD_RETURN_IF_ERROR(CheckPosition(report.at));
+    return Handle(report);
+  };
+  for (int i = 0; i < kMessagesPerTurn && helper_; ++i) {
+    const ipc::Received<Report> received = helper_->Receive(buffer);
+    if (received.status == ipc::Arrival::kNothingYet) break;
+    if (received.status == ipc::Arrival::kClosed)
+      return absl::UnavailableError("ptyd-screen ended");
+    if (received.status == ipc::Arrival::kMalformed) {
+      return absl::InternalError("ptyd-screen sent a malformed message");
+    }
+    PTYD_RETURN_IF_ERROR(std::visit(handle, received.message));
   }
   return absl::OkStatus();
 }
 
-absl::Status SessionScreen::Handle(const Message& message) {
-  const Header& header = message.header;
-  if (header.cursor < taken_ || header.cursor > sent_) {
-    return absl::InternalError("ptyd-screen reported output that it was not sent");
-  }
-  if (header.kind == Header::kCheckpoint) {
-    checkpoint_ = message.payload.substr(0, kMaxCheckpointBytes - sizeof(StoredHead));
-    return absl::OkStatus();
-  }
-  if (header.kind != Header::kProgress) return TakeSnapshotPart(message);
-  heard_from_ = heard_from_ || header.cursor > taken_;
-  taken_ = header.cursor;
+absl::Status SessionScreen::CheckPosition(const Position& position) const {
+  if (position.cursor >= taken_ && position.cursor <= sent_) return absl::OkStatus();
+  return absl::InternalError("ptyd-screen reported output that it was not sent");
+}
+
+absl::Status SessionScreen::Handle(const Checkpoint& checkpoint) {
+  checkpoint_ = checkpoint.bytes.substr(0, kMaxCheckpointBytes - sizeof(StoredHead));
+  return absl::OkStatus();
+}
+
+absl::Status SessionScreen::Handle(const Progress& progress) {
+  heard_from_ = heard_from_ || progress.at.cursor > taken_;
+  taken_ = progress.at.cursor;
   if (taken_ == session_.ring().end()) failures_ = 0;
-  answerer_.Advance(LastBoundary(header));
+  answerer_.Advance(LastBoundary(progress.at));
   // Stored first: if the daemon is killed in between, no answer is better than two.
   StoreCheckpoint();
-  answerer_.Deliver(message.payload);
+  answerer_.Deliver(progress.answers);
   return absl::OkStatus();
 }
 
-absl::Status SessionScreen::TakeSnapshotPart(const Message& message) {
-  if (!drawing_ || snapshot_.size() + message.payload.size() > kMaxSnapshotBytes) {
+absl::Status SessionScreen::Handle(const SnapshotPart& part) {
+  if (!drawing_ || snapshot_.size() + part.bytes.size() > kMaxSnapshotBytes) {
     return absl::InternalError("ptyd-screen sent more than it was asked for");
   }
-  snapshot_ += message.payload;
-  if (message.header.kind != Header::kSnapshotEnd) return absl::OkStatus();
+  snapshot_ += part.bytes;
+  if (!part.last) return absl::OkStatus();
   heard_from_ = true;
   failures_ = 0;
   wire::Snapshot snapshot;
   snapshot.set_payload(std::exchange(snapshot_, {}));
-  snapshot.set_cursor(LastBoundary(message.header));
-  requests_.front().asker->SpendHelperTime(process_->TakeCpuTime());
+  snapshot.set_cursor(LastBoundary(part.at));
+  requests_.front().asker->SpendHelperTime(helper_->TakeCpuTime());
   const Done done = std::move(requests_.front().done);
   requests_.pop_front();
   drawing_ = false;
@@ -278,11 +293,11 @@ void SessionScreen::StoreCheckpoint() {
 }
 
 void SessionScreen::WatchDeadline() {
-  if (deadline_timer_ || !Owed()) return;
+  if (deadline_timer_ || !HelperHasWork()) return;
   heard_from_ = false;
   deadline_timer_ = share_.After(kSilenceDeadline, [this] {
     deadline_timer_.reset();
-    if (!heard_from_ && Owed()) {
+    if (!heard_from_ && HelperHasWork()) {
       return Replace(absl::DeadlineExceededError("ptyd-screen stopped answering"));
     }
     WatchDeadline();
@@ -290,20 +305,20 @@ void SessionScreen::WatchDeadline() {
 }
 
 void SessionScreen::WatchCpuTime() {
-  if (cpu_timer_ || !Owed()) return;
+  if (cpu_timer_ || !HelperHasWork()) return;
   cpu_timer_ = share_.After(kCpuCheckInterval, [this] {
     cpu_timer_.reset();
-    share_.SpendHelperTime(process_->TakeCpuTime());
+    share_.SpendHelperTime(helper_->TakeCpuTime());
     if (taken_ == sent_ || share_.HelperPause() <= kLongestHelperPause) return WatchCpuTime();
     output_too_costly_ = true;
-    StopProcess();
+    StopHelper();
     if (!session_.exited() || !requests_.empty()) Pump();
   });
 }
 
 void SessionScreen::Replace(const absl::Status& cause) {
   LogWarning("session " + session_.id() + ": " + std::string(cause.message()));
-  StopProcess();
+  StopHelper();
   const milliseconds delay = kFirstRestartDelay * (1 << std::min(failures_, kMaxRestartDoublings));
   restart_timer_ = share_.After(delay, [this] {
     restart_timer_.reset();
@@ -314,12 +329,12 @@ void SessionScreen::Replace(const absl::Status& cause) {
   }
 }
 
-void SessionScreen::StopProcess() {
-  if (process_) share_.SpendHelperTime(process_->TakeCpuTime());
-  process_.reset();
+void SessionScreen::StopHelper() {
+  if (helper_) share_.SpendHelperTime(helper_->TakeCpuTime());
+  helper_.reset();
   cells_.Resize(0);
   cpu_timer_.reset();
-  rest_timer_.reset();
+  retire_timer_.reset();
   pump_timer_.reset();
   deadline_timer_.reset();
   resizings_.clear();
@@ -327,10 +342,10 @@ void SessionScreen::StopProcess() {
   drawing_ = false;
 }
 
-void SessionScreen::RestIfDone() {
-  if (!process_ || !session_.exited() || !requests_.empty()) return;
-  if (!resized_ && session_.ring().start() == 0) return StopProcess();
-  rest_timer_ = share_.After(kKeptAfterEnd, [this] { StopProcess(); });
+void SessionScreen::StopHelperIfDone() {
+  if (!helper_ || !session_.exited() || !requests_.empty()) return;
+  if (!resized_ && session_.ring().start() == 0) return StopHelper();
+  retire_timer_ = share_.After(kKeptAfterEnd, [this] { StopHelper(); });
 }
 
 }  // namespace ptyd::screen

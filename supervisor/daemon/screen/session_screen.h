@@ -9,28 +9,38 @@
 #include "base/status.h"
 #include "supervisor/daemon/loop/loop.h"
 #include "supervisor/daemon/screen/answerer.h"
+#include "supervisor/daemon/screen/helper.h"
 #include "supervisor/daemon/screen/process.h"
 #include "supervisor/daemon/session/session.h"
 
 namespace ptyd::screen {
 
-// The daemon's side of one session's screen. It starts ptyd-screen when there is a need, feeds it
-// from the ring without ever holding the command up, and replaces it if it dies or hangs.
+// The daemon's side of one session's screen. It starts a ptyd-screen, the helper, when there is a
+// need, feeds it from the ring without ever holding the command up, and replaces it if it fails.
 //
-// The process's CPU time is the owner's helper time. While that is used up the screen falls behind
-// the output, and may miss some of it.
+//   State     Ends when                                                      Next
+//   idle      the output has an ESC, or a snapshot is asked for              running
+//   running   the helper dies, hangs or breaks the protocol                  waiting
+//             the session has ended, or its owner's screens are too large    idle
+//   waiting   a delay passes that doubles each time, or a snapshot is asked  running
+//
+// A new helper is fed all that the ring still holds, so a failure loses nothing while the ring is
+// whole. Helpers that fail again and again are spared the old output, and then snapshots fail.
+//
+// The helper's CPU time is charged to the owner's Share. While that is used up, the screen falls
+// behind the output, and may miss some of it.
 class SessionScreen {
  public:
   using Done = std::function<void(absl::StatusOr<wire::Snapshot>)>;
 
-  SessionScreen(Undertaker& undertaker, Session& session);
+  SessionScreen(ProcessStarter& starter, Session& session);
 
   void OnOutput();
   void OnResize();
-  // An ended session keeps its process for a while, and only if no new one could draw the same
-  // screen.
-  void RestIfDone();
-  // Fails the requests that are open.
+  // Once the session has ended, its helper is stopped: at once if a new one could draw the same
+  // screen from the ring, and otherwise after a while.
+  void StopHelperIfDone();
+  // Stops the helper, and fails the snapshots that are waiting.
   void Abandon(const absl::Status& cause);
 
   void Snapshot(Share& asker, const std::string& query, Done done);
@@ -50,62 +60,66 @@ class SessionScreen {
   };
 
   bool FoundEscape();
+  // Pumping is sending the helper all that is due and fits, after starting it if need be.
   void PumpSoon();
   void PumpAfter(Duration delay);
   void Pump();
   absl::Status ClaimCells();
-  absl::Status StartProcess();
+  absl::Status StartHelper();
   bool SendNext();
   bool SendOutput(uint64_t limit);
   bool SendSize(const wire::Size& size);
 
   void OnReady();
   absl::Status ReceiveWaiting();
-  absl::Status Handle(const Message& message);
-  absl::Status TakeSnapshotPart(const Message& message);
+  absl::Status CheckPosition(const Position& position) const;
+  absl::Status Handle(const Checkpoint& checkpoint);
+  absl::Status Handle(const Progress& progress);
+  absl::Status Handle(const SnapshotPart& part);
   void StoreCheckpoint();
 
-  bool Owed() const { return taken_ < sent_ || drawing_; }
+  bool HelperHasWork() const { return taken_ < sent_ || drawing_; }
   bool HasUnsentRequest() const { return !drawing_ && !requests_.empty(); }
   void WatchDeadline();
   void WatchCpuTime();
   void Replace(const absl::Status& cause);
-  void StopProcess();
+  void StopHelper();
 
   Share& share_;
-  Undertaker& undertaker_;
+  ProcessStarter& starter_;
   Session& session_;
   Answerer answerer_;
   std::string checkpoint_;
 
-  // Before a process is needed: how far the output is known to hold no ESC.
+  // Before a helper is needed: how far the output is known to hold no ESC.
   uint64_t searched_;
   bool needed_ = false;
-  // Unless this is set, the ring gives the true screen at the present size, if it is whole.
+  // The size changed after some output, so replaying the ring no longer gives the exact screen.
   bool resized_;
 
-  // It does not shrink with the screen, because the heap does not.
+  // The owner's memory for this screen. It does not shrink with the screen, as the heap does not.
   Allowance::Claim cells_;
-  std::unique_ptr<Process> process_;
+  std::unique_ptr<Helper> helper_;
   // The ends of the output that it has been sent and has taken in.
   uint64_t sent_ = 0;
   uint64_t taken_ = 0;
   std::deque<Resizing> resizings_;
   std::deque<Request> requests_;
-  // The first of them has been sent.
+  // The first of `requests_` has been sent, and `snapshot_` has the parts that have come back.
   bool drawing_ = false;
   std::string snapshot_;
 
-  // Processes lost since one last caught up.
+  // Helpers lost since one last caught up.
   int failures_ = 0;
-  // The last process was ended for its CPU time, so the next is not given the same output.
+  // The last helper was ended for its CPU time, so the next is not given the same output.
   bool output_too_costly_ = false;
+  // The helper has made progress since `deadline_timer_` was set.
   bool heard_from_ = false;
   std::unique_ptr<Subscription> pump_timer_;
   std::unique_ptr<Subscription> restart_timer_;
   std::unique_ptr<Subscription> deadline_timer_;
   std::unique_ptr<Subscription> cpu_timer_;
-  std::unique_ptr<Subscription> rest_timer_;
+  std::unique_ptr<Subscription> retire_timer_;
 };
 
 }  // namespace ptyd::screen

@@ -5,16 +5,16 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
-#include <cstring>
 #include <utility>
+#include <variant>
 
 #include "absl/strings/str_cat.h"
 #include "base/io.h"
 #include "base/socket.h"
 #include "proto/errors.h"
-#include "supervisor/ipc/launch_handshake.h"
 
 namespace ptyd {
 namespace {
@@ -33,7 +33,7 @@ absl::StatusOr<UniqueFd> SealedMemfd(std::string_view content) {
   return fd;
 }
 
-wire::Error::Reason LaunchFailureReason(int32_t kind) {
+wire::Error::Reason LaunchFailureReason(LaunchReport::Kind kind) {
   switch (kind) {
     case LaunchReport::kCommandNotFound:
       return wire::Error::COMMAND_NOT_FOUND;
@@ -51,52 +51,39 @@ wire::Error::Reason LaunchFailureReason(int32_t kind) {
 }
 
 absl::Status LaunchFailure(const LaunchReport& report) {
-  const std::string_view what(report.what, strnlen(report.what, sizeof(report.what)));
+  const std::string_view what =
+      report.what.substr(0, std::min(report.what.find('\0'), kMaxLaunchFailureBytes));
   const wire::Error::Reason reason = LaunchFailureReason(report.kind);
   return report.error == 0 ? MakeError(reason, what)
                            : WithReason(reason, ErrnoError(report.error, what));
 }
 
-// Gives the message's size as recv(2) does. The buffer has no room for descriptors, so any that a
-// hostile launcher attaches are dropped by the kernel.
-ssize_t ReceiveReport(int socket, LaunchReport& report, pid_t& sender) {
-  iovec content{&report, sizeof(report)};
-  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(ucred))> control{};
-  msghdr message{.msg_iov = &content,
-                 .msg_iovlen = 1,
-                 .msg_control = control.data(),
-                 .msg_controllen = control.size()};
-  const ssize_t size = recvmsg(socket, &message, MSG_DONTWAIT);
-  ucred credentials{};
-  std::memcpy(&credentials, control.data() + CMSG_LEN(0), sizeof(credentials));
-  sender = credentials.pid;
-  return size;
+// Gives a socket on which the order waits. The sending end is not needed again.
+absl::StatusOr<UniqueFd> QueueLaunchOrder(std::string_view record, const Pty& pty, int reports) {
+  PTYD_ASSIGN_OR_RETURN(const UniqueFd record_fd, SealedMemfd(record));
+  PTYD_ASSIGN_OR_RETURN(const UniqueFd terminal, pty.OpenSlave());
+  PTYD_ASSIGN_OR_RETURN(SocketPair input, MakeSocketPair(SOCK_SEQPACKET));
+  std::array<int, kLaunchFdCount> fds{};
+  fds[kRecordFd] = record_fd.get();
+  fds[kTerminalFd] = terminal.get();
+  fds[kReportFd] = reports;
+  const ipc::Channel<ToLauncher, FromLauncher> channel(std::move(input.ours), ipc::Blocking::kNo);
+  if (!channel.Send(LaunchOrder{}, fds)) return ErrnoError(errno, "cannot queue the launch");
+  return std::move(input.theirs);
 }
 
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Launch>> Launch::Prepare(Loop& loop, std::string_view record,
                                                         const Pty& pty, Done done) {
-  PTYD_ASSIGN_OR_RETURN(const UniqueFd record_fd, SealedMemfd(record));
-  PTYD_ASSIGN_OR_RETURN(const UniqueFd terminal, pty.OpenSlave());
-  PTYD_ASSIGN_OR_RETURN(SocketPair input, MakeSocketPair(SOCK_SEQPACKET));
   PTYD_ASSIGN_OR_RETURN(SocketPair reports, MakeSocketPair(SOCK_SEQPACKET));
-  const int on = 1;
-  if (setsockopt(reports.ours.get(), SOL_SOCKET, SO_PASSCRED, &on, sizeof(on)) < 0) {
-    return ErrnoError(errno, "SO_PASSCRED");
-  }
-  std::array<int, kLaunchFdCount> fds{};
-  fds[kRecordFd] = record_fd.get();
-  fds[kTerminalFd] = terminal.get();
-  fds[kReportFd] = reports.theirs.get();
-  PTYD_RETURN_IF_ERROR(SendWithFds(input.ours.get(), "L", fds));
-
-  std::unique_ptr<Launch> launch(new Launch(std::move(done)));
+  std::unique_ptr<Launch> launch(new Launch(std::move(reports.ours), std::move(done)));
+  if (!launch->reports_.IdentifySenders()) return ErrnoError(errno, "SO_PASSCRED");
+  PTYD_ASSIGN_OR_RETURN(launch->launcher_socket_,
+                        QueueLaunchOrder(record, pty, reports.theirs.get()));
   Launch* self = launch.get();
-  launch->launcher_socket_ = std::move(input.theirs);
-  launch->reports_ = std::move(reports.ours);
   PTYD_ASSIGN_OR_RETURN(launch->watch_,
-                        loop.Watch(launch->reports_.get(), EPOLLIN, [self](uint32_t) {
+                        loop.Watch(launch->reports_.fd(), EPOLLIN, [self](uint32_t) {
                           if (auto result = self->ReadReports()) self->Finish(*std::move(result));
                         }));
   launch->deadline_ = loop.After(kLaunchDeadline, [self] {
@@ -113,20 +100,23 @@ void Launch::Conclude(const absl::Status& cause) {
 }
 
 std::optional<absl::StatusOr<pid_t>> Launch::ReadReports() {
+  std::array<char, ipc::kMaxHeadBytes + kMaxLaunchFailureBytes> buffer;
   while (true) {
-    LaunchReport report;
-    pid_t sender = 0;
-    const ssize_t size = ReceiveReport(reports_.get(), report, sender);
-    if (size < 0 && errno == EAGAIN) return std::nullopt;
-    if (size <= 0 && executing_) return *executing_;
-    if (size <= 0) {
+    const ipc::Received<FromLauncher> received = reports_.Receive(buffer);
+    if (received.status == ipc::Arrival::kNothingYet) return std::nullopt;
+    if (received.status == ipc::Arrival::kMalformed) {
+      return absl::InternalError("ptyd and ptyd-launch differ in version; restart ptyd");
+    }
+    if (received.status == ipc::Arrival::kClosed) {
+      if (executing_) return *executing_;
       // The launcher never ran, or died. The back end is about to say why.
       watch_.reset();
       return std::nullopt;
     }
+    const auto& report = std::get<LaunchReport>(received.message);
     if (report.kind != LaunchReport::kExecuting) return LaunchFailure(report);
     if (executing_) return absl::InternalError("the launcher reported two execs");
-    executing_ = sender;
+    executing_ = received.sender;
   }
 }
 

@@ -6,15 +6,27 @@
 #include <memory>
 #include <optional>
 #include <string_view>
+#include <utility>
 
 #include "base/status.h"
 #include "base/unique_fd.h"
 #include "supervisor/daemon/loop/loop.h"
 #include "supervisor/daemon/session/terminal/pty.h"
+#include "supervisor/ipc/channel.h"
+#include "supervisor/ipc/launch_messages.h"
 
 namespace ptyd {
 
-// The daemon's side of supervisor/ipc/launch_handshake.h: learns whether one exec worked.
+// The daemon's side of one launch, as supervisor/ipc/launch_messages.h describes it. A back end can
+// only tell that ptyd-launch started. This finds out whether the command did, and if not, why.
+//
+// Prepare queues the order, and the back end starts a launcher on TakeLauncherSocket(). `done` is
+// then called once, at the first of these:
+//
+//   the launcher reports kExecuting, and its socket closes     the command's pid
+//   it reports a failure                                       that failure
+//   the deadline passes                                        TIMED_OUT
+//   Conclude is called                                         the back end's cause
 class Launch {
  public:
   // Given the command's pid, as the kernel states it. It may destroy the Launch.
@@ -30,7 +42,8 @@ class Launch {
   void Conclude(const absl::Status& cause);
 
  private:
-  explicit Launch(Done done) : done_(std::move(done)) {}
+  Launch(UniqueFd reports, Done done)
+      : done_(std::move(done)), reports_(std::move(reports), ipc::Blocking::kNo) {}
 
   // Unset while the launcher has more to say.
   std::optional<absl::StatusOr<pid_t>> ReadReports();
@@ -38,9 +51,10 @@ class Launch {
 
   Done done_;
   UniqueFd launcher_socket_;
-  UniqueFd reports_;
+  ipc::Channel<ToLauncher, FromLauncher> reports_;
   std::unique_ptr<FdWatch> watch_;
   std::unique_ptr<Subscription> deadline_;
+  // The launcher, once it has reported kExecuting.
   std::optional<pid_t> executing_;
 };
 

@@ -80,7 +80,7 @@ Graft ScratchDirectory(const std::string& path) {
   return NewFileSystem("tmpfs", path, {"mode", "1777"});
 }
 
-// What is not a directory becomes a device that cannot be opened.
+// What hides `original`: an empty directory, or for a file a device that cannot be opened.
 Graft BlankFor(int original, const std::string& path) {
   if (S_ISDIR(StatusOf(original).st_mode)) return EmptyDirectory(path);
   return CloneTree(OpenWithoutLinks("/dev/null").get(), path, MOUNT_ATTR_RDONLY | MOUNT_ATTR_NODEV);
@@ -115,7 +115,7 @@ void AddDevices(std::vector<Graft>& grafts) {
   grafts.push_back(ScratchDirectory("/dev/shm"));
 }
 
-// Parents come first. At one path, the later graft prevails.
+// Sorted so that parents are mounted first. Of two at one path, the one added later is on top.
 std::vector<Graft> PrepareGrafts(const FileView& view) {
   std::vector<Graft> grafts;
   for (const std::string& path : view.covered) grafts.push_back(EmptyDirectory(path));
@@ -131,7 +131,8 @@ std::vector<Graft> PrepareGrafts(const FileView& view) {
   return grafts;
 }
 
-// Something is missing only inside an empty directory of ours. Opening it afterwards is the check.
+// A mount point can be missing only inside an empty directory that we mounted. A failure to make it
+// shows when the caller opens it.
 void MakeMountPoint(const std::string& path, bool directory) {
   if (access(path.c_str(), F_OK) == 0) return;
   MakeMountPoint(path.substr(0, std::max<size_t>(path.rfind('/'), 1)), true);
@@ -177,7 +178,8 @@ void EnterFileView(const FileView& view) {
     if (graft.seal) Restrict(graft.tree.get(), MOUNT_ATTR_RDONLY, 0, graft.path);
   }
   if (view.working_directory.empty()) return;
-  // Until now we stand in the covered directory, from which ".." leads to what is hidden.
+  // Our working directory is still the one beneath the new mounts, from which ".." leads to what
+  // they hide. So enter it again.
   RequireForSandbox(fchdir(OpenWithoutLinks(view.working_directory).get()), "enter",
                     view.working_directory);
 }

@@ -31,7 +31,7 @@ class ViewPlanner {
   void AddReadable(const std::string& entry) { Protect(ResolveShared(entry), view_.readable); }
   void AddCovered(const std::string& entry) { Add(Resolve(entry, Links::kAll), view_.covered); }
 
-  // The working directory has been checked, but perhaps while this path could not be looked at.
+  // CheckDirectory has made the same test, but perhaps at a moment when `entry` did not resolve.
   void AddHidden(const std::string& entry) {
     const RulePath found = Resolve(entry, Links::kAll);
     if (IsWithin(view_.working_directory, found.path)) {
@@ -40,7 +40,7 @@ class ViewPlanner {
     Protect(found, view_.hidden);
   }
 
-  // It is often a link into /run.
+  // resolv.conf is often a link into /run, which the sandbox covers.
   void AddResolverSettings() { Add(Resolve("/etc/resolv.conf", Links::kAll), view_.readable); }
 
   FileView Take() { return std::move(view_); }

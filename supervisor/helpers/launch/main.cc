@@ -1,46 +1,49 @@
-// ptyd-launch: the first program of every session. It runs as the user, is told what to do as
-// handshake.h describes, and ends by becoming the command.
+// ptyd-launch is the first program of every session. It takes the terminal, applies the profile's
+// rules and sandbox, and ends by becoming the command. Launch(), at the bottom, has the steps.
+//
+// Runs as: the session's user, from its first instruction. So every path that a client names is
+// opened with that user's rights, and never with root's.
+//
+// supervisor/ipc/launch_messages.h says how it is started and how it answers.
 
 #include <sys/ioctl.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <climits>
 #include <csignal>
-#include <cstring>
+#include <utility>
 
 #include "supervisor/helpers/launch/inherit.h"
 #include "supervisor/helpers/launch/program.h"
+#include "supervisor/helpers/launch/release_0_1.h"
 #include "supervisor/helpers/launch/report.h"
 #include "supervisor/helpers/launch/sandbox.h"
+#include "supervisor/ipc/channel.h"
 #include "supervisor/ipc/launch_rules.h"
 
 namespace ptyd {
 namespace {
 
-using LaunchFds = std::array<int, kLaunchFdCount>;
+struct ReceivedOrder {
+  std::array<UniqueFd, kLaunchFdCount> fds;
+  DaemonRelease release = DaemonRelease::kPresent;
+};
 
-LaunchFds ReceiveLaunchFds() {
-  LaunchFds fds{};
-  char byte = 0;
-  iovec data{.iov_base = &byte, .iov_len = 1};
-  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof fds)> control{};
-  msghdr message{.msg_iov = &data,
-                 .msg_iovlen = 1,
-                 .msg_control = control.data(),
-                 .msg_controllen = control.size()};
-  const ssize_t size = recvmsg(STDIN_FILENO, &message, MSG_CMSG_CLOEXEC | MSG_DONTWAIT);
-  const cmsghdr* header = size > 0 ? CMSG_FIRSTHDR(&message) : nullptr;
-  if (header == nullptr || header->cmsg_type != SCM_RIGHTS ||
-      header->cmsg_len != CMSG_LEN(sizeof fds)) {
+ReceivedOrder ReceiveOrder(const ipc::PacketSocket& input) {
+  ReceivedOrder order;
+  std::array<char, ipc::kMaxHeadBytes> buffer;
+  const std::string_view packet = input.ReceivePacket(buffer, order.fds).message;
+  if (packet == release_0_1::kLaunchOrder) order.release = DaemonRelease::k0_1;
+  const bool understood = order.release == DaemonRelease::k0_1 || ipc::Decode<ToLauncher>(packet);
+  if (!understood || !order.fds.back()) {
     FailLaunch(LaunchReport::kFailed, 0, "only ptyd can start this program; use ptyctl run");
   }
-  std::memcpy(fds.data(), CMSG_DATA(header), sizeof fds);
-  return fds;
+  return order;
 }
 
 // Ignored and blocked signals survive an exec. This asks the kernel, because glibc will not reset
@@ -63,12 +66,14 @@ void TakeTerminal(int terminal) {
   Require(ioctl(terminal, TIOCSCTTY, 0), "cannot take the terminal");
 }
 
-LaunchRecord ReadLaunchRecord(int fd) {
+LaunchRecord ReadLaunchRecord(int fd, DaemonRelease release) {
   struct stat status {};
   Require(fstat(fd, &status), "cannot read the launch record");
   std::string bytes(std::min(static_cast<size_t>(status.st_size), kMaxLaunchRecordBytes), '\0');
   Require(pread(fd, bytes.data(), bytes.size(), 0), "cannot read the launch record");
-  std::optional<LaunchRecord> record = DecodeLaunchRecord(bytes);
+  std::optional<LaunchRecord> record = release == DaemonRelease::k0_1
+                                           ? release_0_1::DecodeLaunchRecord(bytes)
+                                           : DecodeLaunchRecord(bytes);
   if (!record) {
     FailLaunch(LaunchReport::kFailed, 0, "ptyd and ptyd-launch differ in version; restart ptyd");
   }
@@ -109,12 +114,14 @@ void ApplyDirectoryRules(const LaunchRecord& record) {
 }
 
 [[noreturn]] void Launch() {
-  const LaunchFds fds = ReceiveLaunchFds();
-  ReportTo(fds[kReportFd]);
+  // Never destroyed, as this function does not return. The terminal takes its place as input.
+  const ipc::PacketSocket input{UniqueFd(STDIN_FILENO), ipc::Blocking::kNo};
+  ReceivedOrder order = ReceiveOrder(input);
+  ReportTo(std::move(order.fds[kReportFd]), order.release);
   ResetSignals();
-  TakeTerminal(fds[kTerminalFd]);
+  TakeTerminal(order.fds[kTerminalFd].get());
   Require(close_range(STDERR_FILENO + 1, UINT_MAX, CLOSE_RANGE_CLOEXEC), "cannot close files");
-  LaunchRecord record = ReadLaunchRecord(fds[kRecordFd]);
+  LaunchRecord record = ReadLaunchRecord(order.fds[kRecordFd].get(), order.release);
   AdoptLoginUid(record.inheritance);
   if (record.trial) RunTrial(record);
   const ProgramList programs(record.rules);

@@ -1,20 +1,27 @@
 #include "supervisor/helpers/launch/report.h"
 
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
+#include <optional>
+#include <utility>
+
+#include "supervisor/helpers/launch/release_0_1.h"
+#include "supervisor/ipc/channel.h"
 
 namespace ptyd {
 namespace {
 
-int report_socket = -1;
+std::optional<ipc::Channel<FromLauncher, ToLauncher>> reports;
+DaemonRelease daemon_release = DaemonRelease::kPresent;
 
+// If the daemon is gone there is nobody to tell, and the launch goes ahead.
 void SendReport(const LaunchReport& report) {
-  // If the daemon is gone there is nobody to tell, and the launch goes ahead.
-  send(report_socket, &report, sizeof report, MSG_NOSIGNAL | MSG_DONTWAIT);
+  if (!reports) return;
+  if (daemon_release == DaemonRelease::k0_1) return release_0_1::SendLaunchReport(*reports, report);
+  reports->Send(report);
 }
 
 int ExitStatusFor(LaunchReport::Kind kind) {
@@ -24,7 +31,10 @@ int ExitStatusFor(LaunchReport::Kind kind) {
 
 }  // namespace
 
-void ReportTo(int socket) { report_socket = socket; }
+void ReportTo(UniqueFd socket, DaemonRelease release) {
+  reports.emplace(std::move(socket), ipc::Blocking::kNo);
+  daemon_release = release;
+}
 
 void ReportExecuting() { SendReport({.kind = LaunchReport::kExecuting}); }
 
@@ -34,11 +44,10 @@ void EndTrial() {
 }
 
 void FailLaunch(LaunchReport::Kind kind, int error, std::string_view what) {
-  LaunchReport report{.kind = kind, .error = error};
-  what.copy(report.what, sizeof report.what - 1);
-  dprintf(STDERR_FILENO, "ptyd-launch: %s%s%s\n", report.what, error != 0 ? ": " : "",
-          error != 0 ? strerrordesc_np(error) : "");
-  SendReport(report);
+  what = what.substr(0, kMaxLaunchFailureBytes);
+  dprintf(STDERR_FILENO, "ptyd-launch: %.*s%s%s\n", static_cast<int>(what.size()), what.data(),
+          error != 0 ? ": " : "", error != 0 ? strerrordesc_np(error) : "");
+  SendReport({.kind = kind, .error = error, .what = what});
   _exit(ExitStatusFor(kind));
 }
 

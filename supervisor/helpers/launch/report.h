@@ -1,16 +1,21 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
-#include "supervisor/ipc/launch_handshake.h"
+#include "base/unique_fd.h"
+#include "supervisor/ipc/launch_messages.h"
 #include "supervisor/ipc/launch_record.h"
 
 // How ptyd-launch ends. It undoes nothing, so a step that fails reports and exits on the spot.
 namespace ptyd {
 
+// Whose formats the daemon that ordered this launch uses.
+enum class DaemonRelease : uint8_t { kPresent, k0_1 };
+
 // `socket` stays open until the exec.
-void ReportTo(int socket);
+void ReportTo(UniqueFd socket, DaemonRelease release);
 void ReportExecuting();
 
 // A trial that gets this far is answered "command not found". Like any launch that ends before its

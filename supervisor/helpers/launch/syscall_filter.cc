@@ -29,8 +29,8 @@ constexpr int kForbiddenCalls[] = {
     SCMP_SYS(kexec_file_load), SCMP_SYS(reboot), SCMP_SYS(swapon), SCMP_SYS(swapoff),
     SCMP_SYS(acct), SCMP_SYS(quotactl), SCMP_SYS(syslog), SCMP_SYS(iopl), SCMP_SYS(ioperm)};
 
-// A filter cannot see what these are asked to do. Told that they do not exist, libraries use
-// older calls.
+// These take their arguments in memory, where a filter cannot see them. They fail as if they did
+// not exist, which makes libraries fall back on older calls.
 constexpr int kOpaqueCalls[] = {
     SCMP_SYS(clone3),
     SCMP_SYS(io_uring_setup), SCMP_SYS(io_uring_enter), SCMP_SYS(io_uring_register)};

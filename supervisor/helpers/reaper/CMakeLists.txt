@@ -1,4 +1,3 @@
-# Runs as the user whose direct daemon it serves.
-add_executable(ptyd-reaper main.cc)
-target_link_libraries(ptyd-reaper PRIVATE ptyd_ipc)
+add_executable(ptyd-reaper main.cc release_0_1.cc)
+target_link_libraries(ptyd-reaper PRIVATE ptyd_channel ptyd_process_tree ptyd_subprocess)
 install(TARGETS ptyd-reaper DESTINATION ${PTYD_LIBEXECDIR} OPTIONAL)

@@ -1,14 +1,19 @@
-// ptyd-reaper LAUNCHER TIMEOUT_MS NO_NEW_PRIVILEGES FD_LIMIT
+// ptyd-reaper does for one session of direct mode what systemd does for a unit: it starts the
+// launcher, keeps the deadline, and stops every process when asked to or when the daemon is gone.
 //
-// Does for one session what systemd does for a unit. As a subreaper it inherits every orphan of the
-// command, so nothing leaves its tree by setsid or a double fork. It keeps the deadline itself, and
-// stops the tree when the daemon is gone.
+// Runs as: the user whose `ptyd --direct` started it, who is also the command's user.
+//
+// As a subreaper it inherits every orphan of the command, so nothing leaves its tree by setsid or a
+// double fork. It is two processes, because a command can kill its parent:
+//
+//   Guard ── Reaper ── the command
+//
+// supervisor/ipc/reaper_messages.h has what it is told.
 
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -18,42 +23,77 @@
 #include <cstdio>
 #include <cstdlib>
 #include <optional>
-#include <string_view>
+#include <span>
+#include <utility>
+#include <variant>
+#include <vector>
 
 #include "base/clock.h"
+#include "base/subprocess.h"
 #include "base/unique_fd.h"
 #include "proto/limits.h"
+#include "supervisor/helpers/reaper/release_0_1.h"
+#include "supervisor/ipc/channel.h"
 #include "supervisor/ipc/process_tree.h"
 #include "supervisor/ipc/reaper_messages.h"
 
-namespace ptyd {
+namespace ptyd::reaper {
 namespace {
 
-constexpr int kDaemonSocket = STDOUT_FILENO;
 // Between rounds of KILL, for what was forked during the last one.
 constexpr std::chrono::milliseconds kKillInterval{20};
 constexpr std::chrono::hours kLongestPoll{1};
 
-struct ReaperArguments {
-  const char* launcher;
-  std::chrono::milliseconds timeout;
-  bool no_new_privileges;
-  rlim_t fd_limit;
+// The channel to the daemon, in the format with which the daemon began.
+class DaemonChannel {
+ public:
+  int fd() const { return channel_.fd(); }
+
+  std::optional<Start> ReceiveStart(std::span<char*> argv) {
+    is_0_1_ = argv.size() > 1;
+    if (is_0_1_) return release_0_1::StartFromArguments(argv);
+    const std::optional<Order> order = Receive();
+    if (!order || !std::holds_alternative<Start>(*order)) return std::nullopt;
+    return std::get<Start>(*order);
+  }
+
+  // Unset if the daemon is gone or cannot be understood.
+  std::optional<Order> Receive() {
+    const auto packet = channel_.ReceivePacket(buffer_);
+    if (packet.status != ipc::Arrival::kMessage) return std::nullopt;
+    return is_0_1_ ? release_0_1::DecodeOrder(packet.message) : ipc::Decode<Order>(packet.message);
+  }
+
+  void Send(const Report& report) const {
+    if (is_0_1_) return release_0_1::SendReport(channel_, report);
+    channel_.Send(report);
+  }
+
+ private:
+  ipc::Channel<Report, Order> channel_{UniqueFd(STDOUT_FILENO), ipc::Blocking::kYes};
+  bool is_0_1_ = false;
+  OrderBuffer buffer_;
 };
 
-void Report(const ReaperReport& report) {
-  send(kDaemonSocket, &report, sizeof(report), MSG_NOSIGNAL);
-}
-
-int CannotStart(int error) {
-  Report({.kind = ReaperReport::kCannotStart, .error = error});
+int FailToStart(const DaemonChannel& daemon, int error) {
+  daemon.Send(CannotStart{error});
   return EXIT_FAILURE;
 }
 
-// The list is taken first, so that what a handler of `signal` starts is spared.
-void SignalDescendants(int signal) {
-  for (const pid_t pid : DescendantsOf(getpid())) kill(pid, signal);
+Signalled SignalEach(const std::vector<pid_t>& pids, int signal) {
+  Signalled tally;
+  for (const pid_t pid : pids) {
+    if (kill(pid, signal) == 0) {
+      ++tally.sent;
+    } else if (errno != ESRCH) {
+      ++tally.refused;
+    }
+  }
+  return tally;
 }
+
+// The list is taken first, so that what a handler of `signal` starts is spared.
+Signalled SignalDescendants(int signal) { return SignalEach(DescendantsOf(getpid()), signal); }
 
 // Waits for every child that has ended, and tells `on_end`. Returns whether any child is left.
 template <typename Callback>
@@ -74,23 +114,25 @@ uint64_t ChildrensCpuMicros() {
   return static_cast<uint64_t>(total.count());
 }
 
+// Running, until the main process exits, the deadline passes or a stop is asked for. Then stopping:
+// TERM at once, and KILL from kStopGrace on, until no process is left.
 class Reaper {
  public:
-  Reaper(pid_t main_pid, UniqueFd signals, std::chrono::milliseconds timeout)
-      : main_pid_(main_pid), signals_(std::move(signals)) {
+  Reaper(DaemonChannel& daemon, pid_t main_pid, UniqueFd signals, std::chrono::milliseconds timeout)
+      : daemon_(daemon), main_pid_(main_pid), signals_(std::move(signals)) {
     if (timeout.count() > 0) alarm_ = MonotonicNow() + timeout;
   }
 
   // Returns when no process is left. An exit is noticed before a stop that came at the same time.
   void Run() {
     while (Reap()) {
-      if (main_pid_ == 0) Stop(ReaperReport::kOwnExit);
-      if (stop_wanted_) Stop(ReaperReport::kStop);
+      if (main_pid_ == 0) BeginStop(Ended::kOwnExit);
+      if (stop_wanted_) BeginStop(Ended::kStop);
       if (alarm_ && MonotonicNow() >= *alarm_) OnAlarm();
       AwaitEvent();
     }
     end_.cpu_us = ChildrensCpuMicros();
-    Report(end_);
+    daemon_.Send(end_);
   }
 
  private:
@@ -103,14 +145,14 @@ class Reaper {
     });
   }
 
-  void Stop(ReaperReport::Cause cause) {
+  void BeginStop(Ended::Cause cause) {
     if (std::exchange(stopping_, true)) return;
     end_.cause = cause;
     alarm_ = MonotonicNow() + kStopGrace;
     SignalDescendants(SIGTERM);
     // A suspended job must run to act on TERM.
     SignalDescendants(SIGCONT);
-    Report({.kind = ReaperReport::kStopping});
+    daemon_.Send(Stopping{});
   }
 
   void OnAlarm() {
@@ -118,7 +160,7 @@ class Reaper {
       SignalDescendants(SIGKILL);
       alarm_ = MonotonicNow() + kKillInterval;
     } else {
-      Stop(ReaperReport::kDeadline);
+      BeginStop(Ended::kDeadline);
     }
   }
 
@@ -140,38 +182,34 @@ class Reaper {
   }
 
   void TakeOrder() {
-    ReaperOrder order;
-    if (recv(orders_, &order, sizeof(order), 0) != sizeof(order)) {
-      orders_ = -1;
-      stop_wanted_ = true;
-    } else if (order.kind == ReaperOrder::kStop) {
-      stop_wanted_ = true;
+    const std::optional<Order> order = daemon_.Receive();
+    if (!order) orders_ = -1;
+    if (order && std::holds_alternative<Signal>(*order)) {
+      daemon_.Send(Deliver(std::get<Signal>(*order)));
     } else {
-      Report({.kind = ReaperReport::kSignalled, .error = Signal(order)});
+      stop_wanted_ = true;
     }
   }
 
-  int Signal(const ReaperOrder& order) const {
-    if (order.kind == ReaperOrder::kSignalAll) {
-      SignalDescendants(order.signal);
-      return 0;
-    }
-    if (main_pid_ == 0) return ESRCH;
-    return kill(main_pid_, order.signal) < 0 ? errno : 0;
+  Signalled Deliver(const Signal& signal) const {
+    if (signal.all_processes) return SignalDescendants(signal.number);
+    return main_pid_ == 0 ? Signalled{} : SignalEach({main_pid_}, signal.number);
   }
 
+  DaemonChannel& daemon_;
   // 0 once it has been waited for.
   pid_t main_pid_;
   UniqueFd signals_;
-  int orders_ = kDaemonSocket;
+  // -1, which poll ignores, once the daemon is gone.
+  int orders_ = daemon_.fd();
   // The deadline, and once stopping the next KILL.
   std::optional<TimePoint> alarm_;
   bool stop_wanted_ = false;
   bool stopping_ = false;
-  ReaperReport end_{.kind = ReaperReport::kEnded};
+  Ended end_;
 };
 
-// The daemon has raised its own, under which programs that use select(2) can break.
+// The daemon has raised its own limit, and a high one breaks programs that use select(2).
 bool RestoreFdLimit(rlim_t soft) {
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
@@ -179,14 +217,16 @@ bool RestoreFdLimit(rlim_t soft) {
   return setrlimit(RLIMIT_NOFILE, &limit) == 0;
 }
 
-int Supervise(const ReaperArguments& arguments, const sigset_t& blocked) {
+int Supervise(DaemonChannel& daemon, const Start& start, const sigset_t& blocked) {
   UniqueFd signals(signalfd(-1, &blocked, SFD_CLOEXEC | SFD_NONBLOCK));
-  if (!signals || prctl(PR_SET_CHILD_SUBREAPER, 1) < 0) return CannotStart(errno);
-  if (!RestoreFdLimit(arguments.fd_limit)) return CannotStart(errno);
-  const Child command = StartClean({arguments.launcher}, STDIN_FILENO, -1);
-  if (command.error != 0) return CannotStart(command.error);
+  if (!signals || prctl(PR_SET_CHILD_SUBREAPER, 1) < 0) return FailToStart(daemon, errno);
+  if (!RestoreFdLimit(start.fd_limit)) return FailToStart(daemon, errno);
+  const Subprocess command =
+      StartSubprocess({.argv = {start.launcher}, .input = SubprocessOptions::kSameAsParent});
+  if (command.error != 0) return FailToStart(daemon, command.error);
   close(STDIN_FILENO);
-  Reaper(command.pid, std::move(signals), arguments.timeout).Run();
+  Reaper(daemon, command.pid, std::move(signals), std::chrono::milliseconds(start.timeout_ms))
+      .Run();
   return EXIT_SUCCESS;
 }
 
@@ -201,29 +241,28 @@ int Guard(pid_t reaper) {
   return EXIT_SUCCESS;
 }
 
-int RunReaper(const ReaperArguments& arguments) {
+int RunReaper(DaemonChannel& daemon, const Start& start) {
   sigset_t all;
   sigfillset(&all);
   sigprocmask(SIG_SETMASK, &all, nullptr);
-  if (arguments.no_new_privileges && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0) {
-    return CannotStart(errno);
+  if (start.no_new_privileges && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0) {
+    return FailToStart(daemon, errno);
   }
-  if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0) return CannotStart(errno);
+  if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0) return FailToStart(daemon, errno);
   const pid_t reaper = fork();
-  if (reaper < 0) return CannotStart(errno);
-  return reaper == 0 ? Supervise(arguments, all) : Guard(reaper);
+  if (reaper < 0) return FailToStart(daemon, errno);
+  return reaper == 0 ? Supervise(daemon, start, all) : Guard(reaper);
 }
 
 }  // namespace
-}  // namespace ptyd
+}  // namespace ptyd::reaper
 
 int main(int argc, char** argv) {
-  if (argc != 5) {
+  ptyd::reaper::DaemonChannel daemon;
+  const auto start = daemon.ReceiveStart({argv, static_cast<size_t>(argc)});
+  if (!start) {
     std::fputs("ptyd-reaper is started by ptyd --direct, not by hand\n", stderr);
     return EXIT_FAILURE;
   }
-  return ptyd::RunReaper({.launcher = argv[1],
-                          .timeout = std::chrono::milliseconds(std::strtoll(argv[2], nullptr, 10)),
-                          .no_new_privileges = std::string_view(argv[3]) == "1",
-                          .fd_limit = std::strtoull(argv[4], nullptr, 10)});
+  return ptyd::reaper::RunReaper(daemon, *start);
 }

@@ -1,12 +1,23 @@
-// ptyd-screen: one session's screen, in a process that can harm nothing if output subverts it.
+// ptyd-screen keeps one session's screen, and answers its program's terminal queries.
+//
+// Runs as: nobody, or as the user of a daemon that is not root's. Root's daemon starts it as root,
+// and it gives that up before it reads anything.
+//
+// A terminal emulator parses whatever a program prints, so it runs here, confined, where output
+// that subverts it can harm nothing. supervisor/ipc/screen_messages.h has what it is told.
 
 #include <sched.h>
 
-#include <algorithm>
+#include <optional>
 #include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
 
 #include "proto/limits.h"
 #include "supervisor/helpers/screen/confine.h"
+#include "supervisor/helpers/screen/release_0_1.h"
+#include "supervisor/ipc/channel.h"
 #include "supervisor/ipc/screen_messages.h"
 #include "terminal/screen_model.h"
 #include "terminal/unicode.h"
@@ -16,69 +27,91 @@ namespace {
 
 static_assert(kMaxRows <= terminal::kTallestScreen);
 
-class ScreenServer {
+// The channel to the daemon, in the format with which the daemon began.
+class DaemonChannel {
  public:
-  explicit ScreenServer(const Header& size) : model_(size.cols, size.rows) {}
+  // Unset once the daemon is gone or cannot be understood. It is valid until the next call.
+  std::optional<Order> Receive() {
+    const auto packet = channel_.ReceivePacket(buffer_);
+    if (packet.status != ipc::Arrival::kMessage) return std::nullopt;
+    if (std::exchange(is_first_, false)) is_0_1_ = release_0_1::IsFirstOrder(packet.message);
+    return is_0_1_ ? release_0_1::DecodeOrder(packet.message) : ipc::Decode<Order>(packet.message);
+  }
 
-  // False once the daemon is gone.
-  bool Handle(const Message& message) {
-    const Header& header = message.header;
-    if (header.kind == Header::kResize) model_.Resize(header.cols, header.rows);
-    if (header.kind == Header::kRestore) Restore(message.payload);
-    if (header.kind == Header::kSnapshotRequest) return SendSnapshot(message.payload);
-    if (header.kind != Header::kOutput && header.kind != Header::kOutputToAnswer) return true;
-    return TakeOutput(message);
+  bool Send(const Report& report) const {
+    return is_0_1_ ? release_0_1::SendReport(channel_, report) : channel_.Send(report);
   }
 
  private:
-  void Restore(std::string_view checkpoint) {
-    model_.Feed(checkpoint, nullptr);
-    model_.MarkGap();
+  ipc::Channel<Report, Order> channel_{UniqueFd(kSocketFd), ipc::Blocking::kYes};
+  bool is_first_ = true;
+  bool is_0_1_ = false;
+  // Not initialised, so that only the pages that are used cost memory.
+  MessageBuffer buffer_;
+};
+
+// Each Handle gives false once the daemon is gone.
+class ScreenServer {
+ public:
+  ScreenServer(const DaemonChannel& daemon, const Resize& size)
+      : daemon_(daemon), model_(size.cols, size.rows) {}
+
+  bool Handle(const Resize& size) {
+    model_.Resize(size.cols, size.rows);
+    return true;
   }
 
-  bool TakeOutput(const Message& message) {
-    if (message.header.cursor != cursor_) model_.MarkGap();
+  bool Handle(const Restore& restore) {
+    model_.Feed(restore.checkpoint, nullptr);
+    model_.MarkGap();
+    return true;
+  }
+
+  bool Handle(const Output& output) {
+    if (output.cursor != cursor_) model_.MarkGap();
     std::string answers;
-    model_.Feed(message.payload, message.header.kind == Header::kOutput ? nullptr : &answers);
-    cursor_ = message.header.cursor + message.payload.size();
+    model_.Feed(output.bytes, output.answer ? &answers : nullptr);
+    cursor_ = output.cursor + output.bytes.size();
     // Half an answer would be worse than none.
     if (answers.size() > kMaxPayloadBytes) answers.clear();
-    return SendCheckpoint() && Reply(Header::kProgress, answers);
+    return SendCheckpointIfChanged() && daemon_.Send(Progress{position(), answers});
   }
 
-  bool SendCheckpoint() {
-    std::string checkpoint = model_.Checkpoint();
-    if (checkpoint == checkpoint_) return true;
-    checkpoint_ = std::move(checkpoint);
-    return Reply(Header::kCheckpoint, *checkpoint_);
-  }
-
-  bool SendSnapshot(std::string_view query) {
+  bool Handle(const SnapshotRequest& request) {
+    const std::string_view query = request.query;
     const auto detail = query.empty() ? terminal::Detail::kText : terminal::Detail{query.front()};
     const std::string snapshot = model_.Snapshot(detail, kMaxSnapshotBytes);
     std::string_view rest = snapshot;
     for (; rest.size() > kMaxPayloadBytes; rest.remove_prefix(kMaxPayloadBytes)) {
-      if (!Reply(Header::kSnapshotPart, rest.substr(0, kMaxPayloadBytes))) return false;
+      const SnapshotPart part{.at = position(), .bytes = rest.substr(0, kMaxPayloadBytes)};
+      if (!daemon_.Send(part)) return false;
     }
-    return Reply(Header::kSnapshotEnd, rest);
+    return daemon_.Send(SnapshotPart{.at = position(), .last = true, .bytes = rest});
   }
 
-  bool Reply(Header::Kind kind, std::string_view payload) const {
-    return Send(kSocketFd, {.kind = kind, .cursor = cursor_, .unfinished_bytes = model_.pending()},
-                payload);
+ private:
+  Position position() const { return {.cursor = cursor_, .unfinished_bytes = model_.pending()}; }
+
+  bool SendCheckpointIfChanged() {
+    std::string checkpoint = model_.Checkpoint();
+    if (checkpoint == checkpoint_) return true;
+    checkpoint_ = std::move(checkpoint);
+    return daemon_.Send(Checkpoint{position(), *checkpoint_});
   }
 
+  const DaemonChannel& daemon_;
   terminal::ScreenModel model_;
   uint64_t cursor_ = 0;
   std::optional<std::string> checkpoint_;
 };
 
 void Serve() {
-  PayloadBuffer buffer;
-  std::optional<Message> message = Receive(kSocketFd, buffer);
-  if (!message) return;
-  ScreenServer server(message->header);
-  while (message && server.Handle(*message)) message = Receive(kSocketFd, buffer);
+  DaemonChannel daemon;
+  std::optional<Order> order = daemon.Receive();
+  if (!order || !std::holds_alternative<Resize>(*order)) return;
+  ScreenServer server(daemon, std::get<Resize>(*order));
+  const auto handle = [&server](const auto& message) { return server.Handle(message); };
+  while (order && std::visit(handle, *order)) order = daemon.Receive();
 }
 
 }  // namespace

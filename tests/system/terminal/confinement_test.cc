@@ -10,6 +10,7 @@
 
 #include "base/io.h"
 #include "supervisor/helpers/screen/confine.h"
+#include "supervisor/ipc/channel.h"
 #include "supervisor/ipc/screen_messages.h"
 #include "tests/support/check.h"
 #include "tests/support/system_test.h"
@@ -36,13 +37,15 @@ bool Map(size_t bytes, int protection) {
   return mmap(nullptr, bytes, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED;
 }
 
+bool SendOn(int fd) { return ipc::PacketSocket(UniqueFd(fd), ipc::Blocking::kNo).SendPacket("x"); }
+
 TEST(Confinement, KillsWhatReachesOut) {
   EXPECT_EQ(WhenConfined([] { return open("/dev/null", O_RDONLY | O_CLOEXEC) >= 0; }), "killed");
   EXPECT_EQ(WhenConfined([] { return socket(AF_UNIX, SOCK_STREAM, 0) >= 0; }), "killed");
   EXPECT_EQ(WhenConfined([] { return execl("/bin/true", "true", nullptr) == 0; }), "killed");
   EXPECT_EQ(WhenConfined([] { return fork() >= 0; }), "killed");
   EXPECT_EQ(WhenConfined([] { return kill(0, 0) == 0; }), "killed");
-  EXPECT_EQ(WhenConfined([] { return screen::Send(screen::kLifelineFd, {}, ""); }), "killed");
+  EXPECT_EQ(WhenConfined([] { return SendOn(screen::kLifelineFd); }), "killed");
   EXPECT_EQ(WhenConfined([] { return mprotect(nullptr, 0, PROT_EXEC) == 0; }), "killed");
   EXPECT_EQ(WhenConfined([] { return Map(4096, PROT_READ | PROT_EXEC); }), "killed");
 }

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "supervisor/helpers/launch/release_0_1.h"
 #include "supervisor/ipc/launch_record.h"
 #include "supervisor/ipc/launch_rules.h"
 #include "supervisor/ipc/rule_path.h"
@@ -41,8 +42,11 @@ TEST(LaunchRecord, NoTruncationIsAcceptedSinceItWouldDropRules) {
 
 TEST(LaunchRecord, AnotherVersionOrAnUnknownFieldIsRefused) {
   std::string bytes = EncodeLaunchRecord(FullRecord());
-  EXPECT_FALSE(DecodeLaunchRecord(std::string(bytes).replace(bytes.find('1'), 1, "2")));
-  EXPECT_FALSE(DecodeLaunchRecord(bytes.insert(bytes.size() - 1, std::string("Z\0", 2))));
+  EXPECT_FALSE(DecodeLaunchRecord(std::string(bytes).replace(bytes.find('2'), 1, "3")));
+  const std::string fields = bytes.substr(kLaunchRecordVersion.size() + sizeof(uint32_t));
+  const std::string version(kLaunchRecordVersion);
+  EXPECT_TRUE(DecodeLaunchRecord(version + ipc::Encode(fields)));
+  EXPECT_FALSE(DecodeLaunchRecord(version + ipc::Encode(fields + ipc::Encode(true))));
 }
 
 TEST(LaunchRecord, OneThatTheFirstReleaseQueuedIsUnderstood) {
@@ -52,7 +56,23 @@ TEST(LaunchRecord, OneThatTheFirstReleaseQueuedIsUnderstood) {
                               .cwd = "/srv",
                               .profile = "box",
                               .rules = {.home = "/home/a", .sandbox = {{.hidden = {"/h"}}}}};
-  EXPECT_TRUE(DecodeLaunchRecord({kBytes, sizeof kBytes - 1}) == expected);
+  EXPECT_TRUE(release_0_1::DecodeLaunchRecord({kBytes, sizeof kBytes - 1}) == expected);
+}
+
+TEST(LaunchRecord, EveryFieldOfTheFirstReleaseIsUnderstoodAndNoOther) {
+  constexpr char kBytes[] =
+      "ptyd-launch 1\nash\0a\0a.\0aa\nb\xff\0eA=1\0eB=\0c/srv\0d18446744073709551615\0i7\0u63\0pp\0"
+      "h/home/alice\0D~/a\0D/b\0P/bin/sh\0S\0N\0L\0R/r\0W/w\0H/h\0.";
+  std::string bytes(kBytes, sizeof kBytes - 1);
+  LaunchRecord expected = FullRecord();
+  expected.inheritance = {};
+  expected.trial = false;
+  EXPECT_TRUE(release_0_1::DecodeLaunchRecord(bytes) == expected);
+  for (size_t size = 0; size < bytes.size(); ++size) {
+    EXPECT_FALSE(release_0_1::DecodeLaunchRecord(bytes.substr(0, size))) << size;
+  }
+  bytes.insert(bytes.size() - 1, std::string("Z\0", 2));
+  EXPECT_FALSE(release_0_1::DecodeLaunchRecord(bytes));
 }
 
 TEST(RulePaths, MissingIsToldFromCannotLook) {

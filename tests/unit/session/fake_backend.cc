@@ -1,34 +1,29 @@
 #include "tests/unit/session/fake_backend.h"
 
-#include <sys/socket.h>
-
 #include <array>
 #include <cstdlib>
-#include <cstring>
 #include <utility>
 
 #include "base/io.h"
+#include "supervisor/ipc/channel.h"
 
 namespace ptyd::test {
 namespace {
 
-std::array<UniqueFd, kLaunchFdCount> ReceiveLaunchFds(int socket) {
-  std::array<int, kLaunchFdCount> fds{};
-  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(fds))> control{};
-  msghdr message{.msg_control = control.data(), .msg_controllen = control.size()};
-  if (recvmsg(socket, &message, MSG_CMSG_CLOEXEC) < 0 || (message.msg_flags & MSG_CTRUNC) != 0) {
-    std::abort();
-  }
-  std::memcpy(fds.data(), control.data() + CMSG_LEN(0), sizeof(fds));
-  return {UniqueFd(fds[0]), UniqueFd(fds[1]), UniqueFd(fds[2])};
+using LauncherChannel = ipc::Channel<FromLauncher, ToLauncher>;
+
+std::array<UniqueFd, kLaunchFdCount> ReceiveLaunchFds(UniqueFd socket) {
+  const LauncherChannel channel(std::move(socket), ipc::Blocking::kNo);
+  std::array<char, ipc::kMaxHeadBytes> buffer;
+  std::array<UniqueFd, kLaunchFdCount> fds;
+  if (channel.Receive(buffer, fds).status != ipc::Arrival::kMessage || !fds.back()) std::abort();
+  return fds;
 }
 
 }  // namespace
 
 void FakeCommand::Report(LaunchReport::Kind kind) {
-  const LaunchReport report{.kind = kind};
-  send(reports.get(), &report, sizeof(report), MSG_NOSIGNAL);
-  reports.Reset();
+  LauncherChannel(std::move(reports), ipc::Blocking::kNo).Send(LaunchReport{.kind = kind});
 }
 
 void FakeCommand::End(wire::Outcome::Result result) {
@@ -86,7 +81,7 @@ class FakeBackend::Handle : public Unit {
 
 std::unique_ptr<Unit> FakeBackend::Start(const UnitSpec& spec, UniqueFd launcher_socket,
                                          UnitListener& listener) {
-  auto fds = ReceiveLaunchFds(launcher_socket.get());
+  auto fds = ReceiveLaunchFds(std::move(launcher_socket));
   SetNonBlocking(fds[kTerminalFd].get()).IgnoreError();
   units_[spec.name] = {std::move(fds[kTerminalFd]), std::move(fds[kReportFd])};
   return std::make_unique<Handle>(*this, spec.name, listener);

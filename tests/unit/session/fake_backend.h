@@ -9,7 +9,7 @@
 
 #include "supervisor/daemon/loop/loop.h"
 #include "supervisor/daemon/session/interfaces/backend.h"
-#include "supervisor/ipc/launch_handshake.h"
+#include "supervisor/ipc/launch_messages.h"
 
 namespace ptyd::test {
 
