@@ -171,7 +171,7 @@ class World {
 
  private:
   static std::string Portrait(const Session& session) {
-    return Describe(session, Detail::kFull).SerializeAsString();
+    return Describe(session, Detail::kBrief).SerializeAsString();
   }
 
   // The script chooses the kind and the session, and gives the body's bytes as they are.
@@ -238,7 +238,7 @@ class World {
     FakeHost::Core& core = *host_.core;
     services_.emplace(Services{host_.backend, host_.gatekeeper, host_.audit, core.registry,
                                core.spawner, core.leases, extras_, extras_});
-    for (auto& client : clients_) client.emplace(*services_, budget_);
+    for (auto& client : clients_) client.emplace(*services_, share_);
     Settle();
   }
 
