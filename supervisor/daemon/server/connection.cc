@@ -18,8 +18,9 @@ namespace ptyd {
 namespace {
 
 constexpr size_t kReceiveBytes = 64 * kKiB;
-// A connection that holds no more than this is never closed for the memory of its user's others.
-constexpr size_t kOrdinaryBufferBytes = 80 * kKiB;
+// A connection with no more than this waiting is never closed for the memory that its user's other
+// connections hold. It is room for a frame that is parsed on the loop, and one more read.
+constexpr size_t kOrdinaryBufferBytes = 160 * kKiB;
 // With this much unsent, no more requests are taken.
 constexpr size_t kMaxUnsentBytes = 256 * kKiB;
 constexpr std::chrono::milliseconds kUnhurriedDelay{50};
@@ -213,7 +214,7 @@ void Connection::Rearm() {
 void Connection::Charge() {
   if (closed_) return;
   const size_t bytes = (in_ ? in_peak_ : 0) + out_.size();
-  const bool grew = bytes > buffers_.amount() && bytes > kOrdinaryBufferBytes;
+  const bool grew = bytes > buffers_.amount() && undelivered() + unsent() > kOrdinaryBufferBytes;
   buffers_.Resize(bytes);
   if (!grew || share_.memory.CheckRoom(0).ok()) return;
   Refuse(MakeError(wire::Error::LIMIT_REACHED,

@@ -72,24 +72,25 @@ TEST_F(Guards, AProfilesQuotaEvictsNobodyElsesResults) {
   EXPECT_EQ(StatusOf(kept, "bob")["result"].text(), "success");
 }
 
+// Only root's signals are calls to systemd. Another user's are sent by a thread of the daemon.
 TEST_F(Guards, CancelledCallsToSystemdStillCountAgainstTheirUser) {
-  Driver alice(daemon(), "alice");
+  Driver root(daemon(), "root");
   Driver bob(daemon(), "bob");
-  const std::string alices = alice.Spawn("exec cat");
+  const std::string roots = root.Spawn("exec cat");
   const std::string bobs = bob.Spawn("exec cat");
   const pid_t bus = std::stoi(daemon().Property("dbus.service", "MainPID"));
   kill(bus, SIGSTOP);
   for (int i = 0; i < 512; ++i) {
     wire::Request cancel;
-    cancel.mutable_cancel()->set_request(alice.Send(SignalRequest(alices, SIGCONT)));
-    alice.Send(cancel);
+    cancel.mutable_cancel()->set_request(root.Send(SignalRequest(roots, SIGCONT)));
+    root.Send(cancel);
   }
-  const wire::Reply refused = alice.Ask(SignalRequest(alices, SIGCONT));
+  const wire::Reply refused = root.Ask(SignalRequest(roots, SIGCONT));
   const uint64_t admitted = bob.Send(SignalRequest(bobs, SIGCONT));
   kill(bus, SIGCONT);
   EXPECT_CONTAINS(refused.error().message(), "limit of 512 waiting signals");
   EXPECT_EQ(Refusal(bob.Receive(admitted)), "none");
-  EXPECT_EQ(Refusal(alice.Ask(SignalRequest(alices, SIGCONT))), "none");
+  EXPECT_EQ(Refusal(root.Ask(SignalRequest(roots, SIGCONT))), "none");
 }
 
 }  // namespace

@@ -228,13 +228,13 @@ TEST_F(Fairness, ListStreamsAreWithinTheShare) {
 }
 
 TEST_F(Fairness, ACancelledRequestCountsUntilItsWorkIsOver) {
-  Driver alice(daemon(), "alice");
-  wire::Request signal = SignalRequest(alice.Spawn("exec sleep 300"), SIGWINCH);
+  Driver root(daemon(), "root");
+  wire::Request signal = SignalRequest(root.Spawn("exec sleep 300"), SIGWINCH);
   // As a `signal` has no such field, it keeps these bytes unread.
   wire::Chunk padding;
   padding.set_data(std::string(3 * kMiB, 'x'));
   ASSERT_TRUE(signal.mutable_signal()->MergeFromString(padding.SerializeAsString()));
-  // While the bus is stopped, no signal's call on systemd can finish.
+  // While the bus is stopped, no signal of root's can finish, since those are calls to systemd.
   const pid_t bus = std::stoi(daemon().Property("dbus.service", "MainPID"));
   ASSERT_EQ(kill(bus, SIGSTOP), 0);
   const absl::Cleanup resume = [bus] { kill(bus, SIGCONT); };
@@ -242,9 +242,9 @@ TEST_F(Fairness, ACancelledRequestCountsUntilItsWorkIsOver) {
   for (size_t held = 0; held <= kUserBufferBytes && answer.starts_with("CANCELLED");
        held += 3 * kMiB) {
     wire::Request cancel;
-    cancel.mutable_cancel()->set_request(alice.Send(signal));
-    alice.Send(cancel);
-    answer = RefusalAndCause(alice.Receive(cancel.cancel().request()));
+    cancel.mutable_cancel()->set_request(root.Send(signal));
+    root.Send(cancel);
+    answer = RefusalAndCause(root.Receive(cancel.cancel().request()));
   }
   EXPECT_CONTAINS(answer, kBuffersFull);
 }
