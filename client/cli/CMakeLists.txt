@@ -1,17 +1,20 @@
 find_package(nlohmann_json REQUIRED)
 
-# What commands are made of.
+# The parts that unit tests link too.
 add_library(ptyd_cli STATIC attach/piped_input.cc json.cc signals.cc spawn_options.cc)
 target_link_libraries(ptyd_cli PUBLIC ptyd_command_line ptyd_json nlohmann_json::nlohmann_json)
 
 add_executable(ptyctl
-  commands/attach.cc
-  attach/attached.cc
-  commands/check.cc
   commands.cc
+  secret.cc
+  attach/attached.cc
+  attach/detach_keys.cc
+  attach/session_input.cc
+  attach/session_output.cc
+  commands/attach.cc
+  commands/check.cc
   commands/complete.cc
   commands/control.cc
-  attach/detach_keys.cc
   commands/export.cc
   commands/history.cc
   commands/list.cc
@@ -20,12 +23,9 @@ add_executable(ptyctl
   commands/read.cc
   commands/run.cc
   commands/screen.cc
-  secret.cc
-  attach/session_input.cc
-  attach/session_output.cc
   commands/status.cc
-  text_json.cc
   commands/wait.cc
+  commands/web.cc
   commands/write.cc
 )
 target_link_libraries(ptyctl PRIVATE ptyd_cli ptyd_command_line_main ptyd_mcp ptyd_outlet)

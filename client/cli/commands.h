@@ -4,6 +4,8 @@
 
 #include "client/command_line/command.h"
 
+// ptyctl's subcommands, which are in commands/. To add one, write a Command there, declare its
+// factory here, and give it a row in commands.cc. --help and the shells' completions follow.
 namespace ptyd::cli {
 
 std::unique_ptr<Command> MakeAttachCommand();

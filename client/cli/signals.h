@@ -10,8 +10,9 @@
 
 namespace ptyd::cli {
 
-// Turns signals into events of a poll loop while it lives; only one can. Unlike a signalfd, it lets
-// them interrupt a write to a stalled reader. Signals that were ignored, as by nohup, stay so.
+// Turns signals into events of a poll loop: poll fd(), then call Take(). Only one can exist at a
+// time. Unlike a signalfd, it lets a signal interrupt a write to a stalled reader. Signals that
+// were ignored, as by nohup, stay ignored.
 class SignalQueue {
  public:
   SignalQueue(Pipe pipe, std::initializer_list<int> signals);

@@ -10,6 +10,9 @@
 #include "client/command_line/options.h"
 #include "ptyd/client.h"
 
+// The frame of a program with subcommands, which ptyctl and ptyd-web share. The program defines
+// Commands(). main.cc parses the global options, constructs the chosen Command, has it declare its
+// own options, parses those, and runs it.
 namespace ptyd::cli {
 
 // ptyctl's own exit statuses, as those of timeout(1) and env(1).
@@ -24,7 +27,7 @@ struct Globals {
   ConnectOptions connect{.allow_broken_policy = true};
   std::vector<std::string> hosts;
   bool json = false;
-  // As main got it, for a command that another program carries out.
+  // main's argv, for a command that hands over to another program.
   char** command_line = nullptr;
 };
 
@@ -51,6 +54,7 @@ struct CommandEntry {
   bool takes_many_hosts = false;
 };
 
+// Each program defines this.
 std::span<const CommandEntry> Commands();
 
 }  // namespace ptyd::cli

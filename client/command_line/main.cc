@@ -138,7 +138,8 @@ int ExitStatusOfError(const absl::Status& error) {
   }
 }
 
-// Else the socket could get the number of a closed stream, and be sent a session's output.
+// If standard output were closed, the daemon's socket could get its number, and we would print a
+// session's output into that socket.
 void FillClosedStandardStreams() {
   for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) {
     if (fcntl(fd, F_GETFD) < 0) open("/dev/null", O_RDONLY | O_CLOEXEC);

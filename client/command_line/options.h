@@ -13,8 +13,13 @@
 
 namespace ptyd::cli {
 
-// What one command accepts, bound to the variables that receive it. It gives both the parser and
-// the help. `names` is "--tail" or "-i,--ignore-case"; all texts must be literals.
+// The options and arguments of one command. They are declared once, and that gives the parser, the
+// help and the shells' completions:
+//
+//   options.Argument("ID", session_);
+//   options.Flag("-f,--follow", follow_, "Keep printing");
+//
+// Parse() then fills the variables. The texts are not copied, so they must be literals.
 class Options {
  public:
   using Setter = std::function<absl::Status(const std::string& value)>;

@@ -24,10 +24,10 @@ absl::Status Print(std::string_view text);
 // "ptyctl: <message>" on standard error. Each line of it is made printable.
 void Warn(std::string_view message);
 void WarnOfGap(const Gap& gap);
-// What those two write.
+// The texts that Warn and WarnOfGap write.
 std::string WarningText(std::string_view message);
 std::string GapWarningText(const Gap& gap);
-// Says nothing unless some did.
+// Says nothing unless processes outlived the session.
 void WarnOfEscapedProcesses(const SessionInfo& session);
 
 // The exit status for a session that has exited. If the command did not end by itself, which the

@@ -11,7 +11,7 @@
 // Values as people type and read them.
 namespace ptyd::cli {
 
-// An unset shell variable must not choose a default: a wider scope, no sandbox, another directory.
+// Refuses "". Otherwise `--profile "$UNSET"` would silently mean the default, which can be wider.
 absl::StatusOr<std::string> NotEmpty(const std::string& text);
 absl::StatusOr<uint64_t> ParseCount(std::string_view text);
 absl::StatusOr<uint32_t> ParseCount32(std::string_view text);

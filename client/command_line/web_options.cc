@@ -1,15 +1,10 @@
 #include "client/command_line/web_options.h"
 
-#include <unistd.h>
-
-#include <cerrno>
 #include <limits>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/strip.h"
-#include "base/paths.h"
 #include "base/units.h"
-#include "client/cli/commands.h"
 #include "client/command_line/values.h"
 
 namespace ptyd::cli {
@@ -37,21 +32,6 @@ absl::StatusOr<std::chrono::milliseconds> ParseIdleTimeout(const std::string& te
   return timeout;
 }
 
-class WebCommand : public Command {
- public:
-  void Declare(Options& options) override { DeclareWebOptions(options, web_); }
-
-  absl::StatusOr<int> Run(const Globals& globals) override {
-    const std::string program = ProgramPath("ptyd-web");
-    execv(program.c_str(), globals.command_line);
-    const int error = errno;
-    return ErrnoError(error, "the package ptyd-web is needed: cannot run " + program);
-  }
-
- private:
-  WebOptions web_;
-};
-
 }  // namespace
 
 void DeclareWebOptions(Options& options, WebOptions& web) {
@@ -70,7 +50,5 @@ void DeclareWebOptions(Options& options, WebOptions& web) {
                 "Remove the page's idle, unwatched shells; default 30min");
   options.Example("ptyctl -H build1 web", "Supervise another host's sessions");
 }
-
-std::unique_ptr<Command> MakeWebCommand() { return std::make_unique<WebCommand>(); }
 
 }  // namespace ptyd::cli

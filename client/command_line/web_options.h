@@ -9,8 +9,8 @@
 
 namespace ptyd::cli {
 
-// `ptyctl web` checks and describes these. Then ptyd-web, which takes the same command line, uses
-// them: so ptyctl carries no web server.
+// The options of `ptyctl web`. ptyctl checks them and prints their help, and then runs ptyd-web
+// with the same command line.
 struct WebOptions {
   uint16_t port = 7683;
   std::vector<std::string> origins;

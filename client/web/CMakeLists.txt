@@ -8,9 +8,11 @@ add_library(ptyd_web_http STATIC http/http.cc)
 target_link_libraries(ptyd_web_http PUBLIC ptyd_base Threads::Threads PRIVATE Boost::headers)
 
 add_library(ptyd_web STATIC
-  http/access.cc bodies.cc call.cc opencode/checkpoint.cc documents.cc event_feed.cc failure.cc
-  opencode/framing.cc http/listener.cc browser/page_relay.cc browser/page_routes.cc opencode/pty_events.cc opencode/pty_relay.cc opencode/pty_routes.cc
-  relay.cc resize_bursts.cc router.cc opencode/scope.cc opencode/shells.cc http/url.cc opencode/utf16.cc browser/workspace.cc)
+  bodies.cc documents.cc failure.cc relay.cc request_context.cc resize_bursts.cc router.cc shells.cc
+  browser/page_relay.cc browser/page_routes.cc browser/workspace.cc
+  http/access.cc http/listener.cc http/url.cc
+  opencode/checkpoint.cc opencode/framing.cc opencode/project_scope.cc opencode/pty_events.cc
+  opencode/pty_relay.cc opencode/pty_routes.cc opencode/utf16.cc)
 target_link_libraries(ptyd_web
   PUBLIC ptyd_client ptyd_pool ptyd_terminal ptyd_web_http
   PRIVATE ptyd_json ptyd_page absl::cord Boost::headers nlohmann_json::nlohmann_json)

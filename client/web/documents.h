@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "client/web/failure.h"
-#include "client/web/opencode/shells.h"
+#include "client/web/shells.h"
 #include "ptyd/session.h"
 
 // The JSON that the gateway sends. Bytes that are not UTF-8 become U+FFFD.

@@ -5,6 +5,8 @@
 
 #include "base/status.h"
 
+// Routes fail with an absl::Status, whether the gateway refuses the request or the daemon does.
+// ExplainFailure turns either into what the peer is told.
 namespace ptyd::web {
 
 enum HttpStatus : unsigned {
@@ -29,7 +31,7 @@ inline constexpr std::string_view kInPath = "Params";
 inline constexpr std::string_view kInQuery = "Query";
 inline constexpr std::string_view kInBody = "Payload";
 
-// The gateway's own refusals. They travel as a Status, beside those of the client library.
+// The gateway's own refusals. The Status carries the HTTP status.
 absl::Status Refusal(HttpStatus status, std::string_view message);
 absl::Status BadRequest(std::string_view part, std::string_view message);
 absl::Status NoSuchSession();
@@ -37,7 +39,7 @@ absl::Status NoSuchSession();
 struct Failure {
   HttpStatus status = kInternalServerError;
   std::string message;
-  // For kBadRequest.
+  // For kBadRequest: kInPath, kInQuery or kInBody.
   std::string part;
   bool no_such_session = false;
 };

@@ -13,9 +13,9 @@
 namespace ptyd::web {
 namespace {
 
-enum class Needs {
+enum class Auth {
   // The page's own files, which hold nothing of the user's.
-  kNothing,
+  kNone,
   kPassword,
   kTicketOrPassword,
 };
@@ -24,9 +24,9 @@ struct Route {
   const char* method;
   // "*" is a session's id. Those of opencode also exist below /api.
   const char* pattern;
-  absl::Status (*answer)(Call& call, Client& client);
-  Needs needs = Needs::kPassword;
-  // It goes on for as long as its peer likes, so it borrows no Client from the pool.
+  absl::Status (*answer)(RequestContext& context, Client& client);
+  Auth auth = Auth::kPassword;
+  // The answer lasts as long as the peer likes, so it gets its own Client, not one of the pool's.
   bool streams = false;
 };
 
@@ -38,20 +38,20 @@ constexpr Route kRoutes[] = {
     {"PUT", "/pty/*", UpdatePty},
     {"DELETE", "/pty/*", DeletePty},
     {"POST", "/pty/*/connect-token", IssuePtyTicket},
-    {"GET", "/pty/*/connect", ConnectToPty, Needs::kTicketOrPassword, true},
-    {"GET", "/event", StreamPtyEvents, Needs::kPassword, true},
+    {"GET", "/pty/*/connect", ConnectToPty, Auth::kTicketOrPassword, true},
+    {"GET", "/event", StreamPtyEvents, Auth::kPassword, true},
 
     {"GET", "/web/sessions", ListSessions},
     {"POST", "/web/shells", OpenShell},
     {"POST", "/web/sessions/*/stop", StopSession},
     {"DELETE", "/web/sessions/*", RemoveSession},
     {"POST", "/web/sessions/*/connect-token", IssueSessionTicket},
-    {"GET", "/web/sessions/*/connect", ConnectToSession, Needs::kTicketOrPassword, true},
-    {"GET", "/web/events", StreamSessionEvents, Needs::kPassword, true},
+    {"GET", "/web/sessions/*/connect", ConnectToSession, Auth::kTicketOrPassword, true},
+    {"GET", "/web/events", StreamSessionEvents, Auth::kPassword, true},
 
-    {"GET", "/", GetPageHtml, Needs::kNothing},
-    {"GET", "/main.js", GetPageScript, Needs::kNothing},
-    {"GET", "/page.css", GetPageStyle, Needs::kNothing},
+    {"GET", "/", GetPageHtml, Auth::kNone},
+    {"GET", "/main.js", GetPageScript, Auth::kNone},
+    {"GET", "/page.css", GetPageStyle, Auth::kNone},
 };
 
 Dialect DialectOf(const Url& url) {
@@ -62,8 +62,8 @@ Dialect DialectOf(const Url& url) {
 }
 
 // The id in the path, which is empty if the route has none; or nullopt if the path is another.
-std::optional<std::string> MatchPath(const Route& route, const Call& call) {
-  const auto path = std::span(call.url.path).subspan(call.dialect == Dialect::kApi ? 1 : 0);
+std::optional<std::string> MatchPath(const Route& route, const RequestContext& context) {
+  const auto path = std::span(context.url.path).subspan(context.dialect == Dialect::kApi ? 1 : 0);
   const std::vector<absl::string_view> pattern =
       absl::StrSplit(route.pattern, '/', absl::SkipEmpty());
   if (pattern.size() != path.size()) return std::nullopt;
@@ -78,81 +78,82 @@ std::optional<std::string> MatchPath(const Route& route, const Call& call) {
   return id;
 }
 
-absl::Status Authenticate(const Call& call, Needs needs) {
-  if (needs == Needs::kNothing) return absl::OkStatus();
-  const std::string ticket = call.Parameter("ticket").value_or("");
-  if (needs == Needs::kTicketOrPassword && !ticket.empty()) {
-    return call.gateway.tickets.Redeem(ticket, call.id, MonotonicNow());
+absl::Status Authenticate(const RequestContext& context, Auth auth) {
+  if (auth == Auth::kNone) return absl::OkStatus();
+  const std::string ticket = context.Parameter("ticket").value_or("");
+  if (auth == Auth::kTicketOrPassword && !ticket.empty()) {
+    return context.gateway.tickets.Redeem(ticket, context.id, MonotonicNow());
   }
-  return call.gateway.access.CheckPassword(call.exchange.request(), call.url);
+  return context.gateway.access.CheckPassword(context.exchange.request(), context.url);
 }
 
-absl::Status Follow(const Route& route, Call& call) {
-  PTYD_RETURN_IF_ERROR(Authenticate(call, route.needs));
-  if (!call.id.empty() && !absl::StartsWith(call.id, "pty")) {
+absl::Status RunRoute(const Route& route, RequestContext& context) {
+  PTYD_RETURN_IF_ERROR(Authenticate(context, route.auth));
+  if (!context.id.empty() && !absl::StartsWith(context.id, "pty")) {
     return BadRequest(kInPath, absl::StrCat(R"(Expected a string starting with "pty", got ")",
-                                            call.id, "\"\n  at [\"ptyID\"]"));
+                                            context.id, "\"\n  at [\"ptyID\"]"));
   }
   if (!route.streams) {
-    PTYD_ASSIGN_OR_RETURN(const ClientPool::Loan client, call.gateway.clients.Borrow());
-    return route.answer(call, *client);
+    PTYD_ASSIGN_OR_RETURN(const ClientPool::Loan client, context.gateway.clients.Borrow());
+    return route.answer(context, *client);
   }
-  PTYD_ASSIGN_OR_RETURN(Client client, call.gateway.clients.Dedicated());
-  return route.answer(call, client);
+  PTYD_ASSIGN_OR_RETURN(Client client, context.gateway.clients.Dedicated());
+  return route.answer(context, client);
 }
 
 // A browser asks this, with no password, before a page of another origin may send a request.
-absl::Status AnswerPreflight(Call& call, const std::string& methods) {
-  call.response_headers["access-control-allow-methods"] = methods;
-  call.response_headers["access-control-allow-headers"] =
+absl::Status AnswerPreflight(RequestContext& context, const std::string& methods) {
+  context.response_headers["access-control-allow-methods"] = methods;
+  context.response_headers["access-control-allow-headers"] =
       "authorization, content-type, x-opencode-directory, x-opencode-ticket";
-  return call.AnswerNothing();
+  return context.AnswerNothing();
 }
 
-absl::Status FindAndFollow(Call& call) {
-  const std::string& method = call.exchange.request().method;
+absl::Status FindAndRunRoute(RequestContext& context) {
+  const std::string& method = context.exchange.request().method;
   std::vector<std::string> methods;
   for (const Route& route : kRoutes) {
-    const std::optional<std::string> id = MatchPath(route, call);
+    const std::optional<std::string> id = MatchPath(route, context);
     if (!id) continue;
-    call.id = *id;
-    if (method == route.method) return Follow(route, call);
+    context.id = *id;
+    if (method == route.method) return RunRoute(route, context);
     methods.emplace_back(route.method);
   }
   const std::string allowed = absl::StrJoin(methods, ", ");
-  if (method == "OPTIONS") return AnswerPreflight(call, allowed);
-  PTYD_RETURN_IF_ERROR(Authenticate(call, Needs::kPassword));
+  if (method == "OPTIONS") return AnswerPreflight(context, allowed);
+  PTYD_RETURN_IF_ERROR(Authenticate(context, Auth::kPassword));
   if (methods.empty()) return Refusal(kNotFound, "No such route");
-  call.response_headers["allow"] = allowed;
+  context.response_headers["allow"] = allowed;
   return Refusal(kMethodNotAllowed, "This route takes only " + allowed);
 }
 
-absl::Status CheckAndAnswer(Call& call) {
-  PTYD_RETURN_IF_ERROR(call.gateway.access.CheckSite(call.exchange.request()));
-  if (const std::string origin = call.Header("origin"); !origin.empty()) {
-    call.response_headers["access-control-allow-origin"] = origin;
+absl::Status CheckAndAnswer(RequestContext& context) {
+  PTYD_RETURN_IF_ERROR(context.gateway.access.CheckSite(context.exchange.request()));
+  if (const std::string origin = context.Header("origin"); !origin.empty()) {
+    context.response_headers["access-control-allow-origin"] = origin;
   }
-  return FindAndFollow(call);
+  return FindAndRunRoute(context);
 }
 
-void AnswerFailure(Call& call, const Failure& failure) {
+void AnswerFailure(RequestContext& context, const Failure& failure) {
   if (failure.status == kUnauthorized) {
-    call.response_headers["www-authenticate"] = R"(Basic realm="Secure Area")";
+    context.response_headers["www-authenticate"] = R"(Basic realm="Secure Area")";
   }
   const bool plain = failure.status == kUnsupportedMediaType;
-  call.Answer(failure.status, plain ? "text/plain" : "application/json",
-              plain ? failure.message : FailureJson(call.dialect, failure, call.id))
+  context
+      .Answer(failure.status, plain ? "text/plain" : "application/json",
+              plain ? failure.message : FailureJson(context.dialect, failure, context.id))
       .IgnoreError();
 }
 
 }  // namespace
 
 void Dispatch(Gateway& gateway, Exchange& exchange) {
-  Call call{gateway, exchange, ParseUrl(exchange.request().target)};
-  call.dialect = DialectOf(call.url);
-  call.response_headers = {{"cache-control", "no-store"}, {"x-content-type-options", "nosniff"}};
-  const absl::Status status = CheckAndAnswer(call);
-  if (!status.ok()) AnswerFailure(call, ExplainFailure(status));
+  RequestContext context{gateway, exchange, ParseUrl(exchange.request().target)};
+  context.dialect = DialectOf(context.url);
+  context.response_headers = {{"cache-control", "no-store"}, {"x-content-type-options", "nosniff"}};
+  const absl::Status status = CheckAndAnswer(context);
+  if (!status.ok()) AnswerFailure(context, ExplainFailure(status));
 }
 
 }  // namespace ptyd::web

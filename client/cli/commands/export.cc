@@ -88,7 +88,7 @@ class ExportCommand : public Command {
     do {
       PTYD_ASSIGN_OR_RETURN(const RecordingPage page, client.Export(session_, offset));
       if (page.session) {
-        // A name could pass to another session between two pages.
+        // Go on by id: between two pages, the name could pass to another session.
         session_ = page.session->id;
         PTYD_RETURN_IF_ERROR(AsciicastWriter::WriteHeader(*page.session));
       }

@@ -47,7 +47,7 @@ class PolicyCheckCommand : public Command {
   std::optional<std::string> file_;
 };
 
-// The caller's own, unless the spawn sets one.
+// The PATH that the command would get: the caller's, unless the spawn sets one.
 std::string SearchPathOf(const SpawnOptions& spawn, const Surroundings& inherited) {
   std::string path = "/bin:/usr/bin";
   const auto take_from = [&](const std::vector<std::string>& env) {
@@ -60,7 +60,8 @@ std::string SearchPathOf(const SpawnOptions& spawn, const Surroundings& inherite
   return path;
 }
 
-// The daemon opens no path for a client, so it is given what the launcher would arrive at.
+// The daemon opens no path for a client. So the directory and the program are resolved here, as the
+// launcher would resolve them.
 void ResolvePaths(SpawnOptions& spawn, const Surroundings& inherited) {
   namespace fs = std::filesystem;
   std::error_code error;

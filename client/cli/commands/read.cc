@@ -1,5 +1,5 @@
 #include "client/cli/commands.h"
-#include "client/cli/text_json.h"
+#include "client/cli/json.h"
 #include "client/command_line/print.h"
 #include "ptyd/text.h"
 

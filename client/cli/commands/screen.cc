@@ -1,7 +1,7 @@
 #include "ptyd/screen.h"
 
 #include "client/cli/commands.h"
-#include "client/cli/text_json.h"
+#include "client/cli/json.h"
 #include "client/command_line/print.h"
 
 namespace ptyd::cli {

@@ -1,6 +1,5 @@
 #include "client/cli/commands.h"
 #include "client/cli/json.h"
-#include "client/cli/text_json.h"
 #include "client/command_line/print.h"
 #include "ptyd/text.h"
 
@@ -53,7 +52,7 @@ class WaitCommand final : public Command {
     if (json) PTYD_RETURN_IF_ERROR(PrintWaitJson(result));
     const bool timed_out = result.reason == WaitResult::Reason::kTimeout;
     if (!timed_out && result.reason != WaitResult::Reason::kExit) return 0;
-    // The match may have been in what was dropped.
+    // The pattern may have been in output that is no longer kept.
     if (pattern_) {
       for (const Gap& gap : result.text.gaps) WarnOfGap(gap);
     }

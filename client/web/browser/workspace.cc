@@ -8,7 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/log.h"
 #include "client/web/failure.h"
-#include "client/web/opencode/shells.h"
+#include "client/web/shells.h"
 
 namespace ptyd::web {
 namespace {
@@ -51,7 +51,7 @@ class IdleShellSweeper {
     return next;
   }
 
-  // Output is no event on the list, so only a fresh look can tell.
+  // The list stream does not report output, so this asks for the session's cursor.
   void RemoveUnlessUsed(const std::string& id, const LastUse& use) {
     shells_.erase(id);
     const absl::StatusOr<SessionInfo> shell = client_.Status(id);
@@ -74,7 +74,7 @@ bool IsWorkspaceShell(const SessionInfo& session) {
 absl::StatusOr<SessionInfo> Workspace::Open(Client& client, const std::string& name) {
   const std::lock_guard lock(mutex_);
   absl::StatusOr<SessionInfo> shell = FindOrStart(client, name);
-  // Another process was quicker, and the daemon let only one of us have the name.
+  // Another process was quicker, and has taken the name.
   if (GetErrorReason(shell.status()) == ErrorReason::kNameTaken) return FindOrStart(client, name);
   return shell;
 }

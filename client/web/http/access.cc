@@ -16,7 +16,7 @@ namespace {
 constexpr size_t kTicketDigits = 32;
 constexpr uint16_t kHttpPort = 80;
 
-// Takes as long wherever the two differ.
+// Takes the same time wherever the two differ, so that timing reveals nothing.
 bool SameSecret(std::string_view given, std::string_view secret) {
   size_t difference = given.size() ^ secret.size();
   for (size_t i = 0; i < given.size(); ++i) {

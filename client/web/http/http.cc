@@ -50,9 +50,9 @@ struct Completion {
 };
 
 // A socket with an event loop of its own, which runs only inside these calls.
-class Link {
+class BlockingSocket {
  public:
-  explicit Link(UniqueFd fd) {
+  explicit BlockingSocket(UniqueFd fd) {
     socket_.assign(asio::ip::tcp::v4(), fd.get());
     std::ignore = fd.Release();
     socket_.set_option(asio::ip::tcp::no_delay(true));
@@ -127,17 +127,17 @@ class Link {
 class EndlessBody : public BodyStream {
  public:
   // The peer has nothing more to say, so whatever comes is its hang-up.
-  explicit EndlessBody(Link& link) : link_(link) {
-    link.socket().async_wait(TcpSocket::wait_read,
-                             [&link](const ErrorCode& /*error*/) { link.Drop(); });
+  explicit EndlessBody(BlockingSocket& peer) : peer_(peer) {
+    peer.socket().async_wait(TcpSocket::wait_read,
+                             [&peer](const ErrorCode& /*error*/) { peer.Drop(); });
   }
 
-  void Send(std::string_view data) override { link_.Write(data); }
-  void Wait(int fd, Instant deadline) override { link_.Wait(fd, deadline); }
-  bool open() const override { return link_.socket().is_open(); }
+  void Send(std::string_view data) override { peer_.Write(data); }
+  void Wait(int fd, Instant deadline) override { peer_.Wait(fd, deadline); }
+  bool open() const override { return peer_.socket().is_open(); }
 
  private:
-  Link& link_;
+  BlockingSocket& peer_;
 };
 
 // Peers refuse a reason that is not whole UTF-8, wherever it was cut.
@@ -149,10 +149,11 @@ std::string CloseReason(std::string_view text) {
   return reason;
 }
 
-// The link's loop must not run again once this is destroyed.
+// The socket's loop must not run again once this is destroyed.
 class BeastWebSocket : public WebSocket {
  public:
-  BeastWebSocket(Link& link, const ParsedRequest& request) : link_(link), stream_(link.socket()) {
+  BeastWebSocket(BlockingSocket& peer, const ParsedRequest& request)
+      : peer_(peer), stream_(peer.socket()) {
     // Receive applies the limit, so that the peer is told what it is.
     stream_.read_message_max(0);
     stream_.auto_fragment(false);
@@ -162,11 +163,11 @@ class BeastWebSocket : public WebSocket {
 
   void SendText(std::string_view text) override { Send(false, text); }
   void SendBinary(std::string_view data) override { Send(true, data); }
-  void Wait(int fd, Instant deadline) override { link_.Wait(fd, deadline); }
+  void Wait(int fd, Instant deadline) override { peer_.Wait(fd, deadline); }
   bool open() const override { return open_; }
 
   std::optional<Message> Receive() override {
-    for (link_.Poll(); open_ && read_.has_value(); link_.Poll()) {
+    for (peer_.Poll(); open_ && read_.has_value(); peer_.Poll()) {
       if (read_->failed()) {
         open_ = false;
       } else if (inbox_.size() > kMaxMessageBytes) {
@@ -189,7 +190,7 @@ class BeastWebSocket : public WebSocket {
 
  private:
   void Run(std::chrono::seconds timeout, const std::function<void(Completion)>& start) {
-    if (open_ && link_.Await(FromNow(timeout), start)) open_ = false;
+    if (open_ && peer_.Await(FromNow(timeout), start)) open_ = false;
   }
 
   void Send(bool binary, std::string_view data) {
@@ -212,7 +213,7 @@ class BeastWebSocket : public WebSocket {
     return message;
   }
 
-  Link& link_;
+  BlockingSocket& peer_;
   beast::flat_buffer inbox_;
   std::optional<ErrorCode> read_;
   beast::websocket::stream<TcpSocket&, /*deflateSupported=*/false> stream_;
@@ -245,30 +246,30 @@ Request PlainRequest(ParsedRequest& parsed) {
 
 class BeastExchange : public Exchange {
  public:
-  BeastExchange(Link& link, ParsedRequest parsed)
-      : link_(link), parsed_(std::move(parsed)), request_(PlainRequest(parsed_)) {}
+  BeastExchange(BlockingSocket& peer, ParsedRequest parsed)
+      : peer_(peer), parsed_(std::move(parsed)), request_(PlainRequest(parsed_)) {}
 
   const Request& request() const override { return request_; }
 
   void Respond(const Response& response) override {
     reusable_ = parsed_.keep_alive() && !request_.wants_websocket;
     const std::string head = Head(response, response.body.size(), reusable_);
-    link_.Write(parsed_.method() == http::verb::head ? head : head + response.body);
+    peer_.Write(parsed_.method() == http::verb::head ? head : head + response.body);
   }
 
   std::unique_ptr<BodyStream> StartBody(const Response& head) override {
-    link_.Write(Head(head, std::nullopt, /*keep_alive=*/false));
-    return std::make_unique<EndlessBody>(link_);
+    peer_.Write(Head(head, std::nullopt, /*keep_alive=*/false));
+    return std::make_unique<EndlessBody>(peer_);
   }
 
   std::unique_ptr<WebSocket> Upgrade() override {
-    return std::make_unique<BeastWebSocket>(link_, parsed_);
+    return std::make_unique<BeastWebSocket>(peer_, parsed_);
   }
 
   bool reusable() const { return reusable_; }
 
  private:
-  Link& link_;
+  BlockingSocket& peer_;
   ParsedRequest parsed_;
   Request request_;
   bool reusable_ = false;
@@ -287,7 +288,7 @@ Response AnswerToMalformed(const ErrorCode& error) {
 }
 
 // Beast 1.74's own reading loop overlooks both limits, depending on how the bytes arrive.
-ErrorCode Parse(Link& link, beast::flat_buffer& buffer, RequestParser& parser) {
+ErrorCode Parse(BlockingSocket& peer, beast::flat_buffer& buffer, RequestParser& parser) {
   const Instant deadline = FromNow(kRequestTimeout);
   size_t parsed = 0;
   while (true) {
@@ -298,21 +299,21 @@ ErrorCode Parse(Link& link, beast::flat_buffer& buffer, RequestParser& parser) {
     parsed += taken;
     if (in_header && parsed > kMaxHeaderBytes) return http::error::header_limit;
     if (parsed + buffer.size() > kMaxWireBytes) return http::error::body_limit;
-    if (error == http::error::need_more) error = link.Read(buffer, deadline);
+    if (error == http::error::need_more) error = peer.Read(buffer, deadline);
     if (error || parser.is_done()) return error;
   }
 }
 
-std::optional<ParsedRequest> ReadRequest(Link& link, beast::flat_buffer& buffer) {
+std::optional<ParsedRequest> ReadRequest(BlockingSocket& peer, beast::flat_buffer& buffer) {
   RequestParser parser;
   parser.header_limit(kMaxHeaderBytes);
   parser.body_limit(kMaxBodyBytes);
-  const ErrorCode error = Parse(link, buffer, parser);
+  const ErrorCode error = Parse(peer, buffer, parser);
   if (!error) return parser.release();
   if (parser.got_some()) {
     const Response refusal = AnswerToMalformed(error);
-    link.Write(Head(refusal, refusal.body.size(), /*keep_alive=*/false) + refusal.body);
-    link.Linger();
+    peer.Write(Head(refusal, refusal.body.size(), /*keep_alive=*/false) + refusal.body);
+    peer.Linger();
   }
   return std::nullopt;
 }
@@ -320,10 +321,10 @@ std::optional<ParsedRequest> ReadRequest(Link& link, beast::flat_buffer& buffer)
 }  // namespace
 
 absl::Status ServeHttp(UniqueFd socket, const Handler& handler) try {
-  Link link(std::move(socket));
+  BlockingSocket peer(std::move(socket));
   beast::flat_buffer buffer;
-  while (std::optional<ParsedRequest> parsed = ReadRequest(link, buffer)) {
-    BeastExchange exchange(link, *std::move(parsed));
+  while (std::optional<ParsedRequest> parsed = ReadRequest(peer, buffer)) {
+    BeastExchange exchange(peer, *std::move(parsed));
     handler(exchange);
     if (!exchange.reusable()) break;
   }

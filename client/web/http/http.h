@@ -24,7 +24,7 @@ inline constexpr size_t kMaxMessageBytes = size_t{1024} * 1024;
 inline constexpr std::chrono::seconds kRequestTimeout{30};
 // A peer that takes nothing for this long is dropped.
 inline constexpr std::chrono::seconds kSendTimeout{60};
-// For a peer to read our last words and hang up.
+// For a peer to read the last answer and hang up.
 inline constexpr std::chrono::seconds kCloseTimeout{5};
 
 // Names are in lower case. The values of a repeated header are joined by commas.
@@ -58,9 +58,9 @@ enum class CloseCode : uint16_t {
 };
 
 // A connection that stays open after its request.
-class Channel {
+class OpenConnection {
  public:
-  virtual ~Channel() = default;
+  virtual ~OpenConnection() = default;
 
   // Returns when the peer has done something, `fd` is readable, or at the deadline; or earlier.
   // `fd` must be the same in every call.
@@ -71,13 +71,13 @@ class Channel {
 };
 
 // A response body without end.
-class BodyStream : public Channel {
+class BodyStream : public OpenConnection {
  public:
   virtual void Send(std::string_view data) = 0;
 };
 
 // Nothing is queued in either direction: a send waits for the peer, and the peer for Receive.
-class WebSocket : public Channel {
+class WebSocket : public OpenConnection {
  public:
   // `text` must be whole UTF-8.
   virtual void SendText(std::string_view text) = 0;

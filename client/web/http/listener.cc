@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <system_error>
@@ -18,11 +19,13 @@ namespace {
 // After a failed accept, which would fail again at once.
 constexpr std::chrono::milliseconds kAcceptPause{100};
 
-// A viewer takes about eight descriptors, so the usual 1,024 would not do.
+// A viewer takes about eight descriptors, so the usual 1,024 would not do. Commands inherit this
+// limit, and some are slow under a huge one, so it goes no higher than is needed.
 void RaiseFileLimit() {
+  constexpr rlim_t kNeeded = 16 * kMaxConnections;
   rlimit limit{};
-  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-  limit.rlim_cur = limit.rlim_max;
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= kNeeded) return;
+  limit.rlim_cur = std::min(kNeeded, limit.rlim_max);
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 

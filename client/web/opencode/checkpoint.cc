@@ -54,7 +54,7 @@ absl::StatusOr<Position> Locate(Client& client, const SessionInfo& session, uint
   PTYD_ASSIGN_OR_RETURN(const uint64_t ahead, UnitsBetween(client, session.id, known.byte, byte));
   const Position found{byte, known.unit + ahead};
   const Annotations checkpoint = {{kCheckpointKey, absl::StrCat(found.byte, " ", found.unit)}};
-  // A session that has no room for it can still be shown.
+  // A failure is ignored: a session with no room for another annotation can still be shown.
   client.Update(session.id, {.annotations = checkpoint}).IgnoreError();
   return found;
 }

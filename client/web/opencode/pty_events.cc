@@ -38,7 +38,7 @@ std::vector<std::string> PtyEvents::Removed(const std::string& id) {
 }
 
 std::string PtyEvents::Describe(PtyEvent event, const SessionInfo& session) const {
-  return PtyEventJson(dialect_, event, session, Scope::DirectoryOf(session));
+  return PtyEventJson(dialect_, event, session, ProjectScope::DirectoryOf(session));
 }
 
 }  // namespace ptyd::web

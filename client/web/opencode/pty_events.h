@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "client/web/documents.h"
-#include "client/web/opencode/scope.h"
+#include "client/web/opencode/project_scope.h"
 #include "ptyd/stream.h"
 
 namespace ptyd::web {
@@ -14,7 +14,7 @@ namespace ptyd::web {
 // what changed. One for each listener.
 class PtyEvents {
  public:
-  PtyEvents(Dialect dialect, Scope scope) : dialect_(dialect), scope_(std::move(scope)) {}
+  PtyEvents(Dialect dialect, ProjectScope scope) : dialect_(dialect), scope_(std::move(scope)) {}
 
   std::vector<std::string> Translate(const Event& event);
 
@@ -24,9 +24,9 @@ class PtyEvents {
   std::string Describe(PtyEvent event, const SessionInfo& session) const;
 
   Dialect dialect_;
-  Scope scope_;
+  ProjectScope scope_;
   std::map<std::string, SessionInfo> known_;
-  // What comes before that is older than the listener, and no news.
+  // Set once the daemon has sent its whole list. The sessions in that list give no events.
   bool connected_ = false;
 };
 

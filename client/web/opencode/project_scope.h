@@ -10,10 +10,10 @@ namespace ptyd::web {
 //
 // A session that the API started belongs to the directory that its request named. Any other, such
 // as an agent's, shows in each directory that holds its own, and to requests that name none.
-class Scope {
+class ProjectScope {
  public:
   // `named` can be empty, or relative to `fallback`.
-  Scope(const std::string& named, const std::string& fallback);
+  ProjectScope(const std::string& named, const std::string& fallback);
 
   const std::string& directory() const { return directory_; }
   std::string Resolve(const std::string& path) const;

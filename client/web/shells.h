@@ -6,6 +6,7 @@
 #include "base/status.h"
 #include "ptyd/requests.h"
 
+// How both the page and opencode's API start a shell.
 namespace ptyd::web {
 
 struct Shell {

@@ -1,4 +1,4 @@
-#include "client/web/opencode/scope.h"
+#include "client/web/opencode/project_scope.h"
 
 #include <filesystem>
 
@@ -15,19 +15,21 @@ std::string JoinPaths(const std::filesystem::path& base, const std::string& path
 
 }  // namespace
 
-Scope::Scope(const std::string& named, const std::string& fallback)
+ProjectScope::ProjectScope(const std::string& named, const std::string& fallback)
     : named_(!named.empty()), directory_(JoinPaths(fallback, named)) {}
 
-std::string Scope::Resolve(const std::string& path) const { return JoinPaths(directory_, path); }
+std::string ProjectScope::Resolve(const std::string& path) const {
+  return JoinPaths(directory_, path);
+}
 
-bool Scope::Holds(const SessionInfo& session) const {
+bool ProjectScope::Holds(const SessionInfo& session) const {
   if (session.annotations.contains(kDirectoryKey)) return DirectoryOf(session) == directory_;
   return !named_ || directory_ == "/" || (session.cwd + "/").starts_with(directory_ + "/");
 }
 
-Annotations Scope::Mark() const { return {{kDirectoryKey, directory_}}; }
+Annotations ProjectScope::Mark() const { return {{kDirectoryKey, directory_}}; }
 
-std::string Scope::DirectoryOf(const SessionInfo& session) {
+std::string ProjectScope::DirectoryOf(const SessionInfo& session) {
   const auto mark = session.annotations.find(kDirectoryKey);
   return mark == session.annotations.end() ? session.cwd : mark->second;
 }

@@ -1,4 +1,4 @@
-#include "client/web/opencode/shells.h"
+#include "client/web/shells.h"
 
 #include <pwd.h>
 #include <unistd.h>

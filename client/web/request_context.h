@@ -1,8 +1,10 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "client/pool/client_pool.h"
 #include "client/web/browser/workspace.h"
@@ -14,6 +16,9 @@
 
 namespace ptyd::web {
 
+// The JSON documents that a change to the session list gives.
+using EventTranslator = std::function<std::vector<std::string>(const Event& event)>;
+
 // All that the gateway's threads share.
 struct Gateway {
   const Access access;
@@ -23,15 +28,16 @@ struct Gateway {
   ResizeBursts resizes;
 };
 
-// One request on its way through a route, which either answers it or returns an error.
-struct Call {
+// What a route is given: one request, and the ways to answer it. A route either calls one of the
+// Answer methods, or returns an error, which the router turns into the answer.
+struct RequestContext {
   Gateway& gateway;
   Exchange& exchange;
   Url url;
   Dialect dialect = Dialect::kPty;
   // The session in the path, if the route has one.
   std::string id;
-  // For whatever answer it gets.
+  // Sent with the answer, also if that is an error.
   Headers response_headers;
 
   // Empty if it is missing.
@@ -41,10 +47,10 @@ struct Call {
   // Refuses a body that is declared as something else.
   absl::StatusOr<std::string_view> JsonBody() const;
 
-  // The session whose id is `id`. To the daemon, that could also be a name.
+  // The session whose id is `id`. The daemon would also accept a name, which a route must not.
   absl::StatusOr<SessionInfo> Session(Client& client) const;
 
-  // A connect-token request needs a header that no form can send.
+  // A request for a ticket must have a header that no HTML form can send.
   absl::Status CheckTicketHeader() const;
   absl::Status CheckUpgrade() const;
 
@@ -52,6 +58,10 @@ struct Call {
   absl::Status Answer(HttpStatus status, std::string_view content_type, std::string body);
   absl::Status AnswerJson(std::string json);
   absl::Status AnswerNothing();
+
+  // Answers with server-sent events, until the peer leaves or the daemon stays away.
+  absl::Status AnswerEvents(Client& client, const WatchListOptions& options,
+                            const std::string& heartbeat, const EventTranslator& translate);
 };
 
 }  // namespace ptyd::web
