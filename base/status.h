@@ -8,6 +8,8 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 
+// ptyd reports failure with absl::Status and absl::StatusOr. These helpers keep a system call's
+// errno with a status, and the macros pass an error up to the caller.
 namespace ptyd {
 
 // "<what>: No such file or directory (ENOENT)", with the matching code and the errno attached.

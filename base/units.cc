@@ -14,7 +14,7 @@ namespace ptyd {
 namespace {
 
 struct Unit {
-  // The first is the one that is printed.
+  // All are accepted, and the first is printed.
   std::string_view names[4];
   double factor;
 };

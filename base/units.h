@@ -10,7 +10,7 @@
 // Durations and sizes as systemd writes them. The errors quote the text and show a right one.
 namespace ptyd {
 
-// "500ms", "1.5h", "1min 30s", or bare seconds. Only zero gives zero.
+// "500ms", "1.5h", "1min 30s", or bare seconds. A tiny duration is never rounded to zero.
 absl::StatusOr<std::chrono::milliseconds> ParseDuration(std::string_view text);
 
 // "512M", "1.5G", or bare bytes. The base is 1024.

@@ -1,6 +1,7 @@
 #pragma once
 
-// The names in Welcome.features and Welcome.missing. Each is in exactly one of the two.
+// What a daemon can do depends on its mode and its host. It tells each client, by putting each of
+// these names in either Welcome.features or Welcome.missing.
 namespace ptyd::feature {
 
 // Commands are systemd units, which systemctl can see, stop and freeze.

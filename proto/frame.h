@@ -11,6 +11,9 @@ namespace google::protobuf {
 class MessageLite;
 }
 
+// A socket carries bytes, not messages. So each protobuf message travels as a frame: its length in
+// four bytes, and then the message. The sender calls AppendFrame. The receiver feeds what it reads
+// to a FrameDecoder, and calls Next() until that has no more.
 namespace ptyd {
 
 inline constexpr size_t kFrameHeaderBytes = 4;

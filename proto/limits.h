@@ -34,15 +34,16 @@ inline constexpr size_t kDefaultRingBytes = 2 * kMiB;
 inline constexpr size_t kMaxChunkBytes = 1 * kMiB;
 inline constexpr size_t kMaxWriteBytes = 1 * kMiB;
 inline constexpr size_t kMaxQueuedInputBytes = 4 * kMiB;
-// The kernel's, without the newline.
+// The longest line that the kernel takes in canonical mode, without its newline.
 inline constexpr size_t kMaxCanonicalLineBytes = 4095;
 
 // Requests and streams that one connection may have open.
 inline constexpr size_t kMaxOpenRequests = 1024;
 
-// From TERM to KILL.
+// How long a stop waits between SIGTERM and SIGKILL.
 inline constexpr std::chrono::seconds kStopGrace{2};
-// The least grace that a lease gets after a restart of the daemon, and what clients ask over ssh.
+// After a restart of the daemon, a lease's holder has at least this long to reconnect. Clients over
+// ssh ask for the same grace.
 inline constexpr std::chrono::seconds kReconnectGrace{60};
 
 }  // namespace ptyd

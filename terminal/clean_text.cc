@@ -42,11 +42,11 @@ std::string CleanText::Unfinished() const {
   return text;
 }
 
-// Most lines come whole and only add text, and so need no editor. False leaves it to the editor.
+// Most lines come whole and only add text, which needs no LineEditor. Returns false for the others.
 bool CleanText::RenderUnedited(std::string_view line) {
   if (!line_.empty() || scanner_.pending() > 0 || line.size() > kMaxCleanLineBytes / 4)
     return false;
-  // After a space, a return can be a line editor's step onto the next row.
+  // Readline wraps a line with a space and a return, which only LineEditor understands.
   if (line.ends_with('\r') && !line.ends_with(" \r")) line.remove_suffix(1);
   rendered_.clear();
   bool only_text = true;

@@ -15,10 +15,12 @@ namespace ptyd::terminal {
 // A longer line is handed over in parts, all with its number.
 inline constexpr size_t kMaxCleanLineBytes = size_t{4} << 20;
 
-// Turns terminal output into lines of valid UTF-8 with no control character but tab.
+// Raw output is hard to read and to search: it has colours, and progress bars redraw themselves.
+// This turns it into lines of valid UTF-8 with no control character but tab. Call Feed() as output
+// comes and Finish() at its end, and the sink gets each line.
 //
 // Every LF ends a line, even inside an escape sequence. So a line's number is one more than the
-// LFs before it, and its text depends on no other line: both hold when old output is dropped.
+// LFs before it, and its text depends on no other line. Neither changes when old output is dropped.
 class CleanText {
  public:
   using LineSink = std::function<void(uint64_t number, std::string_view text)>;
@@ -33,8 +35,8 @@ class CleanText {
   // Nothing more will come: hands over the unfinished line, unless it is empty.
   void Finish();
 
-  // Goes on somewhere else in the output: unless `from_start`, perhaps inside a character. Hands
-  // over the unfinished line first.
+  // Hands over the unfinished line, and goes on somewhere else in the output, as after a gap. That
+  // place can be inside a character, unless it is the start of the output.
   void Jump(uint64_t newlines_before, bool from_start = false);
 
   // The line after the last LF, as it stands.
@@ -55,7 +57,7 @@ class CleanText {
   LineEditor line_;
   std::string rendered_;
   uint64_t newlines_ = 0;
-  // Continuation bytes that may still be the rest of a character which a jump cut.
+  // After a jump, up to so many continuation bytes are skipped as the rest of a cut character.
   int cut_bytes_ = 0;
 };
 

@@ -59,7 +59,8 @@ struct Emulator::Callbacks {
       self.active().ShiftLeft({rect.start_row, rect.start_col}, left, blank);
       return 1;
     }
-    if (rect.start_row == 0 && !self.on_alternate_ && !self.deleting_lines_) self.Remember(up);
+    if (rect.start_row == 0 && !self.on_alternate_ && !self.deleting_lines_)
+      self.SaveInScrollback(up);
     self.active().ScrollUp(rect.start_row, rect.end_row, up, blank);
     return 1;
   }
@@ -222,11 +223,11 @@ void Emulator::Resize(int cols, int rows) {
   MoveTo(position);
 }
 
-// Rows below the cursor go first, and then those at the top.
+// A shrinking screen loses the rows below the cursor first, and then those at the top.
 void Emulator::FitRows(Grid& grid, int rows, Position& cursor) {
   const int excess = cursor.row + 1 - rows;
   if (excess <= 0) return;
-  if (&grid == &main_) Remember(excess);
+  if (&grid == &main_) SaveInScrollback(excess);
   grid.ScrollUp(0, grid.rows(), excess, Pen());
   cursor.row -= excess;
 }
@@ -236,7 +237,7 @@ void Emulator::SkipTo(const Pen& pen) {
   Write("\r");
 }
 
-void Emulator::Remember(int rows) {
+void Emulator::SaveInScrollback(int rows) {
   for (int row = 0; row < std::min(rows, main_.rows()); ++row) {
     if (scrollback_.size() == kScrollbackLines) scrollback_.pop_front();
     scrollback_.push_back(main_.Render(row, /*ansi=*/true));

@@ -20,12 +20,12 @@ namespace ptyd::terminal {
 inline constexpr size_t kScrollbackLines = 200;
 inline constexpr int kTallestScreen = 1000;
 
-// Carries out tokens on a screen.
+// A terminal without a display: Apply() each token, and read the result from grid().
 //
-// libvterm's state layer moves the cursor, wraps and scrolls. It is never given the program's own
-// bytes, only a short list of sequences written anew, because some releases overrun an array on
-// many parameters, loop on a repeat, or restore a cursor outside the screen. The cells are ours:
-// libvterm's cannot show the main screen while the alternate one is in use.
+// libvterm's state layer moves the cursor, wraps and scrolls. It never gets the program's own
+// bytes, because some releases overrun an array on many parameters, loop on a repeat, or restore a
+// cursor outside the screen. We write the few sequences that it needs ourselves. We also keep the
+// cells, because libvterm's cannot show the main screen while the alternate one is in use.
 class Emulator {
  public:
   Emulator(int cols, int rows);
@@ -37,7 +37,8 @@ class Emulator {
   void Apply(const Token& token);
   // Lines are cut, not wrapped anew.
   void Resize(int cols, int rows);
-  // Goes on at the start of a line, after output that only printed and scrolled.
+  // Stands for output that was left out because it only printed and scrolled: takes the pen that it
+  // ended with, and goes to the start of the line.
   void SkipTo(const Pen& pen);
 
   const Modes& modes() const { return modes_; }
@@ -72,7 +73,7 @@ class Emulator {
   void SoftReset();
   void Reset();
   void FitRows(Grid& grid, int rows, Position& cursor);
-  void Remember(int rows);
+  void SaveInScrollback(int rows);
   std::string CursorTo(Position position) const;
 
   Grid main_;
@@ -85,7 +86,8 @@ class Emulator {
   // Where the main screen's cursor was when the alternate screen came up.
   SavedCursor left_main_;
 
-  // The character that libvterm is placing, if it was given a stand-in for it.
+  // libvterm's table of widths is old, so it is given a stand-in of the right width. This is the
+  // real character, while libvterm places the stand-in.
   std::optional<Glyph> stood_in_for_;
   Glyph last_glyph_;
   int last_width_ = 0;

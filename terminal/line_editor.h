@@ -15,7 +15,8 @@ namespace ptyd::terminal {
 // still be found.
 class LineEditor {
  public:
-  // The terminal's width, by which a line editor's step onto the next row is told from a return.
+  // The terminal's width. At the right margin, a space and a return are how readline wraps a line,
+  // and do not go back to its start.
   void set_columns(size_t columns) { columns_ = columns; }
 
   void Apply(const Token& token);
@@ -46,12 +47,13 @@ class LineEditor {
   size_t UsedCells() const;
 
   size_t columns_ = 0;
+  // The line is `settled_` and then `cells_`, which the program can still overwrite.
   std::string settled_;
   std::vector<Glyph> cells_;
   size_t column_ = 0;
-  // The row that the program last named, or 0.
+  // The row that the program last moved to by its number, or 0.
   int row_ = 0;
-  // `cells_` is another row than the end of `settled_`.
+  // `cells_` was drawn on another row than `settled_`, so a space goes between them.
   bool new_row_ = false;
   bool after_space_ = false;
 };

@@ -15,7 +15,7 @@ constexpr int kUnderlineColor = 58;
 
 uint32_t IndexedColor(int index) { return kIndexed << 24 | (index & 0xff); }
 
-// For the last digit of 30 to 39 and its kin.
+// `digit` is the last one of SGR's 30 to 39, 40 to 49, or their bright forms.
 uint32_t BasicColor(int digit, bool bright) {
   return digit > 7 ? 0 : IndexedColor(bright ? digit + 8 : digit);
 }

@@ -5,6 +5,9 @@
 #include "terminal/modes.h"
 #include "terminal/scanner.h"
 
+// A query is a sequence that asks the terminal something, such as where its cursor is. The terminal
+// types the answer, and the program waits for it. So each query needs exactly one answer: from one
+// viewer's terminal, or from ptyd-screen if no viewer answers.
 namespace ptyd::terminal {
 
 // Whether some terminal would answer `token` by typing at the program.

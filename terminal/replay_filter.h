@@ -11,8 +11,10 @@ namespace ptyd::terminal {
 
 inline constexpr size_t kMaxHeldBytes = 128;
 
-// Stands between a session's output and one viewer's terminal. It takes out the queries that this
-// terminal must not answer, however they are split, and leaves every other byte as it is.
+// A terminal answers every query that it is shown (see queries.h), even one from a replay, and the
+// answer would be typed into the session. This stands between a session's output and one viewer's
+// terminal. It takes out the queries that this terminal must not answer, however they are split,
+// and leaves every other byte as it is.
 //
 // An unfinished sequence is held back, up to kMaxHeldBytes. If a sequence that was let through
 // turns out to be a query after all, it is ended with CAN, which makes the terminal drop it.
@@ -27,7 +29,7 @@ class ReplayFilter {
   // The output has ended, or goes on after a gap: drops or cancels an unfinished sequence.
   void Interrupt(std::string& out);
 
-  // That, and then takes back the modes and colours that the output has set.
+  // For a viewer that leaves: interrupts, and undoes the modes and colours that the output has set.
   void Restore(std::string& out);
 
   // How many of the last bytes fed are held back.
@@ -42,7 +44,8 @@ class ReplayFilter {
   // What the output so far has done to the terminal.
   Modes modes_;
   std::string held_;
-  // Set while only the next ESC ends the last sequence. If that ESC is taken out, this stands in.
+  // The terminal can be inside a sequence that only the next ESC will end. If that ESC is taken out
+  // with a query, this is sent to end the sequence.
   std::string_view closer_;
   bool answering_ = false;
   // The terminal has the start of the unfinished sequence.

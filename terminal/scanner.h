@@ -8,6 +8,13 @@
 
 #include "base/utf8.h"
 
+// A program's output is text mixed with escape sequences, and a read can end anywhere in it. The
+// Scanner cuts it into tokens. The rest of terminal/ works on those, and does no I/O:
+//
+//   clean_text.h      output as plain lines, for reading and searching
+//   screen_model.h    output as the screen that a person would see, kept by ptyd-screen
+//   replay_filter.h   output for a viewer's own terminal, without the queries
+//   keys.h            the other direction: what a terminal sends for keys and pastes
 namespace ptyd::terminal {
 
 inline constexpr char kEsc = '\x1b';
@@ -61,16 +68,25 @@ struct Token {
   char32_t code_point = 0;
   std::string_view text;
   size_t parameter_count = 0;
+  // Bit N is set if parameter N follows a colon, and not a semicolon.
   uint32_t colons = 0;
   std::array<uint16_t, kMaxParameters> parameters = {};
 };
 
-// How many of the first bytes hold no sequences but whole ones that set colours or erase in a line.
+// The length of the start of `bytes` whose only escape sequences set colours or erase in a line.
 // Logs are made of this, and it is much quicker to pass over than to scan.
 size_t TextAndColors(std::string_view bytes);
 
 // Cuts terminal output into tokens. Apart from where runs of text end, the tokens do not depend on
 // how the input is split. Its memory is bounded.
+//
+//   while (const Token* token = scanner.Next(bytes)) Apply(*token);
+//
+// It is in kGround between tokens, and returns there at the end of each:
+//
+//   kGround --the input ends inside a character--> kCharacter
+//   kGround --ESC--> kEscape --[--> kCsi
+//                    kEscape --one of ] P _ ^ X--> kString
 class Scanner {
  public:
   // Takes one token off the front of `input`, valid until the next call. Null means that `input`

@@ -11,8 +11,8 @@ constexpr size_t kLinesPerMark = 32;
 // Longer lines are left to the scanner, which counts their wraps.
 constexpr size_t kMaxSkimmedBytes = kLinesPerMark * 256;
 
-// Whether all that `token` does, apart from setting the pen, is gone once the screen has scrolled.
-// terminfo's way to end a colour also selects ASCII, which as a rule changes nothing.
+// A plain token leaves no trace once the screen has scrolled, except in the pen. Selecting ASCII is
+// plain if ASCII is selected already: terminfo does that at the end of each colour.
 bool IsPlain(const Token& token, const Modes& modes) {
   switch (token.kind) {
     case Token::kControl:
@@ -34,7 +34,7 @@ bool SetsTitle(const Token& token) {
          (token.text.starts_with("0;") || token.text.starts_with("2;"));
 }
 
-// The lines up to the next mark, if they are all there and do nothing but print in colour.
+// The next kLinesPerMark lines, if they have all come and only print in colour. Otherwise empty.
 std::string_view LogLines(std::string_view bytes) {
   bytes = bytes.substr(0, kMaxSkimmedBytes);
   size_t end = 0;
@@ -47,7 +47,7 @@ std::string_view LogLines(std::string_view bytes) {
   return !shifts && TextAndColors(lines) == end ? lines : "";
 }
 
-// Only what follows the last reset counts.
+// Scans only from the last sequence that resets the pen, since those before it have no effect.
 void ApplyColors(std::string_view lines, Pen& pen) {
   const size_t start = lines.find(kEsc);
   if (start == std::string_view::npos) return;
@@ -92,7 +92,7 @@ void ScreenModel::NotePlain(const Token& token, size_t end_offset) {
   after_return_ = control && token.code == '\r';
 }
 
-// From mark to mark, with the same effect as NotePlain on each token.
+// The quick way through a log. It has the same effect as NotePlain on each token.
 void ScreenModel::SkimLogLines(std::string_view& bytes) {
   for (std::string_view lines = LogLines(bytes); !lines.empty(); lines = LogLines(bytes)) {
     ApplyColors(lines, pen_);
@@ -101,7 +101,8 @@ void ScreenModel::SkimLogLines(std::string_view& bytes) {
   }
 }
 
-// Without these, a flood of long lines would fill the backlog before any of it could be dropped.
+// How often a run of text wraps at least. Wraps count as lines, or else a flood of long lines would
+// fill the backlog before any of it could be dropped.
 size_t ScreenModel::CertainWraps(size_t characters) const {
   const auto cols = static_cast<size_t>(emulator_.grid().cols());
   return characters > cols && emulator_.modes().Has(kAutoWrap) ? (characters - 1) / cols : 0;

@@ -13,10 +13,12 @@
 
 namespace ptyd::terminal {
 
-// One session's screen, kept from its output.
+// One session's screen. Feed() it all of the output, and ask for a Snapshot() at any time.
 //
-// Every byte is scanned at once. Output that only prints and scrolls is drawn when someone needs
-// the screen, and not at all if it has left the scrollback by then.
+// Drawing is slow, and most output scrolls away unseen. So every byte is scanned at once, but plain
+// output, which only prints and scrolls, waits in a backlog. The backlog is drawn when someone
+// needs the screen, when a token is not plain, or when it is full. The part that would have left
+// the scrollback by then is skipped.
 class ScreenModel {
  public:
   ScreenModel(int cols, int rows) : emulator_(cols, rows) {}
@@ -40,7 +42,7 @@ class ScreenModel {
   std::string Snapshot(Detail detail, size_t max_bytes);
 
  private:
-  // The start of a line in the backlog.
+  // A place in the backlog from which drawing can start: the start of a line, and the pen there.
   struct Mark {
     size_t offset = 0;
     Pen pen;
@@ -57,7 +59,7 @@ class ScreenModel {
   std::string TitleSequence() const;
   ScreenSnapshot Describe(Detail detail, bool ansi) const;
 
-  // The part that keeps up with the output.
+  // These are up to date with the last byte fed.
   Scanner scanner_;
   Pen pen_;
   std::string title_;
@@ -71,6 +73,7 @@ class ScreenModel {
   size_t lines_since_mark_ = 0;
   uint64_t skipped_bytes_ = 0;
 
+  // These are up to date with the last byte drawn.
   Scanner drawing_scanner_;
   Emulator emulator_;
 };

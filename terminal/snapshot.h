@@ -10,7 +10,7 @@
 // different versions, so details and fields are only ever added.
 namespace ptyd::terminal {
 
-// A query is this one byte.
+// How much a client wants to know. Its request is this one byte.
 enum class Detail : char { kModes = 'm', kText = 't', kAnsi = 'a', kRedraw = 'r' };
 
 struct ScreenSnapshot {

@@ -8,6 +8,7 @@
 
 #include "terminal/scanner.h"
 
+// How characters show on a terminal. base/utf8.h decodes them.
 namespace ptyd::terminal {
 
 // C1 controls have no picture, and some terminals act on them.
