@@ -1,6 +1,8 @@
 add_library(ptyd_client STATIC
-  connection/bridge.cc connection/call.cc client.cc convert.cc connection/link.cc connection/local.cc names.cc connection/poller.cc connection/ssh.cc stream.cc
-  connection/transport.cc input/typist.cc waiting.cc
-  text/line_selector.cc text/screen.cc text/text.cc text/text_feed.cc input/typing.cc text/wait_for.cc trial.cc)
+  client.cc convert.cc names.cc stream.cc trial.cc viewer.cc waiting.cc
+  connection/bridge.cc connection/link.cc connection/local.cc connection/poller.cc
+  connection/round_trip.cc connection/ssh.cc connection/transport.cc
+  input/input_queue.cc input/typing.cc
+  text/line_selector.cc text/screen.cc text/text.cc text/text_feed.cc text/wait_for.cc)
 target_include_directories(ptyd_client PUBLIC ${PROJECT_SOURCE_DIR}/client/include)
 target_link_libraries(ptyd_client PUBLIC ptyd_proto ptyd_terminal Threads::Threads PRIVATE PkgConfig::re2)

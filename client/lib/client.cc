@@ -8,9 +8,9 @@
 #include "absl/strings/str_cat.h"
 #include "base/random.h"
 #include "base/utf8.h"
-#include "client/lib/connection/call.h"
 #include "client/lib/connection/link.h"
 #include "client/lib/connection/local.h"
+#include "client/lib/connection/round_trip.h"
 #include "client/lib/convert.h"
 #include "client/lib/stream_impl.h"
 #include "client/lib/trial.h"
@@ -28,6 +28,7 @@ static_assert(static_cast<int>(ErrorReason::kTimedOut) == wire::Error::Reason_MA
 
 constexpr size_t kTokenDigits = 32;
 constexpr std::chrono::minutes kDefaultCallTimeout{2};
+constexpr auto kNoTimeout = std::chrono::milliseconds::max();
 
 // Fixes which socket is meant, whatever later happens to the environment and the directory.
 ConnectOptions Pinned(ConnectOptions options) {
@@ -65,15 +66,15 @@ absl::Status CheckTextFields(const wire::Request& request) {
 class Client::Impl {
  public:
   // What Connect learned. It never changes, and clones share it.
-  struct Acquaintance {
+  struct Facts {
     ConnectOptions options;
     ServerInfo server;
     std::optional<Surroundings> remote;
   };
 
-  Impl(std::shared_ptr<const Acquaintance> acquaintance, std::shared_ptr<client::Link> connection,
+  Impl(std::shared_ptr<const Facts> facts, std::shared_ptr<client::Link> connection,
        std::string scope)
-      : known(std::move(acquaintance)), link(std::move(connection)), owner(std::move(scope)) {}
+      : known(std::move(facts)), link(std::move(connection)), owner(std::move(scope)) {}
 
   wire::Request NewRequest(std::string_view session = {}) const {
     wire::Request request;
@@ -84,10 +85,10 @@ class Client::Impl {
   }
 
   absl::StatusOr<Reply> Ask(wire::Request request, Reply::BodyCase expected,
-                            std::optional<Deadline> deadline = std::nullopt) const {
+                            std::optional<std::chrono::milliseconds> timeout = std::nullopt) const {
     PTYD_RETURN_IF_ERROR(CheckTextFields(request));
-    return client::Call::Make(*link, std::move(request), expected,
-                              deadline.value_or(After(call_timeout)));
+    return client::RoundTrip::Make(*link, std::move(request), expected,
+                                   timeout.value_or(call_timeout), *cutoff);
   }
 
   absl::Status Do(wire::Request request) const {
@@ -101,26 +102,28 @@ class Client::Impl {
 
   absl::StatusOr<Stream> Subscribe(wire::Request request, bool manual_ack) const {
     PTYD_RETURN_IF_ERROR(CheckTextFields(request));
-    auto stream = std::make_unique<Stream::Impl>(link, std::move(request), manual_ack);
-    PTYD_RETURN_IF_ERROR(stream->Start(After(call_timeout)));
+    auto stream = std::make_unique<Stream::Impl>(link, cutoff, std::move(request), manual_ack);
+    PTYD_RETURN_IF_ERROR(stream->Start(call_timeout));
     return Stream(std::move(stream));
   }
 
-  const std::shared_ptr<const Acquaintance> known;
+  const std::shared_ptr<const Facts> known;
   const std::shared_ptr<client::Link> link;
   std::string owner;
   std::chrono::milliseconds call_timeout = kDefaultCallTimeout;
+  // Shared with its streams, so that set_canceller reaches them.
+  const std::shared_ptr<client::Cutoff> cutoff = std::make_shared<client::Cutoff>();
 };
 
 absl::StatusOr<Client> Client::Connect(const ConnectOptions& options) {
-  auto known = std::make_shared<Impl::Acquaintance>(Impl::Acquaintance{.options = Pinned(options)});
+  auto known = std::make_shared<Impl::Facts>(Impl::Facts{.options = Pinned(options)});
   PTYD_ASSIGN_OR_RETURN(auto link, client::Link::Create(known->options, /*may_prompt=*/true));
   wire::Request request;
   request.mutable_check();
   const auto reply =
-      client::Call::Make(*link, request, Reply::kHealth, After(link->connect_timeout()));
+      client::RoundTrip::Make(*link, request, Reply::kHealth, link->connect_timeout(), {});
   const ErrorReason reason = GetErrorReason(reply.status());
-  if (reason == ErrorReason::kTimedOut) return link->Silence();
+  if (reason == ErrorReason::kTimedOut) return link->ConnectTimedOut();
   const bool tolerated = reason == ErrorReason::kBrokenPolicy && options.allow_broken_policy;
   if (!reply.ok() && !tolerated) return reply.status();
   known->server = Decode(link->welcome(), reply.ok() ? reply->health() : wire::Health());
@@ -139,6 +142,15 @@ absl::StatusOr<Client> Client::Clone(std::string owner) const {
   return Client(std::make_unique<Impl>(impl_->known, std::move(link), std::move(owner)));
 }
 
+Client Client::With(const CallOptions& options) const {
+  auto other =
+      std::make_unique<Impl>(impl_->known, impl_->link, options.owner.value_or(impl_->owner));
+  other->call_timeout = options.timeout.value_or(impl_->call_timeout);
+  other->cutoff->deadline = options.deadline.value_or(impl_->cutoff->deadline);
+  other->cutoff->canceller = options.canceller.value_or(impl_->cutoff->canceller);
+  return Client(std::move(other));
+}
+
 const ServerInfo& Client::server() const { return impl_->known->server; }
 const Endpoint& Client::endpoint() const { return impl_->known->options.endpoint; }
 const std::string& Client::owner() const { return impl_->owner; }
@@ -147,7 +159,7 @@ void Client::set_call_timeout(std::chrono::milliseconds timeout) { impl_->call_t
 int Client::fd() const { return impl_->link->fd(); }
 
 void Client::set_canceller(std::optional<Canceller> canceller) {
-  impl_->link->set_canceller(std::move(canceller));
+  impl_->cutoff->canceller = std::move(canceller).value_or(Canceller::None());
 }
 
 Surroundings Client::surroundings() const {
@@ -244,7 +256,7 @@ absl::StatusOr<Written> Client::Write(std::string_view session, std::string_view
   wire::Written total;
   do {
     write.set_data(std::string(data.substr(write.offset(), kMaxWriteBytes)));
-    PTYD_ASSIGN_OR_RETURN(const Reply reply, impl_->Ask(request, Reply::kWritten, kNoDeadline));
+    PTYD_ASSIGN_OR_RETURN(const Reply reply, impl_->Ask(request, Reply::kWritten, kNoTimeout));
     if (write.offset() == 0) total = reply.written();
     total.set_cursor(reply.written().cursor());
     write.set_offset(write.offset() + write.data().size());
@@ -259,7 +271,8 @@ absl::Status Client::Resize(std::string_view session, TerminalSize size) {
 }
 
 absl::Status Client::Signal(std::string_view session, int number, SignalTarget target) {
-  // A signal cannot be sent twice, and the Ctrl-C that led to this one may be ending ssh.
+  // The Ctrl-C that led to this signal may also be ending ssh. A signal is never sent again after
+  // a reconnect, so get any reconnect over with first.
   if (!endpoint().host.empty()) PTYD_RETURN_IF_ERROR(Check());
   wire::Request request = impl_->NewRequest(session);
   request.mutable_signal()->set_number(number);
@@ -308,7 +321,7 @@ absl::Status Client::DropLease(std::string_view session, const Lease& lease) {
 }
 
 absl::Status Client::KeepConnected(Deadline deadline) {
-  return impl_->link->KeepConnected(deadline);
+  return impl_->link->KeepConnected(deadline, *impl_->cutoff);
 }
 
 absl::StatusOr<std::vector<HistoryRecord>> Client::History(uint32_t limit) {

@@ -18,43 +18,46 @@ constexpr uint64_t kAckEveryBytes = 32 * kKiB;
 
 }  // namespace
 
-Stream::Impl::Impl(std::shared_ptr<client::Link> link, wire::Request request, bool manual_ack)
+Stream::Impl::Impl(std::shared_ptr<client::Link> link, std::shared_ptr<const client::Cutoff> cutoff,
+                   wire::Request request, bool manual_ack)
     : link_(std::move(link)),
+      cutoff_(std::move(cutoff)),
       request_(std::move(request)),
       manual_ack_(manual_ack),
-      typist_(*link_,
-              [this](absl::StatusOr<Written> result) { Push(event::Typed{std::move(result)}); }) {}
+      input_(*link_,
+             [this](absl::StatusOr<Written> result) { Push(event::Typed{std::move(result)}); }) {}
 
 Stream::Impl::~Impl() {
-  typist_.Abandon();
+  input_.Abandon();
   link_->Abandon(id_);
 }
 
-absl::Status Stream::Impl::Start(Deadline deadline) {
+absl::Status Stream::Impl::Start(std::chrono::milliseconds timeout) {
+  PTYD_RETURN_IF_ERROR(cutoff_->CheckDeadline());
   link_->Pump();
   link_->Open(*this, id_);
-  PTYD_RETURN_IF_ERROR(link_->AwaitAnswer([this] { return started_ || end_; }, deadline));
+  PTYD_RETURN_IF_ERROR(link_->AwaitAnswer([this] { return started_ || end_; }, timeout, *cutoff_));
   if (started_) return absl::OkStatus();
   return end_ && !end_->ok() ? *end_ : client::NoAnswer();
 }
 
-absl::StatusOr<std::optional<Event>> Stream::Impl::Next(Deadline deadline) {
+absl::StatusOr<std::optional<AnyEvent>> Stream::Impl::Next(Deadline deadline) {
   PTYD_RETURN_IF_ERROR(
-      link_->Await([this] { return !events_.empty() || end_; }, deadline).status());
+      link_->Await([this] { return !events_.empty() || end_; }, deadline, *cutoff_).status());
   if (!events_.empty()) return Take();
   if (!end_) return std::nullopt;
   PTYD_RETURN_IF_ERROR(*end_);
-  return event::Ended{};
+  return AnyEvent(event::Ended{});
 }
 
-Event Stream::Impl::Take() {
-  Event event = std::move(events_.front());
+AnyEvent Stream::Impl::Take() {
+  AnyEvent event = std::move(events_.front());
   events_.pop_front();
-  if (const auto* output = std::get_if<event::Output>(&event)) taken_ = output->next_cursor();
-  if (const auto* gap = std::get_if<Gap>(&event)) taken_ = gap->to;
-  if (const auto* changed = std::get_if<event::Changed>(&event)) session_ = changed->session;
-  if (const auto* resized = std::get_if<event::Resized>(&event)) session_.size = resized->size;
-  if (const auto* activity = std::get_if<Activity>(&event)) session_.activity = *activity;
+  if (const auto* output = event.As<event::Output>()) taken_ = output->next_cursor();
+  if (const auto* gap = event.As<Gap>()) taken_ = gap->to;
+  if (const auto* changed = event.As<event::Changed>()) session_ = changed->session;
+  if (const auto* resized = event.As<event::Resized>()) session_.size = resized->size;
+  if (const auto* activity = event.As<Activity>()) session_.activity = *activity;
   if (!manual_ack_) Ack(taken_);
   return event;
 }
@@ -67,7 +70,7 @@ void Stream::Impl::Ack(uint64_t cursor) {
   wire::Request request;
   request.mutable_ack()->set_stream(id_);
   request.mutable_ack()->set_cursor(cursor);
-  link_->Tell(request);
+  link_->SendAndForget(request);
 }
 
 absl::Status Stream::Impl::Type(std::string_view data) {
@@ -80,7 +83,7 @@ absl::Status Stream::Impl::Type(std::string_view data) {
   write.set_data(data.data(), data.size());
   if (request_.watch().viewer()) write.set_stream(id_);
   if (size_) *write.mutable_size() = client::Encode(*size_);
-  return typist_.Type(std::move(request));
+  return input_.Type(std::move(request));
 }
 
 void Stream::Impl::SetSize(TerminalSize size) {
@@ -93,7 +96,7 @@ void Stream::Impl::SendSize() {
   if (!size_ || end_) return;
   wire::Request request = NewRequest();
   *request.mutable_resize()->mutable_size() = client::Encode(*size_);
-  link_->Tell(request);
+  link_->SendAndForget(request);
 }
 
 wire::Request Stream::Impl::NewRequest() const {
@@ -128,7 +131,7 @@ void Stream::Impl::OnReply(wire::Reply& reply) {
 
 void Stream::Impl::OnFailed(const absl::Status& cause) {
   end_ = cause;
-  typist_.Abandon();
+  input_.Abandon();
 }
 
 void Stream::Impl::OnDisconnected(const absl::Status& cause) {
@@ -143,6 +146,8 @@ void Stream::Impl::OnStarted(const wire::Session& session) {
   const wire::Watch& watch = request_.watch();
   received_ = watch.has_since() ? watch.since() : session.cursor();
   acknowledged_ = taken_ = received_;
+  if (!watch.no_output()) replay_end_ = session.cursor();
+  TellIfCaughtUp();
 }
 
 void Stream::Impl::OnResumed(const wire::Session& session) {
@@ -179,13 +184,30 @@ void Stream::Impl::OnEvent(wire::Event& event) {
 }
 
 void Stream::Impl::OnOutput(wire::Output& output) {
-  received_ = output.cursor() + output.data().size();
-  auto* last = events_.empty() ? nullptr : std::get_if<event::Output>(&events_.back());
-  if (last != nullptr && last->next_cursor() == output.cursor()) {
-    last->data += output.data();
+  std::string& data = *output.mutable_data();
+  const uint64_t cursor = output.cursor();
+  // Old and new output that came together are parted, so that CaughtUp can go between them.
+  const uint64_t old_bytes = std::max(replay_end_.value_or(0), cursor) - cursor;
+  if (old_bytes == 0 || old_bytes >= data.size()) return AddOutput(cursor, std::move(data));
+  AddOutput(cursor, data.substr(0, old_bytes));
+  AddOutput(cursor + old_bytes, data.substr(old_bytes));
+}
+
+void Stream::Impl::AddOutput(uint64_t cursor, std::string data) {
+  received_ = cursor + data.size();
+  auto* last = events_.empty() ? nullptr : events_.back().As<event::Output>();
+  if (last != nullptr && last->next_cursor() == cursor) {
+    last->data += data;
   } else {
-    Push(event::Output{output.cursor(), std::move(*output.mutable_data())});
+    Push(event::Output{cursor, std::move(data)});
   }
+  TellIfCaughtUp();
+}
+
+void Stream::Impl::TellIfCaughtUp() {
+  if (!replay_end_ || received_ < *replay_end_) return;
+  replay_end_.reset();
+  events_.emplace_back(event::CaughtUp{});
 }
 
 void Stream::Impl::OnGap(const Gap& gap) {
@@ -194,6 +216,7 @@ void Stream::Impl::OnGap(const Gap& gap) {
   if (gap.unknown_size) last_unsized_gap_ = gap.to;
   received_ = gap.to;
   Push(gap);
+  TellIfCaughtUp();
 }
 
 void Stream::Impl::OnState(SessionInfo session) {
@@ -220,10 +243,10 @@ void Stream::Impl::OnDone() {
   if (!exited_) return OnFailed(client::UnexpectedReply());
   Push(event::Changed{*exited_});
   end_ = absl::OkStatus();
-  typist_.Abandon();
+  input_.Abandon();
 }
 
-void Stream::Impl::Push(Event event) { events_.push_back(std::move(event)); }
+void Stream::Impl::Push(Event event) { events_.emplace_back(std::move(event)); }
 
 Stream::Stream(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
 Stream::Stream(Stream&& other) noexcept = default;
@@ -231,11 +254,21 @@ Stream& Stream::operator=(Stream&& other) noexcept = default;
 Stream::~Stream() = default;
 
 absl::StatusOr<std::optional<Event>> Stream::Next(Deadline deadline) {
+  while (true) {
+    PTYD_ASSIGN_OR_RETURN(std::optional<AnyEvent> any, impl_->Next(deadline));
+    if (!any) return std::nullopt;
+    if (auto* event = any->As<Event>()) return std::move(*event);
+  }
+}
+
+absl::StatusOr<std::optional<AnyEvent>> Stream::NextAny(Deadline deadline) {
   return impl_->Next(deadline);
 }
+
 int Stream::fd() const { return impl_->fd(); }
 const SessionInfo& Stream::session() const { return impl_->session(); }
 uint64_t Stream::cursor() const { return impl_->cursor(); }
+bool Stream::read_only() const { return impl_->read_only(); }
 void Stream::Ack(uint64_t cursor) { impl_->Ack(cursor); }
 absl::Status Stream::Type(std::string_view data) { return impl_->Type(data); }
 size_t Stream::queued_input() const { return impl_->queued_input(); }

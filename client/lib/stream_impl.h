@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <deque>
 #include <memory>
@@ -8,7 +9,7 @@
 #include <string>
 
 #include "client/lib/connection/link.h"
-#include "client/lib/input/typist.h"
+#include "client/lib/input/input_queue.h"
 #include "ptyd/stream.h"
 
 namespace ptyd {
@@ -16,15 +17,16 @@ namespace ptyd {
 // A Watch or a WatchList, and the events that have come for it but have not been taken.
 class Stream::Impl final : public client::Exchange {
  public:
-  Impl(std::shared_ptr<client::Link> link, wire::Request request, bool manual_ack);
+  Impl(std::shared_ptr<client::Link> link, std::shared_ptr<const client::Cutoff> cutoff,
+       wire::Request request, bool manual_ack);
   Impl(const Impl&) = delete;
   Impl& operator=(const Impl&) = delete;
   ~Impl() override;
 
   // Waits for the first reply.
-  absl::Status Start(Deadline deadline);
+  absl::Status Start(std::chrono::milliseconds timeout);
 
-  absl::StatusOr<std::optional<Event>> Next(Deadline deadline);
+  absl::StatusOr<std::optional<AnyEvent>> Next(Deadline deadline);
   void Ack(uint64_t cursor);
   absl::Status Type(std::string_view data);
   void SetSize(TerminalSize size);
@@ -32,7 +34,8 @@ class Stream::Impl final : public client::Exchange {
   int fd() const { return link_->fd(); }
   const SessionInfo& session() const { return session_; }
   uint64_t cursor() const { return taken_; }
-  size_t queued_input() const { return typist_.queued_bytes(); }
+  bool read_only() const { return request_.watch().read_only(); }
+  size_t queued_input() const { return input_.queued_bytes(); }
 
  private:
   absl::StatusOr<wire::Request*> Request() override;
@@ -44,23 +47,26 @@ class Stream::Impl final : public client::Exchange {
   void OnResumed(const wire::Session& session);
   void OnEvent(wire::Event& event);
   void OnOutput(wire::Output& output);
+  void AddOutput(uint64_t cursor, std::string data);
+  void TellIfCaughtUp();
   void OnGap(const Gap& gap);
   void OnState(SessionInfo session);
   void OnSynced();
   void OnDone();
   void Push(Event event);
-  Event Take();
+  AnyEvent Take();
   // A request on the same session, in the same scope.
   wire::Request NewRequest() const;
   void SendSize();
 
   const std::shared_ptr<client::Link> link_;
+  const std::shared_ptr<const client::Cutoff> cutoff_;
   wire::Request request_;
   const bool manual_ack_;
-  client::Typist typist_;
+  client::InputQueue input_;
   uint64_t id_ = 0;
 
-  std::deque<Event> events_;
+  std::deque<AnyEvent> events_;
   bool started_ = false;
   bool disconnected_ = false;
   // How the stream ended, which is told once `events_` is empty.
@@ -69,12 +75,15 @@ class Stream::Impl final : public client::Exchange {
   SessionInfo session_;
   // Kept back until the last byte has come.
   std::optional<SessionInfo> exited_;
-  // acknowledged_ <= taken_ <= received_
+  // Cursors: acknowledged_ <= taken_ <= received_
   uint64_t acknowledged_ = 0;
   uint64_t taken_ = 0;
   uint64_t received_ = 0;
+  // Where the output ended when the stream began. Unset once CaughtUp is queued.
+  std::optional<uint64_t> replay_end_;
   std::optional<uint64_t> last_unsized_gap_;
   std::optional<TerminalSize> size_;
+  // No Resized has confirmed `size_` yet, so it is sent again after a reconnect.
   bool size_in_doubt_ = false;
 
   // Of a list: the ids that the caller knows, and those not seen again since a reconnect.

@@ -22,10 +22,14 @@ absl::StatusOr<Canceller> Canceller::Create() {
   return Canceller(std::make_shared<const UniqueFd>(std::move(fd)));
 }
 
+Canceller Canceller::None() { return Canceller(nullptr); }
+
 Canceller::Canceller(std::shared_ptr<const UniqueFd> fd) : fd_(std::move(fd)) {}
 
-void Canceller::Cancel() const { eventfd_write(fd(), 1); }
+void Canceller::Cancel() const {
+  if (fd_) eventfd_write(fd(), 1);
+}
 
-int Canceller::fd() const { return fd_->get(); }
+int Canceller::fd() const { return fd_ ? fd_->get() : -1; }
 
 }  // namespace ptyd

@@ -2,8 +2,8 @@
 #include "client/cli/commands.h"
 #include "client/cli/json.h"
 #include "client/command_line/print.h"
-#include "client/lib/connection/ssh.h"
 #include "proto/features.h"
+#include "ptyd/bridge.h"
 
 namespace ptyd::cli {
 namespace {
@@ -99,7 +99,7 @@ class BridgeCommand final : public Command {
   }
 
   absl::StatusOr<int> Run(const Globals& globals) override {
-    PTYD_RETURN_IF_ERROR(client::ServeBridge(globals.connect.endpoint));
+    PTYD_RETURN_IF_ERROR(ServeBridge(globals.connect.endpoint));
     return 0;
   }
 };

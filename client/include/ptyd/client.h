@@ -18,6 +18,11 @@
 #include "ptyd/stream.h"
 #include "ptyd/waiting.h"
 
+// The way into the library: connect to a supervisor, then start and control sessions through it.
+//
+//   absl::StatusOr<ptyd::Client> client = ptyd::Client::Connect();
+//   absl::StatusOr<ptyd::SessionInfo> session = client->Spawn({.argv = {"make"}});
+//   session = client->With({.canceller = canceller}).Wait(session->id);
 namespace ptyd {
 
 // Names exactly one supervisor: `socket_path`, else the user's own daemon if `user`, else
@@ -44,6 +49,19 @@ struct ConnectOptions {
   bool allow_broken_policy = false;
 };
 
+// For Client::With. What is left unset stays as the Client has it. A call that is cancelled or
+// times out may still take effect.
+struct CallOptions {
+  // As in ConnectOptions. An empty one sees the sessions of all owners.
+  std::optional<std::string> owner;
+  // For each of the supervisor's answers, as with Client::set_call_timeout.
+  std::optional<std::chrono::milliseconds> timeout;
+  // From this time on, whatever needs the supervisor fails with kTimedOut: writes, waits and
+  // streams too.
+  std::optional<Deadline> deadline;
+  std::optional<Canceller> canceller;
+};
+
 // One connection to a supervisor, with blocking calls and no thread of its own.
 //
 // One thread at a time may use a Client and its Streams; Clone gives another thread its own. When
@@ -62,16 +80,24 @@ class Client {
   // by a process of its own). Safe while another thread uses this one.
   absl::StatusOr<Client> Clone(std::string owner) const;
 
+  // A Client on this same connection, and so for the same thread, whose calls and streams have
+  // `options`. This one is unchanged. It is cheap, so make one for a single call:
+  //
+  //   client.With({.owner = "agent", .timeout = 5s}).List();
+  //
+  // The connection and its leases last until all Clients and Streams on it are destroyed.
+  [[nodiscard]] Client With(const CallOptions& options) const;
+
   // As Connect found it. Safe while another thread uses this Client.
   const ServerInfo& server() const;
   const Endpoint& endpoint() const;
   Surroundings surroundings() const;
 
-  // For later calls. Open streams keep the owner that they had.
+  // The setters change this Client for all later calls. Open streams keep their owner.
   const std::string& owner() const;
   void set_owner(std::string owner);
 
-  // A call that is cancelled or times out may still take effect.
+  // Also for the streams that it has opened. A cancelled call may still take effect.
   void set_canceller(std::optional<Canceller> canceller);
   // For each answer but Write's. The default leaves a person time to answer polkit: 2 minutes.
   void set_call_timeout(std::chrono::milliseconds timeout);

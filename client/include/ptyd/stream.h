@@ -6,67 +6,20 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <variant>
 
 #include "absl/status/statusor.h"
+#include "ptyd/events.h"
 #include "ptyd/requests.h"
 #include "ptyd/session.h"
 #include "ptyd/waiting.h"
 
+// Following a session, or the list of sessions, without missing or repeating anything when the
+// connection breaks. Client::Watch or Client::WatchList opens a Stream; call Next until Ended.
+//
+//   following --connection breaks: Disconnected--> reconnecting --Reconnected--> following
+//   following --last byte, Changed with the outcome--> ended: Next gives Ended from then on
+//   either --session removed, or no new connection in time--> failed: Next gives that error
 namespace ptyd {
-
-namespace event {
-
-struct Output {
-  uint64_t cursor = 0;
-  std::string data;
-
-  uint64_t next_cursor() const { return cursor + data.size(); }
-};
-
-struct Resized {
-  TerminalSize size;
-};
-
-// The session after a change. An `exited` one comes after the last byte of output.
-struct Changed {
-  SessionInfo session;
-};
-
-// Whether this viewer's terminal is to answer the queries in the output that follows. A viewer
-// starts with false, and is false again after Disconnected.
-struct Answerer {
-  bool enabled = false;
-};
-
-// What became of one Stream::Type.
-struct Typed {
-  absl::StatusOr<Written> written;
-};
-
-// The connection broke, and is being made again. Nothing is lost or repeated on that account.
-struct Disconnected {
-  absl::Status cause;
-};
-struct Reconnected {};
-
-// On a list stream: a session is gone.
-struct Removed {
-  std::string id;
-};
-
-// On a list stream: every session has been sent once. After Reconnected they are all sent again,
-// then Removed for those that went meanwhile, then this.
-struct Synced {};
-
-// The session has exited and all its output was returned. Every later Next returns this again.
-struct Ended {};
-
-}  // namespace event
-
-using Event = std::variant<event::Output, Gap, event::Resized, event::Changed, Activity,
-                           event::Answerer, event::Typed, event::Disconnected, event::Reconnected,
-                           event::Removed, event::Synced, event::Ended>;
 
 struct WatchOptions {
   // Unset: from the present end.
@@ -95,7 +48,7 @@ struct WatchListOptions {
 // Events of one session or of the session list, which carry on by cursor after a reconnect.
 //
 // A Stream shares its Client's connection, so the two belong to the same thread. It may outlive
-// the Client. Only Next can block.
+// the Client. Only Next and NextAny can block.
 class Stream {
  public:
   Stream(Stream&& other) noexcept;
@@ -105,6 +58,8 @@ class Stream {
   // The next event, or nullopt at the deadline. kSessionNotFound if the session is removed before
   // its end; kUnavailable if the connection could not be made again.
   absl::StatusOr<std::optional<Event>> Next(Deadline deadline = kNoDeadline);
+  // The same, with the kinds that Next skips because Event cannot hold them.
+  absl::StatusOr<std::optional<AnyEvent>> NextAny(Deadline deadline = kNoDeadline);
 
   // For poll loops: wait for POLLIN on it once Next(kNoWait) has returned nullopt and the Client
   // has not been used since. It stays the same across reconnects.
@@ -117,6 +72,9 @@ class Stream {
 
   // The end of the output that Next has returned.
   uint64_t cursor() const;
+
+  // As in its WatchOptions.
+  bool read_only() const;
 
   // With `manual_ack`: all output before `cursor` is consumed.
   void Ack(uint64_t cursor);

@@ -20,11 +20,13 @@ Deadline After(std::chrono::milliseconds delay);
 class Canceller {
  public:
   static absl::StatusOr<Canceller> Create();
+  // One that never fires, for a call that must not be cancelled.
+  static Canceller None();
 
   // From now on, whatever would block on a Client that has this Canceller fails with kCancelled.
   void Cancel() const;
 
-  // Readable once cancelled.
+  // Readable once cancelled. None() has -1, which poll(2) ignores.
   int fd() const;
 
  private:

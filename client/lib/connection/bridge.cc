@@ -1,3 +1,5 @@
+#include "ptyd/bridge.h"
+
 #include <poll.h>
 #include <sys/socket.h>
 
@@ -16,18 +18,18 @@
 #include "proto/limits.h"
 #include "proto/ptyd.pb.h"
 
-namespace ptyd::client {
+namespace ptyd {
 namespace {
 
 using BridgeBuffer = std::array<char, 64 * kKiB>;
 
 absl::Status SendGreeting() {
-  const Surroundings own = OwnSurroundings();
+  const Surroundings own = client::OwnSurroundings();
   wire::Spawn login;
   login.set_cwd(own.cwd);
   login.mutable_env()->Assign(own.env.begin(), own.env.end());
   login.set_umask(own.umask);
-  std::string greeting(kBridgeMarker);
+  std::string greeting(client::kBridgeMarker);
   PTYD_RETURN_IF_ERROR(AppendFrame(login, greeting));
   return WriteAll(STDOUT_FILENO, greeting);
 }
@@ -69,7 +71,7 @@ void CopyReplies(int socket) {
 // Closing our output is not enough: ssh passes that on only in some set-ups, until we exit.
 void AnnounceEnd() {
   wire::Reply reply;
-  *reply.mutable_error() = ToWire(ConnectionEnded(ECONNRESET));
+  *reply.mutable_error() = ToWire(client::ConnectionEnded(ECONNRESET));
   std::string frame;
   if (AppendFrame(reply, frame).ok()) WriteAll(STDOUT_FILENO, frame).IgnoreError();
   close(STDOUT_FILENO);
@@ -79,7 +81,7 @@ void AnnounceEnd() {
 }  // namespace
 
 absl::Status ServeBridge(const Endpoint& endpoint) {
-  PTYD_ASSIGN_OR_RETURN(const UniqueFd connection, ConnectLocal(endpoint));
+  PTYD_ASSIGN_OR_RETURN(const UniqueFd connection, client::ConnectLocal(endpoint));
   PTYD_RETURN_IF_ERROR(SendGreeting());
   std::signal(SIGPIPE, SIG_IGN);
   const int socket = connection.get();
@@ -95,4 +97,4 @@ absl::Status ServeBridge(const Endpoint& endpoint) {
   return absl::OkStatus();
 }
 
-}  // namespace ptyd::client
+}  // namespace ptyd

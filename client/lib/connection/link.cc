@@ -32,6 +32,11 @@ absl::Status NoAnswer() {
   return MakeError(wire::Error::TIMED_OUT, "the supervisor did not answer in time");
 }
 
+absl::Status Cutoff::CheckDeadline() const {
+  if (deadline == kNoDeadline || Deadline::clock::now() < deadline) return absl::OkStatus();
+  return MakeError(wire::Error::TIMED_OUT, "the call's deadline has passed");
+}
+
 absl::StatusOr<std::shared_ptr<Link>> Link::Create(const ConnectOptions& options, bool may_prompt) {
   PTYD_ASSIGN_OR_RETURN(Poller poller, Poller::Create());
   return std::make_shared<Link>(options, may_prompt, std::move(poller));
@@ -48,7 +53,7 @@ std::chrono::milliseconds Link::connect_timeout() const {
   return may_prompt_ ? kSshPromptTimeout : kSshConnectTimeout;
 }
 
-absl::Status Link::Silence() const {
+absl::Status Link::ConnectTimedOut() const {
   const std::string message = absl::StrCat(
       "no answer from the supervisor at ", remote() ? endpoint_.host : SocketPath(endpoint_),
       " within ", FormatDuration(connect_timeout()), " (ETIMEDOUT)",
@@ -83,10 +88,10 @@ void Link::Abandon(uint64_t id) {
   if (exchanges_.erase(id) == 0) return;
   wire::Request request;
   request.mutable_cancel()->set_request(id);
-  Tell(request);
+  SendAndForget(request);
 }
 
-void Link::Tell(wire::Request& request) {
+void Link::SendAndForget(wire::Request& request) {
   if (state_ != State::kUp) return;
   request.set_id(++last_id_);
   Transmit(request).IgnoreError();
@@ -109,10 +114,13 @@ void Link::Pump() {
   }
 }
 
-absl::StatusOr<bool> Link::Await(const std::function<bool()>& done, Deadline deadline) {
+absl::StatusOr<bool> Link::Await(const std::function<bool()>& done, Deadline deadline,
+                                 const Cutoff& cutoff) {
   while (!done()) {
+    PTYD_RETURN_IF_ERROR(cutoff.CheckDeadline());
     const bool last_chance = deadline != kNoDeadline && Deadline::clock::now() >= deadline;
-    if (!last_chance && !poller_.Sleep(canceller_ ? canceller_->fd() : -1, deadline)) {
+    if (!last_chance &&
+        !poller_.Sleep(cutoff.canceller.fd(), std::min(deadline, cutoff.deadline))) {
       return MakeError(wire::Error::CANCELLED, "cancelled");
     }
     Pump();
@@ -121,18 +129,19 @@ absl::StatusOr<bool> Link::Await(const std::function<bool()>& done, Deadline dea
   return true;
 }
 
-absl::Status Link::AwaitAnswer(const std::function<bool()>& done, Deadline deadline) {
-  Patience patience(deadline);
+absl::Status Link::AwaitAnswer(const std::function<bool()>& done, std::chrono::milliseconds timeout,
+                               const Cutoff& cutoff) {
+  Patience patience(After(timeout));
   do {
-    PTYD_RETURN_IF_ERROR(Await(done, patience.next_look()).status());
+    PTYD_RETURN_IF_ERROR(Await(done, patience.next_look(), cutoff).status());
   } while (!done() && patience.Look() > Patience::Duration::zero());
   return absl::OkStatus();
 }
 
-absl::Status Link::KeepConnected(Deadline deadline) {
+absl::Status Link::KeepConnected(Deadline deadline, const Cutoff& cutoff) {
   if (state_ == State::kDown && !leases_.empty()) Connect();
   const auto failed = [this] { return state_ == State::kDown && !leases_.empty(); };
-  PTYD_ASSIGN_OR_RETURN(const bool gave_up, Await(failed, deadline));
+  PTYD_ASSIGN_OR_RETURN(const bool gave_up, Await(failed, deadline, cutoff));
   return gave_up ? failure_ : absl::OkStatus();
 }
 
@@ -162,7 +171,7 @@ void Link::Dial() {
 void Link::CheckGreeting() {
   const bool out_of_patience = patience_.Look() == Patience::Duration::zero() && reconnecting_;
   if (out_of_patience || greeting_patience_.Look() == Patience::Duration::zero()) {
-    return Retry(Silence());
+    return Retry(ConnectTimedOut());
   }
   poller_.SetAlarm(greeting_patience_.next_look());
 }
@@ -201,7 +210,7 @@ void Link::Receive() {
 
 // Whether another connection may fare better than one that the daemon has ended for `reason`. It
 // times out when this process was stopped or blocked in the middle of a frame.
-bool Link::IsPassing(wire::Error::Reason reason) const {
+bool Link::IsWorthRetrying(wire::Error::Reason reason) const {
   return reconnecting_ || reason == wire::Error::UNAVAILABLE || reason == wire::Error::TIMED_OUT ||
          (reason == wire::Error::LIMIT_REACHED && state_ == State::kUp);
 }
@@ -209,7 +218,7 @@ bool Link::IsPassing(wire::Error::Reason reason) const {
 void Link::Dispatch(wire::Reply& reply) {
   if (reply.has_error() && (reply.id() == 0 || state_ == State::kGreeting)) {
     const absl::Status error = FromWire(reply.error());
-    return IsPassing(reply.error().reason()) ? OnBroken(error) : GiveUp(error);
+    return IsWorthRetrying(reply.error().reason()) ? OnBroken(error) : GiveUp(error);
   }
   if (state_ == State::kGreeting) {
     return reply.has_welcome() ? OnWelcome(reply.welcome()) : GiveUp(UnexpectedReply());
@@ -233,7 +242,7 @@ void Link::OnWelcome(const wire::Welcome& welcome) {
   for (const auto& [token, lease] : leases_) {
     wire::Request hold;
     *hold.mutable_hold_lease() = lease;
-    Tell(hold);
+    SendAndForget(hold);
   }
   ForEachExchange([this](uint64_t id, Exchange& exchange) { Transmit(id, exchange); });
 }

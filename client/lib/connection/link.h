@@ -16,7 +16,28 @@
 #include "proto/ptyd.pb.h"
 #include "ptyd/client.h"
 
+// The daemon can restart, and ssh can drop, under any call. A Link hides that: it remembers the
+// open requests and the leases, connects again, and sends them again. A Client and its Streams
+// share one. It has no thread, and makes progress only inside Pump and Await.
+//
+//   kDown      no socket; opening a request dials             -> kGreeting
+//   kGreeting  hello is sent; the welcome comes               -> kUp
+//              no welcome, or the socket breaks               -> kPausing, or kDown if out of time
+//   kUp        the socket breaks with a request or lease open -> kPausing
+//              it breaks otherwise                            -> kDown
+//   kPausing   the pause, which doubles each time, is over    -> kGreeting
+//
+// Going to kDown fails every open request.
 namespace ptyd::client {
+
+// What makes a Client's calls, and its streams' Next, fail instead of waiting on.
+struct Cutoff {
+  Deadline deadline = kNoDeadline;
+  Canceller canceller = Canceller::None();
+
+  // kTimedOut once the deadline has passed.
+  absl::Status CheckDeadline() const;
+};
 
 // A request that is open on a Link, from Link::Open until Link::Close or OnFailed.
 class Exchange {
@@ -31,8 +52,6 @@ class Exchange {
   virtual void OnDisconnected(const absl::Status& /*cause*/) {}
 };
 
-// A connection that makes itself again, for as long as something is open or held on it. Shared by
-// a Client and its Streams. It makes progress only inside Pump and Await.
 class Link {
  public:
   static absl::StatusOr<std::shared_ptr<Link>> Create(const ConnectOptions& options,
@@ -42,7 +61,7 @@ class Link {
   // How long a first connection may take.
   std::chrono::milliseconds connect_timeout() const;
   // The error for a supervisor that has let that time pass.
-  absl::Status Silence() const;
+  absl::Status ConnectTimedOut() const;
 
   // Sets `id`, and sends the request as soon as there is a connection. `exchange` can be told of
   // a failure before this returns.
@@ -54,21 +73,22 @@ class Link {
   // Also asks the daemon to stop working on it, if it is still open.
   void Abandon(uint64_t id);
   // Sends a request whose answer does not matter, if there is a connection now.
-  void Tell(wire::Request& request);
+  void SendAndForget(wire::Request& request);
 
   // Holds `lease` on every later connection.
   void RememberLease(wire::Lease lease);
 
   // Does what can be done without blocking.
   void Pump();
-  // Pumps until `done` (true) or the deadline (false). The only error is a cancel.
-  absl::StatusOr<bool> Await(const std::function<bool()>& done, Deadline deadline);
-  // The same for a limit on the daemon's time, which a stop of this process does not use up.
-  absl::Status AwaitAnswer(const std::function<bool()>& done, Deadline deadline);
+  // Pumps until `done` (true) or the deadline (false). Only `cutoff` can make it fail.
+  absl::StatusOr<bool> Await(const std::function<bool()>& done, Deadline deadline,
+                             const Cutoff& cutoff);
+  // The same, but time in which this process is stopped does not count against `timeout`.
+  absl::Status AwaitAnswer(const std::function<bool()>& done, std::chrono::milliseconds timeout,
+                           const Cutoff& cutoff);
   // As Client::KeepConnected.
-  absl::Status KeepConnected(Deadline deadline);
+  absl::Status KeepConnected(Deadline deadline, const Cutoff& cutoff);
 
-  void set_canceller(std::optional<Canceller> canceller) { canceller_ = std::move(canceller); }
   int fd() const { return poller_.fd(); }
   const wire::Welcome& welcome() const { return welcome_; }
   const std::optional<Surroundings>& remote_surroundings() const { return remote_; }
@@ -86,7 +106,7 @@ class Link {
   absl::Status Transmit(const wire::Request& request);
   void Transmit(uint64_t id, Exchange& exchange);
   void Receive();
-  bool IsPassing(wire::Error::Reason reason) const;
+  bool IsWorthRetrying(wire::Error::Reason reason) const;
   void Dispatch(wire::Reply& reply);
   void OnWelcome(const wire::Welcome& welcome);
   void OnBroken(const absl::Status& cause);
@@ -101,7 +121,6 @@ class Link {
   const std::chrono::milliseconds reconnect_timeout_;
   bool may_prompt_;
   Poller poller_;
-  std::optional<Canceller> canceller_;
 
   State state_ = State::kDown;
   std::optional<Transport> transport_;

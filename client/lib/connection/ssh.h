@@ -18,10 +18,6 @@ namespace ptyd::client {
 // frame follows, a wire::Spawn with the login's cwd, env and umask; the rest is the daemon's.
 inline constexpr std::string_view kBridgeMarker = "\x01ptyd-bridge-1\n";
 
-// Runs the bridge until its client goes. To the daemon this process is the holder of the client's
-// leases, so it stays when the daemon ends the connection, and tells the client by an error frame.
-absl::Status ServeBridge(const Endpoint& endpoint);
-
 // A running ssh, which ends with this object.
 class SshProcess {
  public:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 
@@ -10,19 +11,20 @@
 namespace ptyd::client {
 
 // A request with one answer. It knows which requests are safe to send again after a reconnect.
-class Call final : public Exchange {
+class RoundTrip final : public Exchange {
  public:
   using Done = std::function<void(absl::StatusOr<wire::Reply>)>;
 
   // Blocks until the answer.
   static absl::StatusOr<wire::Reply> Make(Link& link, wire::Request request,
-                                          wire::Reply::BodyCase expected, Deadline deadline);
+                                          wire::Reply::BodyCase expected,
+                                          std::chrono::milliseconds timeout, const Cutoff& cutoff);
 
-  // `done` is called at most once after Start, and may destroy this Call.
-  Call(Link& link, wire::Request request, wire::Reply::BodyCase expected, Done done);
-  Call(const Call&) = delete;
-  Call& operator=(const Call&) = delete;
-  ~Call() override { link_.Abandon(id_); }
+  // `done` is called at most once after Start, and may destroy this RoundTrip.
+  RoundTrip(Link& link, wire::Request request, wire::Reply::BodyCase expected, Done done);
+  RoundTrip(const RoundTrip&) = delete;
+  RoundTrip& operator=(const RoundTrip&) = delete;
+  ~RoundTrip() override { link_.Abandon(id_); }
 
   void Start() { link_.Open(*this, id_); }
   void StartAfterPause() { link_.OpenAfterPause(*this, id_); }

@@ -8,8 +8,8 @@
 #include <string>
 
 #include "base/status.h"
-#include "client/lib/connection/call.h"
 #include "client/lib/connection/link.h"
+#include "client/lib/connection/round_trip.h"
 #include "proto/limits.h"
 #include "ptyd/requests.h"
 
@@ -17,17 +17,18 @@ namespace ptyd::client {
 
 // One writer's input to one session: in order, and numbered so that no byte is delivered twice.
 //
-// A daemon that is short of room refuses a write, and may well take the next one. So only keys,
-// which are hardly ever refused, are sent without waiting for the answer to those before. A refused
-// write is sent again, in smaller pieces or after a pause. It fails only if a later one got ahead.
-class Typist {
+// A daemon that is short of room refuses a write, but may take the one behind it, which would put
+// the input out of order. So a large write must be answered before the next is sent. Only small
+// ones (keys), which are hardly ever refused, are sent without waiting. A refused write is sent
+// again, in smaller pieces or after a pause, and fails only if a later one has overtaken it.
+class InputQueue {
  public:
   using Report = std::function<void(absl::StatusOr<Written>)>;
 
   // A write of this size is admitted even from a user who is at the limit of buffered bytes.
   static constexpr size_t kSmallWriteBytes = 512;
 
-  Typist(Link& link, Report report);
+  InputQueue(Link& link, Report report);
 
   // `request` is a write of at least one byte, but for its writer and offset. It gets one report.
   absl::Status Type(wire::Request request);
@@ -45,7 +46,7 @@ class Typist {
     size_t delivered = 0;
     wire::Written written;
     // The piece that awaits its answer.
-    std::optional<Call> piece;
+    std::optional<RoundTrip> piece;
     // Why a piece was last refused, if one ever was.
     absl::Status refusal;
   };

@@ -1,4 +1,4 @@
-#include "client/lib/input/typist.h"
+#include "client/lib/input/input_queue.h"
 
 #include <algorithm>
 #include <utility>
@@ -15,10 +15,10 @@ constexpr size_t kMaxOpenWrites = 64;
 
 }  // namespace
 
-Typist::Typist(Link& link, Report report)
+InputQueue::InputQueue(Link& link, Report report)
     : link_(link), report_(std::move(report)), writer_(RandomUint64()) {}
 
-absl::Status Typist::Type(wire::Request request) {
+absl::Status InputQueue::Type(wire::Request request) {
   wire::Write& write = *request.mutable_write();
   if (queued_bytes_ + write.data().size() > kMaxWriteBytes) {
     return MakeError(wire::Error::LIMIT_REACHED,
@@ -35,13 +35,13 @@ absl::Status Typist::Type(wire::Request request) {
   return absl::OkStatus();
 }
 
-void Typist::Abandon() {
+void InputQueue::Abandon() {
   // Newest first, lest a later write be delivered in the place of a withdrawn one.
   while (!queue_.empty()) queue_.pop_back();
   queued_bytes_ = 0;
 }
 
-Typist::Position Typist::NextToSend() {
+InputQueue::Position InputQueue::NextToSend() {
   auto next = queue_.begin();
   for (size_t open = 0; next != queue_.end() && next->piece; ++next) {
     const bool may_be_followed = next->data.size() <= kSmallWriteBytes && next->refusal.ok();
@@ -54,22 +54,23 @@ Typist::Position Typist::NextToSend() {
   return followed ? queue_.end() : next;
 }
 
-void Typist::SendDue() {
+void InputQueue::SendDue() {
   for (auto next = NextToSend(); next != queue_.end(); next = NextToSend()) SendPiece(next);
 }
 
-void Typist::SendPiece(Position input) {
+void InputQueue::SendPiece(Position input) {
   wire::Request request = input->request;
   wire::Write& piece = *request.mutable_write();
   piece.set_data(input->data.substr(input->delivered, piece_bytes_));
   piece.set_offset(piece.offset() + input->delivered);
   piece.set_retry(piece.offset() < retry_before_);
-  Call& call = input->piece.emplace(link_, std::move(request), wire::Reply::kWritten,
-                                    [this, input](const auto& reply) { OnAnswer(input, reply); });
-  std::exchange(pause_, false) ? call.StartAfterPause() : call.Start();
+  RoundTrip& trip =
+      input->piece.emplace(link_, std::move(request), wire::Reply::kWritten,
+                           [this, input](const auto& reply) { OnAnswer(input, reply); });
+  std::exchange(pause_, false) ? trip.StartAfterPause() : trip.Start();
 }
 
-void Typist::OnAnswer(Position input, const absl::StatusOr<wire::Reply>& reply) {
+void InputQueue::OnAnswer(Position input, const absl::StatusOr<wire::Reply>& reply) {
   const wire::Write& piece = input->piece->request().write();
   const size_t bytes = piece.data().size();
   if (piece.retry()) retry_before_ = std::max(retry_before_, piece.offset() + bytes);
@@ -86,7 +87,7 @@ void Typist::OnAnswer(Position input, const absl::StatusOr<wire::Reply>& reply) 
   SendDue();
 }
 
-void Typist::OnDelivered(Position input, size_t bytes, const wire::Written& written) {
+void InputQueue::OnDelivered(Position input, size_t bytes, const wire::Written& written) {
   if (input->delivered == 0) input->written = written;
   input->written.set_cursor(written.cursor());
   input->delivered += bytes;
@@ -94,20 +95,20 @@ void Typist::OnDelivered(Position input, size_t bytes, const wire::Written& writ
   if (input->delivered == input->data.size()) Finish(input, Decode(input->written, input->data));
 }
 
-void Typist::OnRefused(Position input, size_t bytes, const absl::Status& refusal) {
+void InputQueue::OnRefused(Position input, size_t bytes, const absl::Status& refusal) {
   input->refusal = refusal;
   piece_bytes_ = std::max(bytes / 2, kSmallWriteBytes);
   pause_ = bytes <= kSmallWriteBytes;
 }
 
-void Typist::FailOvertakenBy(Position input) {
+void InputQueue::FailOvertakenBy(Position input) {
   for (auto next = queue_.begin(); next != input;) {
     const auto earlier = next++;
     if (!earlier->piece) Finish(earlier, earlier->refusal);
   }
 }
 
-void Typist::Finish(Position input, absl::StatusOr<Written> result) {
+void InputQueue::Finish(Position input, absl::StatusOr<Written> result) {
   queued_bytes_ -= input->data.size();
   queue_.erase(input);
   report_(std::move(result));

@@ -1,0 +1,113 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "ptyd/client.h"
+#include "ptyd/events.h"
+
+// Showing a session on a terminal takes more than copying its output there. A terminal answers the
+// queries that it sees, so all viewers but one must not see them. One that joins late, or misses
+// output, needs the screen redrawn. One that leaves must be taken out of the program's modes.
+//
+// A Viewer does all that to a Stream. It does no I/O on the terminal, which can be anywhere:
+//
+//   auto viewer = ptyd::Viewer::FromRedraw(client, session, {.viewer = true}, {.size = size});
+//   while (auto event = viewer->Next(ptyd::kNoWait).value()) {     // whenever fd() is readable
+//     if (auto* draw = event->As<ptyd::event::Draw>()) Write(draw->bytes);
+//     if (auto* missed = event->As<ptyd::event::Missed>()) Write(missed->bytes);
+//     if (event->Is<ptyd::event::Ended>()) return Write(viewer->Leave());
+//   }
+//   viewer->Type(keys);                                            // whenever keys come
+namespace ptyd {
+
+struct ViewerOptions {
+  // Which gaps are followed by a redraw.
+  enum class RedrawAfterGap {
+    kNever,
+    // Only if the replay of kept output has a gap, and a full-screen program is running. It set its
+    // modes and drew most of its screen in the part that is gone, whereas lines can be read from
+    // any point on.
+    kFullScreenReplay,
+    kAlways,
+  };
+
+  RedrawAfterGap redraw_after_gap = RedrawAfterGap::kAlways;
+  // False for a file or a pipe, which gets the exact bytes.
+  bool terminal = true;
+  // The terminal's size at the start, if it may not be the session's.
+  std::optional<TerminalSize> size;
+};
+
+// It shares its Client's connection, and so its thread. It may outlive the Client.
+class Viewer {
+ public:
+  // Starts with the screen as it is now, after giving the session the terminal's size unless
+  // `watch` is read-only. `watch.since` is ignored.
+  static absl::StatusOr<Viewer> FromRedraw(Client& client, const SessionInfo& session,
+                                           WatchOptions watch, const ViewerOptions& options = {});
+  // Starts with the output from wherever `stream`, which is new and `client`'s, was told to start.
+  static Viewer FromReplay(const Client& client, Stream stream, const ViewerOptions& options = {});
+
+  Viewer(Viewer&& other) noexcept;
+  Viewer& operator=(Viewer&& other) noexcept;
+  ~Viewer();
+
+  // As Stream::NextAny, but Output comes as Draw, Gap as Missed, and a failed Typed as InputLost.
+  // Whatever the deadline, it waits for the supervisor's answer if a gap needs a redraw.
+  absl::StatusOr<std::optional<AnyEvent>> Next(Deadline deadline = kNoDeadline);
+
+  // For a caller that must go on typing while its terminal takes no output. It never blocks, and
+  // sets aside for Next all that has come, except for Typed and InputLost. Call it until it returns
+  // nullopt. Use `manual_ack`, so that the stream's window limits how much is set aside.
+  std::optional<event::InputLost> ReadAhead();
+  // Whether Next has something without reading from the connection.
+  bool has_backlog() const;
+  // ReadAhead has set aside the stream's end or failure. Stop polling fd().
+  bool stream_ended() const;
+
+  // As Stream's.
+  int fd() const;
+  const SessionInfo& session() const;
+  size_t queued_input() const;
+
+  // The end of the output that Next has dealt with.
+  uint64_t cursor() const;
+  // With `manual_ack`: the terminal has taken the output before `cursor`, or before cursor() if
+  // that is less.
+  void Ack(uint64_t cursor);
+
+  // As Stream::Type. Input for a session that has ended is no error.
+  absl::Status Type(std::string_view input);
+  // Whether so much more can be queued now. If not, ask again after the next event.
+  bool HasRoomToType(size_t bytes) const;
+  // Waits until the queued input is delivered, and drops other events. Destroying the Viewer
+  // withdraws what is left.
+  void FinishTyping(Deadline deadline);
+
+  // The terminal has this size now. Unless the stream is read-only, so will the session.
+  void SetSize(TerminalSize size);
+
+  // For a terminal that counts output in a way of its own. Next calls `inspect` with the exact
+  // bytes behind each Draw. It returns how many of the first ones the terminal already has.
+  void InspectOutput(std::function<size_t(std::string_view output)> inspect);
+
+  // The last bytes to write to the terminal: they undo the modes and colours that it was given.
+  std::string Leave();
+
+ private:
+  class Impl;
+
+  explicit Viewer(std::unique_ptr<Impl> impl);
+
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace ptyd

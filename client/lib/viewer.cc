@@ -1,0 +1,240 @@
+#include "ptyd/viewer.h"
+
+#include <algorithm>
+#include <deque>
+#include <utility>
+
+#include "base/status.h"
+#include "proto/limits.h"
+#include "ptyd/screen.h"
+#include "terminal/replay_filter.h"
+
+namespace ptyd {
+namespace {
+
+using RedrawAfterGap = ViewerOptions::RedrawAfterGap;
+
+// Each costs memory, however few bytes it has.
+constexpr size_t kMaxUnansweredInputs = 1024;
+
+absl::Status UnlessSessionEnded(const absl::Status& status) {
+  return GetErrorReason(status) == ErrorReason::kSessionEnded ? absl::OkStatus() : status;
+}
+
+absl::StatusOr<Redraw> RedrawFor(const ViewerOptions& options, Client& client,
+                                 std::string_view session) {
+  return ReadRedraw(client, session, options.size.value_or(TerminalSize{}).rows);
+}
+
+}  // namespace
+
+// An event goes through two steps. Receive takes it from the stream, and deals with input at once.
+// Translate deals with output, and runs only when the caller is ready to show it, so that the
+// filter knows the terminal's true state and a redraw is fresh.
+class Viewer::Impl {
+ public:
+  Impl(const Client& client, Stream stream, const ViewerOptions& options,
+       std::optional<Redraw> redraw)
+      : client_(client.With({})),
+        stream_(std::move(stream)),
+        options_(options),
+        redraw_(std::move(redraw)),
+        cursor_(stream_.cursor()),
+        replay_end_(stream_.session().cursor) {}
+
+  absl::StatusOr<std::optional<AnyEvent>> Next(Deadline deadline) {
+    if (redraw_) return AnyEvent(TakeRedraw());
+    absl::StatusOr<std::optional<AnyEvent>> next = backlog_.empty() ? Receive(deadline) : Unqueue();
+    if (next.ok() && next->has_value()) PTYD_RETURN_IF_ERROR(Translate(**next));
+    return next;
+  }
+
+  std::optional<event::InputLost> ReadAhead() {
+    while (!stream_ended_) {
+      absl::StatusOr<std::optional<AnyEvent>> next = Receive(kNoWait);
+      const AnyEvent* event = next.ok() && next->has_value() ? &**next : nullptr;
+      if (next.ok() && event == nullptr) break;
+      if (event != nullptr && event->Is<event::InputLost>()) return *event->As<event::InputLost>();
+      if (event != nullptr && event->Is<event::Typed>()) continue;
+      stream_ended_ = event == nullptr || event->Is<event::Ended>();
+      backlog_.push_back(std::move(next));
+    }
+    return std::nullopt;
+  }
+
+  absl::Status Type(std::string_view input) {
+    const size_t queued_before = stream_.queued_input();
+    const absl::Status typed = stream_.Type(input);
+    if (stream_.queued_input() > queued_before) ++unanswered_inputs_;
+    return UnlessSessionEnded(typed);
+  }
+
+  bool HasRoomToType(size_t bytes) const {
+    return unanswered_inputs_ < kMaxUnansweredInputs &&
+           stream_.queued_input() + bytes <= kMaxWriteBytes;
+  }
+
+  void FinishTyping(Deadline deadline) {
+    while (stream_.queued_input() > 0 && Deadline::clock::now() < deadline) {
+      if (!Receive(deadline).ok()) return;
+    }
+  }
+
+  void SetSize(TerminalSize size) {
+    options_.size = size;
+    if (!stream_.read_only()) stream_.SetSize(size);
+  }
+
+  std::string Leave() {
+    std::string bytes;
+    if (options_.terminal) filter_.Restore(bytes);
+    return bytes;
+  }
+
+ private:
+  friend class Viewer;
+
+  absl::StatusOr<std::optional<AnyEvent>> Receive(Deadline deadline) {
+    absl::StatusOr<std::optional<AnyEvent>> next = stream_.NextAny(deadline);
+    if (!next.ok()) return next;
+    std::optional<AnyEvent>& event = *next;
+    if (const auto* typed = event ? event->As<event::Typed>() : nullptr) {
+      if (unanswered_inputs_ > 0) --unanswered_inputs_;
+      const absl::Status lost = UnlessSessionEnded(typed->written.status());
+      if (!lost.ok()) event.emplace(event::InputLost{lost});
+    }
+    return next;
+  }
+
+  absl::StatusOr<std::optional<AnyEvent>> Unqueue() {
+    absl::StatusOr<std::optional<AnyEvent>> next = std::move(backlog_.front());
+    backlog_.pop_front();
+    return next;
+  }
+
+  absl::Status Translate(AnyEvent& event) {
+    if (auto* output = event.As<event::Output>()) {
+      event = AnyEvent(DrawOutput(std::move(*output)));
+    } else if (const auto* gap = event.As<Gap>()) {
+      PTYD_ASSIGN_OR_RETURN(event, CrossGap(*gap));
+    } else if (const auto* answerer = event.As<event::Answerer>()) {
+      filter_.set_answering(answerer->enabled);
+    } else if (event.Is<event::Disconnected>()) {
+      filter_.set_answering(false);
+    }
+    return absl::OkStatus();
+  }
+
+  event::Draw DrawOutput(event::Output output) {
+    cursor_ = output.next_cursor();
+    const size_t redrawn = std::clamp(redrawn_to_, output.cursor, cursor_) - output.cursor;
+    output.data.erase(0, std::max(redrawn, inspect_ ? inspect_(output.data) : 0));
+    std::string bytes = Filter(std::move(output.data));
+    const uint64_t shown_to = cursor_ - std::min<uint64_t>(cursor_, filter_.held());
+    return {std::move(bytes), std::max(shown_to, redrawn_to_)};
+  }
+
+  event::Draw TakeRedraw() {
+    Redraw redraw = std::exchange(redraw_, std::nullopt).value_or(Redraw{});
+    redrawn_to_ = redraw.cursor;
+    return {Filter(std::move(redraw.bytes)), redrawn_to_};
+  }
+
+  std::string Filter(std::string bytes) {
+    if (!options_.terminal) return bytes;
+    std::string filtered;
+    filter_.Feed(bytes, filtered);
+    return filtered;
+  }
+
+  absl::StatusOr<AnyEvent> CrossGap(const Gap& gap) {
+    cursor_ = gap.to;
+    // The last redraw has already shown what was in it.
+    if (gap.to < redrawn_to_) return AnyEvent(event::Draw{.resume_at = redrawn_to_});
+    event::Missed missed{.gap = gap};
+    if (options_.redraw_after_gap == RedrawAfterGap::kAlways) {
+      PTYD_ASSIGN_OR_RETURN(redraw_, RedrawFor(options_, client_, stream_.session().id));
+      missed.bytes = Leave();
+    } else {
+      filter_.Interrupt(missed.bytes);
+      if (CutsReplayOfFullScreenProgram(gap)) TryToRedraw();
+    }
+    missed.redraw_follows = redraw_.has_value();
+    return AnyEvent(std::move(missed));
+  }
+
+  bool CutsReplayOfFullScreenProgram(const Gap& gap) {
+    if (options_.redraw_after_gap != RedrawAfterGap::kFullScreenReplay) return false;
+    if (gap.to >= replay_end_ || redrawn_to_ > 0) return false;
+    const absl::StatusOr<Screen> screen = ReadScreen(client_, stream_.session().id);
+    return screen.ok() && screen->alternate;
+  }
+
+  // If the screen cannot be had, the kept output has to do.
+  void TryToRedraw() {
+    absl::StatusOr<Redraw> redraw = RedrawFor(options_, client_, stream_.session().id);
+    if (redraw.ok()) redraw_ = *std::move(redraw);
+  }
+
+  Client client_;
+  Stream stream_;
+  ViewerOptions options_;
+  std::function<size_t(std::string_view)> inspect_;
+  terminal::ReplayFilter filter_;
+
+  // What Next returns first, and after that what ReadAhead has set aside.
+  std::optional<Redraw> redraw_;
+  std::deque<absl::StatusOr<std::optional<AnyEvent>>> backlog_;
+  bool stream_ended_ = false;
+
+  uint64_t cursor_;
+  // Where the output ended when the stream began.
+  const uint64_t replay_end_;
+  // The output before this was part of a redraw, and is not drawn again.
+  uint64_t redrawn_to_ = 0;
+  size_t unanswered_inputs_ = 0;
+};
+
+absl::StatusOr<Viewer> Viewer::FromRedraw(Client& client, const SessionInfo& session,
+                                          WatchOptions watch, const ViewerOptions& options) {
+  if (!watch.read_only && options.size && *options.size != session.size) {
+    PTYD_RETURN_IF_ERROR(UnlessSessionEnded(client.Resize(session.id, *options.size)));
+  }
+  PTYD_ASSIGN_OR_RETURN(Redraw redraw, RedrawFor(options, client, session.id));
+  watch.since = redraw.cursor;
+  PTYD_ASSIGN_OR_RETURN(Stream stream, client.Watch(session.id, watch));
+  return Viewer(std::make_unique<Impl>(client, std::move(stream), options, std::move(redraw)));
+}
+
+Viewer Viewer::FromReplay(const Client& client, Stream stream, const ViewerOptions& options) {
+  return Viewer(std::make_unique<Impl>(client, std::move(stream), options, std::nullopt));
+}
+
+Viewer::Viewer(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
+Viewer::Viewer(Viewer&& other) noexcept = default;
+Viewer& Viewer::operator=(Viewer&& other) noexcept = default;
+Viewer::~Viewer() = default;
+
+absl::StatusOr<std::optional<AnyEvent>> Viewer::Next(Deadline deadline) {
+  return impl_->Next(deadline);
+}
+
+std::optional<event::InputLost> Viewer::ReadAhead() { return impl_->ReadAhead(); }
+bool Viewer::has_backlog() const { return impl_->redraw_ || !impl_->backlog_.empty(); }
+bool Viewer::stream_ended() const { return impl_->stream_ended_; }
+int Viewer::fd() const { return impl_->stream_.fd(); }
+const SessionInfo& Viewer::session() const { return impl_->stream_.session(); }
+size_t Viewer::queued_input() const { return impl_->stream_.queued_input(); }
+uint64_t Viewer::cursor() const { return impl_->cursor_; }
+void Viewer::Ack(uint64_t cursor) { impl_->stream_.Ack(std::min(cursor, impl_->cursor_)); }
+absl::Status Viewer::Type(std::string_view input) { return impl_->Type(input); }
+bool Viewer::HasRoomToType(size_t bytes) const { return impl_->HasRoomToType(bytes); }
+void Viewer::FinishTyping(Deadline deadline) { impl_->FinishTyping(deadline); }
+void Viewer::SetSize(TerminalSize size) { impl_->SetSize(size); }
+std::string Viewer::Leave() { return impl_->Leave(); }
+
+void Viewer::InspectOutput(std::function<size_t(std::string_view)> inspect) {
+  impl_->inspect_ = std::move(inspect);
+}
+
+}  // namespace ptyd
