@@ -1,7 +1,5 @@
 #include "client/pool/client_pool.h"
 
-#include <optional>
-
 namespace ptyd {
 namespace {
 
@@ -9,25 +7,24 @@ constexpr size_t kMaxIdleClients = 4;
 
 }  // namespace
 
-absl::StatusOr<ClientPool::Loan> ClientPool::Borrow() {
-  PTYD_ASSIGN_OR_RETURN(std::unique_ptr<Client> client, Take());
-  return Loan(client.release(), [this](Client* lent) { PutBack(std::unique_ptr<Client>(lent)); });
+absl::StatusOr<ClientPool::Loan> ClientPool::Borrow(const CallOptions& options) {
+  PTYD_ASSIGN_OR_RETURN(Client taken, Take());
+  const auto kept = std::make_shared<Client>(std::move(taken));
+  return Loan(std::make_unique<Client>(kept->With(options)).release(), [this, kept](Client* lent) {
+    std::default_delete<Client>()(lent);
+    PutBack(std::move(*kept));
+  });
 }
 
-absl::StatusOr<std::unique_ptr<Client>> ClientPool::Take() {
+absl::StatusOr<Client> ClientPool::Take() {
   const std::scoped_lock lock(mutex_);
-  if (idle_.empty()) {
-    PTYD_ASSIGN_OR_RETURN(Client client, Dedicated());
-    return std::make_unique<Client>(std::move(client));
-  }
-  std::unique_ptr<Client> client = std::move(idle_.back());
+  if (idle_.empty()) return Dedicated();
+  Client client = std::move(idle_.back());
   idle_.pop_back();
   return client;
 }
 
-void ClientPool::PutBack(std::unique_ptr<Client> client) {
-  client->set_owner(prototype_.owner());
-  client->set_canceller(std::nullopt);
+void ClientPool::PutBack(Client client) {
   const std::scoped_lock lock(mutex_);
   if (idle_.size() < kMaxIdleClients) idle_.push_back(std::move(client));
 }

@@ -11,9 +11,9 @@
 
 namespace ptyd {
 
-// Lends each of a server's concurrent calls a connection of its own. A few are kept for reuse,
-// because over ssh a new one is a login; one that has broken reconnects when it is next used.
-// Thread-safe.
+// A Client belongs to one thread, and a server has many. The pool lends each of them a connection.
+// It keeps a few for reuse, because over ssh a new one is a login; one that has broken reconnects
+// when it is next used. Thread-safe.
 class ClientPool {
  public:
   // Goes back to the pool when destroyed. The pool must outlive it.
@@ -21,19 +21,19 @@ class ClientPool {
 
   explicit ClientPool(Client prototype) : prototype_(std::move(prototype)) {}
 
-  // It has the prototype's owner and no canceller, whatever the last borrower set.
-  absl::StatusOr<Loan> Borrow();
+  // The prototype's owner applies unless `options` has one. Nothing that a borrower sets is kept.
+  absl::StatusOr<Loan> Borrow(const CallOptions& options = {});
 
   // One that never comes back: for a stream, which can leave its connection read-only.
   absl::StatusOr<Client> Dedicated() const { return prototype_.Clone(prototype_.owner()); }
 
  private:
-  absl::StatusOr<std::unique_ptr<Client>> Take();
-  void PutBack(std::unique_ptr<Client> client);
+  absl::StatusOr<Client> Take();
+  void PutBack(Client client);
 
   Client prototype_;
   std::mutex mutex_;
-  std::vector<std::unique_ptr<Client>> idle_;
+  std::vector<Client> idle_;
 };
 
 }  // namespace ptyd

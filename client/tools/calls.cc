@@ -17,12 +17,12 @@
 namespace ptyd::tools {
 namespace {
 
-// So that the result of a fatal signal says that it was.
+// How long to wait after a signal, so that the result can say if it ended the command.
 constexpr std::chrono::milliseconds kSignalPatience{500};
 
 // Waiting
 
-absl::StatusOr<WaitResult> Await(const Call& call, const std::string& id,
+absl::StatusOr<WaitResult> Await(const ToolCall& call, const std::string& id,
                                  const WaitParameters& wait, uint64_t since,
                                  bool ignore_case = false) {
   PTYD_ASSIGN_OR_RETURN(WaitResult waited, WaitFor(call.client, id,
@@ -36,7 +36,7 @@ absl::StatusOr<WaitResult> Await(const Call& call, const std::string& id,
   if (!waited.session.outcome) {
     PTYD_ASSIGN_OR_RETURN(waited.session, call.client.Status(id));
   }
-  call.bench.ledger.AdvanceReadMark(id, waited.text.cursor);
+  call.shared.ledger.AdvanceReadMark(id, waited.text.cursor);
   return waited;
 }
 
@@ -50,7 +50,7 @@ void AddReason(const WaitResult& waited, Json& result) {
 }
 
 // A full-screen program draws by moving the cursor, so its output means little as lines.
-void AddNewOutput(const Call& call, WaitResult waited, Json& result) {
+void AddNewOutput(const ToolCall& call, WaitResult waited, Json& result) {
   std::optional<Screen> shown;
   if (!waited.session.outcome) {
     absl::StatusOr<Screen> screen = ReadScreen(call.client, waited.session.id);
@@ -61,7 +61,7 @@ void AddNewOutput(const Call& call, WaitResult waited, Json& result) {
   if (shown) AddScreen(*shown, result);
 }
 
-absl::StatusOr<Json> WaitAndReport(const Call& call, const char* type, const std::string& id,
+absl::StatusOr<Json> WaitAndReport(const ToolCall& call, const char* type, const std::string& id,
                                    const WaitParameters& wait, uint64_t since) {
   PTYD_ASSIGN_OR_RETURN(WaitResult waited, Await(call, id, wait, since));
   Json result = ResultFor(type, waited.session);
@@ -71,12 +71,6 @@ absl::StatusOr<Json> WaitAndReport(const Call& call, const char* type, const std
 }
 
 // Spawning
-
-absl::StatusOr<std::vector<SessionInfo>> ListAllOwners(const Call& call) {
-  call.client.set_owner("");
-  const absl::Cleanup restore = [&] { call.client.set_owner(call.caller.owner); };
-  return call.client.List();
-}
 
 SpawnOptions OptionsFor(const SpawnParameters& spawn, SpawnOptions options) {
   options.argv = spawn.argv;
@@ -91,7 +85,8 @@ SpawnOptions OptionsFor(const SpawnParameters& spawn, SpawnOptions options) {
 }
 
 // Binds `options` to the very directory that was approved.
-absl::Status ApproveSpawn(const Call& call, const SpawnParameters& spawn, SpawnOptions& options) {
+absl::Status ApproveSpawn(const ToolCall& call, const SpawnParameters& spawn,
+                          SpawnOptions& options) {
   if (!call.caller.approver) return absl::OkStatus();
   PTYD_ASSIGN_OR_RETURN(const Workdir workdir,
                         ResolveWorkdir(*call.caller.approver, spawn.workdir));
@@ -101,43 +96,38 @@ absl::Status ApproveSpawn(const Call& call, const SpawnParameters& spawn, SpawnO
   return call.Ask(AskToSpawn(spawn));
 }
 
-// What fails to go now goes with the next spawn.
-void EvictFor(const Call& call, const SessionInfo& newest) {
-  call.client.set_owner("");
-  const absl::Cleanup restore = [&] { call.client.set_owner(call.caller.owner); };
-  absl::StatusOr<std::vector<SessionInfo>> sessions = call.client.List();
+// Removes the finished sessions that `newest` has pushed over a limit. Errors can be ignored,
+// because the next spawn tries again.
+void EvictFor(const SharedState& shared, const Client& client, const SessionInfo& newest) {
+  Client all_owners = client.With({.owner = ""});
+  absl::StatusOr<std::vector<SessionInfo>> sessions = all_owners.List();
   if (!sessions.ok()) return;
-  for (const SessionInfo& session : call.bench.slots.Evictions(newest, *std::move(sessions))) {
-    call.bench.exits.Settle(call.client, session);
-    call.client.Remove(session.id, {.background = true}).IgnoreError();
+  for (const SessionInfo& session : shared.slots.Evictions(newest, *std::move(sessions))) {
+    shared.exits.Settle(all_owners, session);
+    all_owners.Remove(session.id, {.background = true}).IgnoreError();
   }
 }
 
-absl::StatusOr<SessionInfo> Launch(const Call& call, const SpawnParameters& spawn,
+absl::StatusOr<SessionInfo> Launch(const ToolCall& call, const SpawnParameters& spawn,
                                    const SpawnOptions& options) {
   // A spawn that was cancelled halfway would leave a session that nobody knows of.
-  call.client.set_canceller(std::nullopt);
-  call.client.set_call_timeout(kSpawnTimeout);
-  const absl::Cleanup restore = [&] {
-    call.client.set_canceller(call.caller.canceller);
-    call.client.set_call_timeout(kAnswerTimeout);
-  };
-  PTYD_ASSIGN_OR_RETURN(SessionInfo session, call.client.Spawn(options));
+  Client client = call.client.With({.timeout = kSpawnTimeout, .canceller = Canceller::None()});
+  PTYD_ASSIGN_OR_RETURN(SessionInfo session, client.Spawn(options));
   if (spawn.notify_on_exit) {
-    call.bench.exits.Expect(call.client, {.id = session.id,
-                                          .owner = session.owner,
-                                          .description = spawn.description,
-                                          .timeout = spawn.timeout});
+    call.shared.exits.Expect(client, {.id = session.id,
+                                      .owner = session.owner,
+                                      .description = spawn.description,
+                                      .timeout = spawn.timeout});
   }
-  EvictFor(call, session);
+  EvictFor(call.shared, client, session);
   return session;
 }
 
-absl::StatusOr<SessionInfo> Start(const Call& call, const SpawnParameters& spawn) {
-  PTYD_ASSIGN_OR_RETURN(
-      const Slots::Reservation slot,
-      call.bench.slots.Reserve(call.caller.owner, [&] { return ListAllOwners(call); }));
-  SpawnOptions options = OptionsFor(spawn, call.bench.spawn_defaults);
+absl::StatusOr<SessionInfo> Start(const ToolCall& call, const SpawnParameters& spawn) {
+  const auto list_all_owners = [&] { return call.client.With({.owner = ""}).List(); };
+  PTYD_ASSIGN_OR_RETURN(const Slots::Reservation slot,
+                        call.shared.slots.Reserve(call.caller.owner, list_all_owners));
+  SpawnOptions options = OptionsFor(spawn, call.shared.spawn_defaults);
   slot.Tag(options.annotations);
   PTYD_RETURN_IF_ERROR(ApproveSpawn(call, spawn, options));
   return Launch(call, spawn, options);
@@ -150,14 +140,14 @@ bool AtPasswordPrompt(const SessionInfo& session) {
 }
 
 // The session as it is after the prompt, which can take any time.
-absl::StatusOr<SessionInfo> ApproveWrite(const Call& call, WriteParameters& write) {
+absl::StatusOr<SessionInfo> ApproveWrite(const ToolCall& call, WriteParameters& write) {
   PTYD_ASSIGN_OR_RETURN(SessionInfo session, call.client.Status(write.id));
   if (session.outcome) {
     return Refusal(absl::StrCat("PTY session ", session.id, " has ended, and takes no input. ",
                                 "pty_read shows its output; pty_spawn starts a new one."));
   }
   if (!call.caller.approver) return session;
-  // What the user approves unseen must not reach a prompt that has turned into something else.
+  // At a password prompt the user approves masked text, which must then go to that prompt only.
   write.typing.write.secret = AtPasswordPrompt(session);
   PTYD_RETURN_IF_ERROR(call.Ask(AskToWrite(session, write)));
   PTYD_ASSIGN_OR_RETURN(session, call.client.Status(session.id));
@@ -168,7 +158,7 @@ absl::StatusOr<SessionInfo> ApproveWrite(const Call& call, WriteParameters& writ
   return session;
 }
 
-absl::StatusOr<Written> Deliver(const Call& call, const SessionInfo& session,
+absl::StatusOr<Written> Deliver(const ToolCall& call, const SessionInfo& session,
                                 WriteParameters& write) {
   const bool resizes = write.size != TerminalSize{};
   if (resizes) {
@@ -185,12 +175,12 @@ absl::StatusOr<Written> Deliver(const Call& call, const SessionInfo& session,
   return written;
 }
 
-absl::StatusOr<Json> ReportWrite(const Call& call, const SessionInfo& session,
+absl::StatusOr<Json> ReportWrite(const ToolCall& call, const SessionInfo& session,
                                  const WriteParameters& write, uint64_t since) {
   if (!write.wait) {
     return Json{{"type", "pty.write"}, {"id", session.id}, {"cursor", since}};
   }
-  const uint64_t unread = call.bench.ledger.ReadMark(session.id);
+  const uint64_t unread = call.shared.ledger.ReadMark(session.id);
   absl::StatusOr<Json> result = WaitAndReport(call, "pty.write", session.id, *write.wait, since);
   if (!result.ok()) return Annotate(result.status(), "The input was sent, but the wait failed");
   if (unread < since && !result->contains("screen")) {
@@ -202,10 +192,10 @@ absl::StatusOr<Json> ReportWrite(const Call& call, const SessionInfo& session,
 
 // Reading
 
-absl::StatusOr<Text> Search(const Call& call, const std::string& id, ReadOptions options) {
+absl::StatusOr<Text> Search(const ToolCall& call, const std::string& id, ReadOptions options) {
   if (options.pattern.empty()) return ReadText(call.client, id, options);
-  call.bench.searches.acquire();
-  const absl::Cleanup release = [&] { call.bench.searches.release(); };
+  call.shared.searches.acquire();
+  const absl::Cleanup release = [&] { call.shared.searches.release(); };
   options.search_timeout = kSearchTimeout;
   absl::StatusOr<Text> text = ReadText(call.client, id, options);
   if (text.ok() || GetErrorReason(text.status()) != ErrorReason::kTimedOut) return text;
@@ -213,7 +203,7 @@ absl::StatusOr<Text> Search(const Call& call, const std::string& id, ReadOptions
                               " ms. Simplify it, or search less with offset or since."));
 }
 
-absl::Status AddPage(const Call& call, const std::string& id, const ReadParameters& read,
+absl::Status AddPage(const ToolCall& call, const std::string& id, const ReadParameters& read,
                      uint64_t since, Json& result) {
   const uint64_t limit = read.limit.value_or(read.tail.value_or(kDefaultReadLines));
   PTYD_ASSIGN_OR_RETURN(Text text, Search(call, id,
@@ -225,33 +215,33 @@ absl::Status AddPage(const Call& call, const std::string& id, const ReadParamete
                                            .limit = limit}));
   const bool more = std::exchange(text.omitted_lines, 0) > 0 && !text.lines.empty();
   if (more) result["nextOffset"] = text.lines.back().number;
-  if (!more && read.pattern.empty()) call.bench.ledger.AdvanceReadMark(id, text.cursor);
+  if (!more && read.pattern.empty()) call.shared.ledger.AdvanceReadMark(id, text.cursor);
   AddText(std::move(text), kReadBudgetBytes, result);
   return absl::OkStatus();
 }
 
-absl::Status AddWholeScreen(const Call& call, const std::string& id, Json& result) {
+absl::Status AddWholeScreen(const ToolCall& call, const std::string& id, Json& result) {
   PTYD_ASSIGN_OR_RETURN(const Screen screen, ReadScreen(call.client, id));
   PTYD_ASSIGN_OR_RETURN(const Text text, ReadText(call.client, id, {.since = screen.cursor}));
-  call.bench.ledger.AdvanceReadMark(id, screen.cursor);
+  call.shared.ledger.AdvanceReadMark(id, screen.cursor);
   AddText({.total_lines = text.total_lines, .cursor = screen.cursor}, 0, result);
   AddScreen(screen, result);
   return absl::OkStatus();
 }
 
-absl::Status AddSelection(const Call& call, const std::string& id, const ReadParameters& read,
+absl::Status AddSelection(const ToolCall& call, const std::string& id, const ReadParameters& read,
                           uint64_t since, Json& result) {
   return read.screen ? AddWholeScreen(call, id, result) : AddPage(call, id, read, since, result);
 }
 
-absl::StatusOr<Json> WaitAndRead(const Call& call, const std::string& id,
+absl::StatusOr<Json> WaitAndRead(const ToolCall& call, const std::string& id,
                                  const ReadParameters& read, const WaitParameters& wait) {
-  const uint64_t since = read.since.value_or(call.bench.ledger.ReadMark(id));
+  const uint64_t since = read.since.value_or(call.shared.ledger.ReadMark(id));
   PTYD_ASSIGN_OR_RETURN(WaitResult waited, Await(call, id, wait, since, read.ignore_case));
   Json result = ResultFor("pty.read", waited.session);
   AddReason(waited, result);
   if (read.screen || read.offset || read.limit || read.tail || !read.pattern.empty()) {
-    // An offset names its own start, which may have been read before.
+    // With an offset, lines that the agent has already read can be asked for again.
     const uint64_t start = read.offset ? read.since.value_or(0) : since;
     PTYD_RETURN_IF_ERROR(AddSelection(call, id, read, start, result));
   } else {
@@ -274,17 +264,17 @@ absl::StatusOr<SessionInfo> SendSignal(Client& client, const std::string& id, in
 
 }  // namespace
 
-absl::Status Call::CheckOwner() const {
-  if (!bench.ledger.IsDeleted(caller.owner)) return absl::OkStatus();
+absl::Status ToolCall::CheckOwner() const {
+  if (!shared.ledger.IsDeleted(caller.owner)) return absl::OkStatus();
   return Refusal("Session has been deleted, and its PTYs with it. Stop using them.");
 }
 
-absl::Status Call::Ask(const PermissionRequest& request) const {
+absl::Status ToolCall::Ask(const PermissionRequest& request) const {
   if (caller.approver) PTYD_RETURN_IF_ERROR(caller.approver->approve(request));
   return CheckOwner();
 }
 
-absl::StatusOr<Json> SpawnTool(const Call& call, const Json& arguments) {
+absl::StatusOr<Json> SpawnTool(const ToolCall& call, const Json& arguments) {
   PTYD_ASSIGN_OR_RETURN(const SpawnParameters spawn, ParseSpawn(arguments));
   PTYD_ASSIGN_OR_RETURN(const SessionInfo session, Start(call, spawn));
   absl::StatusOr<Json> result = spawn.wait
@@ -296,7 +286,7 @@ absl::StatusOr<Json> SpawnTool(const Call& call, const Json& arguments) {
   return result;
 }
 
-absl::StatusOr<Json> WriteTool(const Call& call, const Json& arguments) {
+absl::StatusOr<Json> WriteTool(const ToolCall& call, const Json& arguments) {
   PTYD_ASSIGN_OR_RETURN(WriteParameters write, ParseWrite(arguments));
   PTYD_ASSIGN_OR_RETURN(const SessionInfo session, ApproveWrite(call, write));
   PTYD_ASSIGN_OR_RETURN(const Written written, Deliver(call, session, write));
@@ -310,7 +300,7 @@ absl::StatusOr<Json> WriteTool(const Call& call, const Json& arguments) {
   return result;
 }
 
-absl::StatusOr<Json> ReadTool(const Call& call, const Json& arguments) {
+absl::StatusOr<Json> ReadTool(const ToolCall& call, const Json& arguments) {
   PTYD_ASSIGN_OR_RETURN(const ReadParameters read, ParseRead(arguments));
   PTYD_ASSIGN_OR_RETURN(const SessionInfo session, call.client.Status(read.id));
   if (read.since > session.cursor) {
@@ -323,7 +313,7 @@ absl::StatusOr<Json> ReadTool(const Call& call, const Json& arguments) {
   return result;
 }
 
-absl::StatusOr<Json> ListTool(const Call& call, const Json& arguments) {
+absl::StatusOr<Json> ListTool(const ToolCall& call, const Json& arguments) {
   PTYD_RETURN_IF_ERROR(ParseList(arguments));
   PTYD_ASSIGN_OR_RETURN(const std::vector<SessionInfo> sessions, call.client.List());
   Json list = Json::array();
@@ -331,7 +321,7 @@ absl::StatusOr<Json> ListTool(const Call& call, const Json& arguments) {
   return list;
 }
 
-absl::StatusOr<Json> KillTool(const Call& call, const Json& arguments) {
+absl::StatusOr<Json> KillTool(const ToolCall& call, const Json& arguments) {
   PTYD_ASSIGN_OR_RETURN(const KillParameters kill, ParseKill(arguments));
   PTYD_ASSIGN_OR_RETURN(SessionInfo session, call.client.Status(kill.id));
   PTYD_RETURN_IF_ERROR(call.Ask(AskToKill(session, kill)));
@@ -343,7 +333,7 @@ absl::StatusOr<Json> KillTool(const Call& call, const Json& arguments) {
   if (!kill.signal || kill.cleanup) {
     PTYD_ASSIGN_OR_RETURN(session, call.client.Stop(id));
   }
-  call.bench.exits.Settle(call.client, session);
+  call.shared.exits.Settle(call.client, session);
   if (kill.cleanup) PTYD_RETURN_IF_ERROR(call.client.Remove(id));
   Json result = ResultFor("pty.kill", session);
   result["removed"] = kill.cleanup;

@@ -14,7 +14,7 @@
 #include "client/tools/slots.h"
 #include "ptyd/client.h"
 
-// The five tools.
+// What each of the five tools does with its arguments. Toolbox::Run picks one by name.
 namespace ptyd::tools {
 
 struct Caller {
@@ -27,7 +27,7 @@ struct Caller {
 };
 
 // What all calls share. The Toolbox owns it.
-struct Workbench {
+struct SharedState {
   // The profile, environment and lease of every spawn.
   const SpawnOptions& spawn_defaults;
   Slots& slots;
@@ -36,9 +36,9 @@ struct Workbench {
   std::counting_semaphore<kMaxConcurrentSearches>& searches;
 };
 
-// One call, on its own thread. `client` has the caller's owner and canceller.
-struct Call {
-  Workbench bench;
+// One call of a tool, on its own thread. `client` has the caller's owner and canceller.
+struct ToolCall {
+  SharedState shared;
   const Caller& caller;
   Client& client;
 
@@ -48,10 +48,10 @@ struct Call {
   absl::Status Ask(const PermissionRequest& request) const;
 };
 
-absl::StatusOr<Json> SpawnTool(const Call& call, const Json& arguments);
-absl::StatusOr<Json> WriteTool(const Call& call, const Json& arguments);
-absl::StatusOr<Json> ReadTool(const Call& call, const Json& arguments);
-absl::StatusOr<Json> ListTool(const Call& call, const Json& arguments);
-absl::StatusOr<Json> KillTool(const Call& call, const Json& arguments);
+absl::StatusOr<Json> SpawnTool(const ToolCall& call, const Json& arguments);
+absl::StatusOr<Json> WriteTool(const ToolCall& call, const Json& arguments);
+absl::StatusOr<Json> ReadTool(const ToolCall& call, const Json& arguments);
+absl::StatusOr<Json> ListTool(const ToolCall& call, const Json& arguments);
+absl::StatusOr<Json> KillTool(const ToolCall& call, const Json& arguments);
 
 }  // namespace ptyd::tools

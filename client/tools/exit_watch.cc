@@ -30,8 +30,9 @@ void AddOutput(Client& client, const SessionInfo& session, ExitNotice& notice) {
 
 }  // namespace
 
-ExitWatch::ExitWatch(Client& client, std::optional<Lease> lease, Canceller stop, Listener listener)
-    : client_(client),
+ExitWatch::ExitWatch(const Client& client, std::optional<Lease> lease, Canceller stop,
+                     Listener listener)
+    : client_(client.With({.canceller = stop})),
       lease_(std::move(lease)),
       stop_(std::move(stop)),
       listener_(std::move(listener)),
@@ -65,9 +66,8 @@ void ExitWatch::Settle(Client& client, const SessionInfo& session) {
 }
 
 void ExitWatch::Run() {
-  client_.set_canceller(stop_);
   pollfd stopped = {.fd = stop_.fd(), .events = POLLIN, .revents = 0};
-  // Calls report an absent supervisor. This thread only has to be there when it is back.
+  // The tools report a supervisor that is away. This thread only tries again until it is back.
   while (poll(&stopped, 1, 0) <= 0) {
     Follow().IgnoreError();
     poll(&stopped, 1, kWatchRetryMs);

@@ -40,8 +40,8 @@ class ExitWatch {
     std::function<void(const std::string& id)> on_removed;
   };
 
-  // Uses `client` until destroyed, and then fires `stop`.
-  ExitWatch(Client& client, std::optional<Lease> lease, Canceller stop, Listener listener);
+  // Takes over `client`'s connection until destroyed, and then fires `stop`.
+  ExitWatch(const Client& client, std::optional<Lease> lease, Canceller stop, Listener listener);
   ~ExitWatch();
 
   // `notice` lacks only how the session ended, which it may have done already.
@@ -58,7 +58,7 @@ class ExitWatch {
   void RecheckAll();
   void Lose(const std::string& id);
 
-  Client& client_;
+  Client client_;
   const std::optional<Lease> lease_;
   const Canceller stop_;
   const Listener listener_;

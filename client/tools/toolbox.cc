@@ -13,7 +13,7 @@ namespace {
 
 struct Tool {
   std::string_view name;
-  absl::StatusOr<Json> (*run)(const Call&, const Json&);
+  absl::StatusOr<Json> (*run)(const ToolCall&, const Json&);
 };
 
 constexpr Tool kTools[] = {{"spawn", SpawnTool},
@@ -43,17 +43,17 @@ absl::StatusOr<std::unique_ptr<Toolbox>> Toolbox::Connect(const Endpoint& endpoi
                                                         .reconnect_timeout = kReconnectTimeout}));
   PTYD_ASSIGN_OR_RETURN(Canceller stop, Canceller::Create());
   PTYD_ASSIGN_OR_RETURN(Client prototype, client.Clone(""));
-  return std::make_unique<Toolbox>(std::move(client), std::move(prototype), std::move(stop),
-                                   options, std::move(on_exit));
+  // The connection goes to the thread of `exits_`. Dropping `client` here does not touch it.
+  return std::make_unique<Toolbox>(client, std::move(prototype), std::move(stop), options,
+                                   std::move(on_exit));
 }
 
-Toolbox::Toolbox(Client client, Client prototype, Canceller stop, const ToolboxOptions& options,
-                 ExitListener on_exit)
-    : client_(std::move(client)),
-      spawn_defaults_(SpawnDefaults(client_, options)),
+Toolbox::Toolbox(const Client& client, Client prototype, Canceller stop,
+                 const ToolboxOptions& options, ExitListener on_exit)
+    : spawn_defaults_(SpawnDefaults(client, options)),
       pool_(std::move(prototype)),
       slots_(options.limits),
-      exits_(client_, spawn_defaults_.lease, std::move(stop), ListenerFor(std::move(on_exit))) {}
+      exits_(client, spawn_defaults_.lease, std::move(stop), ListenerFor(std::move(on_exit))) {}
 
 ExitWatch::Listener Toolbox::ListenerFor(ExitListener on_exit) {
   const auto tell = [this, on_exit = std::move(on_exit)](const ExitNotice& notice, bool due) {
@@ -64,27 +64,21 @@ ExitWatch::Listener Toolbox::ListenerFor(ExitListener on_exit) {
           .on_removed = [this](const std::string& id) { ledger_.ForgetSession(id); }};
 }
 
-absl::StatusOr<ClientPool::Loan> Toolbox::Borrow() {
-  PTYD_ASSIGN_OR_RETURN(ClientPool::Loan client, pool_.Borrow());
-  client->set_call_timeout(kAnswerTimeout);
-  return client;
-}
-
 bool Toolbox::HasTool(std::string_view name) { return FindTool(name) != nullptr; }
 
 absl::StatusOr<Json> Toolbox::Run(std::string_view name, const Json& arguments,
                                   const Caller& caller) {
   const Tool* tool = FindTool(name);
   if (tool == nullptr || caller.owner.empty()) return absl::InternalError("no such tool or owner");
-  PTYD_ASSIGN_OR_RETURN(const ClientPool::Loan client, Borrow());
-  client->set_owner(caller.owner);
-  client->set_canceller(caller.canceller);
-  const Call call = {.bench = {spawn_defaults_, slots_, ledger_, exits_, searches_},
-                     .caller = caller,
-                     .client = *client};
+  const CallOptions options = {
+      .owner = caller.owner, .timeout = kAnswerTimeout, .canceller = caller.canceller};
+  PTYD_ASSIGN_OR_RETURN(const ClientPool::Loan client, pool_.Borrow(options));
+  const ToolCall call = {.shared = {spawn_defaults_, slots_, ledger_, exits_, searches_},
+                         .caller = caller,
+                         .client = *client};
   PTYD_RETURN_IF_ERROR(call.CheckOwner());
   absl::StatusOr<Json> result = tool->run(call, arguments);
-  // A deletion is the true cause of whatever it made fail.
+  // If the owner was deleted meanwhile, say that, and not whichever error it led to.
   PTYD_RETURN_IF_ERROR(call.CheckOwner());
   return result;
 }
@@ -98,14 +92,14 @@ absl::Status Toolbox::RemoveLeasedSessions() {
   return RemoveIf([this](const SessionInfo& session) { return slots_.StartedHere(session); });
 }
 
-absl::Status Toolbox::RemoveIf(const std::function<bool(const SessionInfo&)>& doomed) {
-  PTYD_ASSIGN_OR_RETURN(ClientPool::Loan client, Borrow());
+absl::Status Toolbox::RemoveIf(const std::function<bool(const SessionInfo&)>& selected) {
+  PTYD_ASSIGN_OR_RETURN(ClientPool::Loan client, pool_.Borrow({.timeout = kAnswerTimeout}));
   PTYD_ASSIGN_OR_RETURN(const std::vector<SessionInfo> sessions, client->List());
   client.reset();
   // Side by side, because each can take the whole grace time.
   std::vector<std::future<absl::Status>> removals;
   for (const SessionInfo& session : sessions) {
-    if (!doomed(session)) continue;
+    if (!selected(session)) continue;
     removals.push_back(std::async(std::launch::async, [&] { return RemoveOne(session); }));
   }
   absl::Status status;
@@ -114,7 +108,7 @@ absl::Status Toolbox::RemoveIf(const std::function<bool(const SessionInfo&)>& do
 }
 
 absl::Status Toolbox::RemoveOne(const SessionInfo& session) {
-  PTYD_ASSIGN_OR_RETURN(const ClientPool::Loan client, Borrow());
+  PTYD_ASSIGN_OR_RETURN(const ClientPool::Loan client, pool_.Borrow({.timeout = kAnswerTimeout}));
   const absl::Status status = client->Remove(session.id);
   return GetErrorReason(status) == ErrorReason::kSessionNotFound ? absl::OkStatus() : status;
 }

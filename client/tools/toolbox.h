@@ -11,6 +11,9 @@
 #include "client/pool/client_pool.h"
 #include "client/tools/calls.h"
 
+// The five tools that an agent is given (spawn, write, read, list, kill), apart from any protocol
+// that carries them. A server connects one Toolbox, and calls Run on a thread for each tool call.
+// The Toolbox owns what those calls share: connections, session limits and exit notices.
 namespace ptyd::tools {
 
 struct ToolboxOptions {
@@ -34,7 +37,7 @@ class Toolbox {
                                                           const ToolboxOptions& options,
                                                           ExitListener on_exit);
 
-  Toolbox(Client client, Client prototype, Canceller stop, const ToolboxOptions& options,
+  Toolbox(const Client& client, Client prototype, Canceller stop, const ToolboxOptions& options,
           ExitListener on_exit);
 
   static bool HasTool(std::string_view name);
@@ -50,13 +53,10 @@ class Toolbox {
   absl::Status RemoveLeasedSessions();
 
  private:
-  absl::StatusOr<ClientPool::Loan> Borrow();
-  absl::Status RemoveIf(const std::function<bool(const SessionInfo&)>& doomed);
+  absl::Status RemoveIf(const std::function<bool(const SessionInfo&)>& selected);
   absl::Status RemoveOne(const SessionInfo& session);
   ExitWatch::Listener ListenerFor(ExitListener on_exit);
 
-  // Only `exits_` uses it.
-  Client client_;
   const SpawnOptions spawn_defaults_;
   ClientPool pool_;
   Slots slots_;
