@@ -36,14 +36,14 @@ int MillisecondsUntil(Deadline deadline) {
 // One poll loop, so that a key costs one read and one send. Nothing in it waits for a reader.
 class Attachment {
  public:
-  Attachment(Client& client, Stream& stream, const AttachOptions& options, SessionOutput& output,
+  Attachment(Client& client, Viewer& viewer, const AttachOptions& options, SessionOutput& output,
              Pipe signal_pipe)
       : client_(client),
-        stream_(stream),
+        viewer_(viewer),
         options_(options),
         signals_(std::move(signal_pipe), {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGTSTP,
                                           SIGCONT, SIGWINCH, SIGUSR1, SIGUSR2, SIGALRM}),
-        input_(stream),
+        input_(viewer),
         output_(output) {}
 
   absl::StatusOr<AttachEnd> Run() {
@@ -57,45 +57,33 @@ class Attachment {
 
  private:
   absl::StatusOr<AttachEnd> Loop() {
-    if (options_.follow_size) FollowSize();
+    FollowSize();
     while (!end_) {
       if (!options_.piped_input) raw_.Enter();
       PTYD_RETURN_IF_ERROR(TakeEvents());
-      if (!stream_end_) PTYD_RETURN_IF_ERROR(input_.Send());
+      if (!viewer_.stream_ended()) PTYD_RETURN_IF_ERROR(input_.Send());
       PTYD_ASSIGN_OR_RETURN(const bool more, MoveOutput());
       if (!end_) PTYD_RETURN_IF_ERROR(Await(more ? 0 : MillisecondsUntil(NextTurn())));
     }
     return *end_;
   }
 
-  // A command that we ran from its start to its own end leaves the terminal as it meant to.
   bool EndedInOrder() const {
-    if (options_.redraw || !end_ || end_->cause != AttachEnd::Cause::kExited) return false;
-    const Outcome::Result result = stream_.session().outcome.value_or(Outcome{}).result;
+    if (!options_.from_start || !end_ || end_->cause != AttachEnd::Cause::kExited) return false;
+    const Outcome::Result result = viewer_.session().outcome.value_or(Outcome{}).result;
     return result == Outcome::Result::kSuccess || result == Outcome::Result::kExitCode;
   }
 
-  // All that have come. The stream's window bounds the output among them.
   absl::Status TakeEvents() {
-    while (!stream_end_) {
-      absl::StatusOr<std::optional<Event>> next = stream_.Next(kNoWait);
-      if (next.ok() && !next->has_value()) break;
-      if (!next.ok() || std::holds_alternative<event::Ended>(**next)) {
-        stream_end_ = next.status();
-      } else if (const auto* typed = std::get_if<event::Typed>(&**next)) {
-        PTYD_RETURN_IF_ERROR(OnTyped(typed->written.status()));
-      } else {
-        output_.Add(std::move(**next));
-      }
+    while (const std::optional<event::InputLost> lost = viewer_.ReadAhead()) {
+      PTYD_RETURN_IF_ERROR(OnInputLost(lost->cause));
     }
     return absl::OkStatus();
   }
 
-  absl::Status OnTyped(const absl::Status& status) {
-    // An EOF is repeated anyway, and a command that has ended wants no more.
-    if (status.ok() || input_.sent_eof() || GetErrorReason(status) == ErrorReason::kSessionEnded) {
-      return absl::OkStatus();
-    }
+  absl::Status OnInputLost(const absl::Status& status) {
+    // An EOF is repeated anyway.
+    if (input_.sent_eof()) return absl::OkStatus();
     if (options_.piped_input)
       return Annotate(status, "input was lost, so the command gets no more");
     lost_keys_ = true;
@@ -110,8 +98,7 @@ class Attachment {
       EndBy(SIGPIPE);
       return false;
     }
-    if (more.ok() && output_.empty() && stream_end_) {
-      PTYD_RETURN_IF_ERROR(*stream_end_);
+    if (more.ok() && output_.empty() && viewer_.stream_ended()) {
       end_ = {AttachEnd::Cause::kExited, forwarded_};
     }
     return more;
@@ -122,13 +109,13 @@ class Attachment {
   Deadline NextTurn() const {
     const bool in_background = !options_.piped_input && !raw_.entered();
     return std::min({in_background ? After(kForegroundCheck) : kNoDeadline,
-                     stream_end_ ? kNoDeadline : input_.next_send(), StallDeadline()});
+                     viewer_.stream_ended() ? kNoDeadline : input_.next_send(), StallDeadline()});
   }
 
   absl::Status Await(int timeout_ms) {
     std::array<pollfd, 4> fds{{{.fd = WantsInput() ? STDIN_FILENO : -1, .events = POLLIN},
                                {.fd = signals_.fd(), .events = POLLIN},
-                               {.fd = stream_end_ ? -1 : stream_.fd(), .events = POLLIN},
+                               {.fd = viewer_.stream_ended() ? -1 : viewer_.fd(), .events = POLLIN},
                                output_.room()}};
     if (poll(fds.data(), fds.size(), timeout_ms) < 0) {
       return errno == EINTR ? absl::OkStatus() : ErrnoError(errno, "poll");
@@ -166,14 +153,14 @@ class Attachment {
     if (options_.forward_interrupts && typed.find(CINTR) != std::string::npos) {
       NoteInterrupt(SIGINT);
     }
-    if (options_.read_only || stream_end_) return absl::OkStatus();
+    if (options_.read_only || viewer_.stream_ended()) return absl::OkStatus();
     input_.AddKeys(typed);
     return input_.Send();
   }
 
   void OnSignal(int signal) {
     if (signal == SIGWINCH || signal == SIGCONT) {
-      if (options_.follow_size) FollowSize();
+      FollowSize();
     } else if (signal == SIGTSTP) {
       raw_.Leave();
       std::raise(SIGSTOP);
@@ -188,9 +175,8 @@ class Attachment {
     // Time to reconnect, since ssh is in our process group.
     constexpr std::chrono::seconds kPatience{10};
     forwarded_ = signal;
-    client_.set_call_timeout(kPatience);
-    const absl::Status sent =
-        client_.Signal(stream_.session().id, signal, SignalTarget::kForeground);
+    const absl::Status sent = client_.With({.timeout = kPatience})
+                                  .Signal(viewer_.session().id, signal, SignalTarget::kForeground);
     if (!sent.ok() && GetErrorReason(sent) != ErrorReason::kSessionEnded) EndBy(signal);
     NoteInterrupt(signal);
   }
@@ -206,10 +192,10 @@ class Attachment {
                                                : kNoDeadline;
   }
 
-  // The stream tells of the command's end only behind output that nobody is reading.
+  // The stream reports the end only after the output, which is stalled. So ask the supervisor.
   void EndIfInterrupted() {
-    client_.set_call_timeout(2 * kStallAfterInterrupt);
-    const absl::StatusOr<SessionInfo> session = client_.Status(stream_.session().id);
+    const absl::StatusOr<SessionInfo> session =
+        client_.With({.timeout = 2 * kStallAfterInterrupt}).Status(viewer_.session().id);
     interrupted_at_ = Deadline::clock::now();
     if (!session.ok() || !session->outcome) return;
     interrupted_at_.reset();
@@ -219,13 +205,14 @@ class Attachment {
   }
 
   void FollowSize() {
-    if (const auto size = OwnTerminalSize()) stream_.SetSize(*size);
+    if (!options_.follow_size) return;
+    if (const auto size = OwnTerminalSize()) viewer_.SetSize(*size);
   }
 
   void EndBy(int signal) { end_ = {AttachEnd::Cause::kSignal, signal}; }
 
   Client& client_;
-  Stream& stream_;
+  Viewer& viewer_;
   const AttachOptions& options_;
   // Before `raw_`, so that no signal can end us until the terminal is restored.
   const SignalQueue signals_;
@@ -234,26 +221,24 @@ class Attachment {
   SessionInput input_;
   SessionOutput& output_;
 
-  // How the stream ended. It counts once the output before it is written.
-  std::optional<absl::Status> stream_end_;
   std::optional<AttachEnd> end_;
   bool lost_keys_ = false;
   int forwarded_ = 0;
   // The last interrupt, or the last progress of the output since then.
   std::optional<Deadline> interrupted_at_;
-  // It ended in some other way than by an interrupt, and only its output is left.
+  // The command has ended, not by an interrupt, and some of its output is still unwritten.
   bool command_ended_ = false;
 };
 
 }  // namespace
 
-absl::StatusOr<AttachEnd> RunAttached(Client& client, Stream& stream,
+absl::StatusOr<AttachEnd> RunAttached(Client& client, Viewer& viewer,
                                       const AttachOptions& options) {
   PTYD_ASSIGN_OR_RETURN(Pipe signal_pipe, MakePipe());
   PTYD_ASSIGN_OR_RETURN(Outlet out, Outlet::Create(STDOUT_FILENO));
   PTYD_ASSIGN_OR_RETURN(Outlet err, Outlet::Create(STDERR_FILENO));
-  SessionOutput output(client, stream, std::move(out), std::move(err), options.redraw);
-  return Attachment(client, stream, options, output, std::move(signal_pipe)).Run();
+  SessionOutput output(viewer, std::move(out), std::move(err));
+  return Attachment(client, viewer, options, output, std::move(signal_pipe)).Run();
 }
 
 }  // namespace ptyd::cli

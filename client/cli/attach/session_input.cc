@@ -39,17 +39,17 @@ void SessionInput::EndData() {
 }
 
 absl::Status SessionInput::Send() {
-  if (stream_.queued_input() > overlap_bytes_) return absl::OkStatus();
-  if (!unsent_.empty()) return stream_.Type(std::exchange(unsent_, {}));
+  if (viewer_.queued_input() > overlap_bytes_) return absl::OkStatus();
+  if (!unsent_.empty()) return viewer_.Type(std::exchange(unsent_, {}));
   if (Deadline::clock::now() < next_eof_) return absl::OkStatus();
   sent_eof_ = true;
   eof_pause_ = std::clamp(2 * eof_pause_, kFirstEofPause, kLongestEofPause);
   next_eof_ = After(eof_pause_);
-  return stream_.Type(encoder_.End());
+  return viewer_.Type(encoder_.End());
 }
 
 Deadline SessionInput::next_send() const {
-  return stream_.queued_input() > 0 ? kNoDeadline : next_eof_;
+  return viewer_.queued_input() > 0 ? kNoDeadline : next_eof_;
 }
 
 }  // namespace ptyd::cli

@@ -6,7 +6,7 @@
 
 #include "base/status.h"
 #include "client/cli/attach/piped_input.h"
-#include "ptyd/stream.h"
+#include "ptyd/viewer.h"
 
 namespace ptyd::cli {
 
@@ -16,7 +16,7 @@ namespace ptyd::cli {
 // write that fails has given the command a true beginning of its input, and no EOF.
 class SessionInput {
  public:
-  explicit SessionInput(Stream& stream) : stream_(stream) {}
+  explicit SessionInput(Viewer& viewer) : viewer_(viewer) {}
 
   bool has_room() const;
   void AddKeys(std::string_view keys);
@@ -24,7 +24,7 @@ class SessionInput {
   void AddData(std::string_view data, bool more);
   void EndData();
 
-  // Sends what is due. For data, the stream's Typed events must all have been seen first.
+  // Sends what is due. For data, call Viewer::ReadAhead first, to learn of any that was lost.
   absl::Status Send();
   // When Send next has something to do, unless an event comes before.
   Deadline next_send() const;
@@ -32,7 +32,7 @@ class SessionInput {
   bool sent_eof() const { return sent_eof_; }
 
  private:
-  Stream& stream_;
+  Viewer& viewer_;
   std::string unsent_;
   // With no more than this on its way, the next write may follow.
   size_t overlap_bytes_ = 0;

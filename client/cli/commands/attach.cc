@@ -1,14 +1,11 @@
 #include <unistd.h>
 
-#include <utility>
-
 #include "client/cli/attach/attached.h"
-#include "client/cli/attach/session_output.h"
 #include "client/cli/commands.h"
 #include "client/cli/signals.h"
 #include "client/command_line/print.h"
 #include "client/command_line/tty.h"
-#include "ptyd/screen.h"
+#include "ptyd/viewer.h"
 
 namespace ptyd::cli {
 namespace {
@@ -44,8 +41,7 @@ class AttachCommand final : public Command {
     if (client.endpoint().host.empty() && !session.outcome && session.pid == getsid(0)) {
       return absl::FailedPreconditionError("a session cannot be attached from inside itself");
     }
-    PTYD_RETURN_IF_ERROR(TakeOwnSize(client, session));
-    return Attach(client, session.id);
+    return Attach(client, session);
   }
 
  private:
@@ -62,25 +58,15 @@ class AttachCommand final : public Command {
     return lost_race ? client.Status(session_) : session;
   }
 
-  // Before the redraw, so that it is one of our size.
-  absl::Status TakeOwnSize(Client& client, const SessionInfo& session) const {
-    const std::optional<TerminalSize> size = OwnTerminalSize();
-    if (read_only_ || !size || size == session.size) return absl::OkStatus();
-    const absl::Status resized = client.Resize(session.id, *size);
-    return GetErrorReason(resized) == ErrorReason::kSessionEnded ? absl::OkStatus() : resized;
-  }
-
-  absl::StatusOr<int> Attach(Client& client, const std::string& id) const {
-    PTYD_ASSIGN_OR_RETURN(Redraw redraw, RedrawForOwnTerminal(client, id));
-    const WatchOptions watch = {
-        .since = redraw.cursor, .viewer = true, .read_only = read_only_, .manual_ack = true};
-    PTYD_ASSIGN_OR_RETURN(Stream stream, client.Watch(id, watch));
-    const AttachOptions attach = {
-        .follow_size = !read_only_, .read_only = read_only_, .redraw = std::move(redraw)};
-    PTYD_ASSIGN_OR_RETURN(const AttachEnd end, RunAttached(client, stream, attach));
+  absl::StatusOr<int> Attach(Client& client, const SessionInfo& session) const {
+    const WatchOptions watch = {.viewer = true, .read_only = read_only_, .manual_ack = true};
+    PTYD_ASSIGN_OR_RETURN(Viewer viewer,
+                          Viewer::FromRedraw(client, session, watch, {.size = OwnTerminalSize()}));
+    const AttachOptions attach = {.follow_size = true, .read_only = read_only_};
+    PTYD_ASSIGN_OR_RETURN(const AttachEnd end, RunAttached(client, viewer, attach));
     if (end.cause == AttachEnd::Cause::kSignal) DieBy(end.signal);
-    if (end.cause == AttachEnd::Cause::kExited) return end.ExitStatus(ReportEnd(stream.session()));
-    Warn("detached from " + id);
+    if (end.cause == AttachEnd::Cause::kExited) return end.ExitStatus(ReportEnd(viewer.session()));
+    Warn("detached from " + session.id);
     return end.ExitStatus(0);
   }
 

@@ -1,5 +1,7 @@
 #include <unistd.h>
 
+#include <utility>
+
 #include "absl/strings/str_cat.h"
 #include "client/cli/attach/attached.h"
 #include "client/cli/commands.h"
@@ -58,16 +60,18 @@ class RunCommand final : public Command {
     const AttachOptions attach = Prepare(client);
     PTYD_ASSIGN_OR_RETURN(const SessionInfo started, client.Spawn(spawn_));
     PTYD_ASSIGN_OR_RETURN(Stream stream, client.Watch(started.id, Watching()));
-    const absl::StatusOr<AttachEnd> end = RunAttached(client, stream, attach);
+    Viewer viewer = Viewer::FromReplay(client, std::move(stream), Viewing());
+    const absl::StatusOr<AttachEnd> end = RunAttached(client, viewer, attach);
     if (end.ok() && end->cause == AttachEnd::Cause::kDetached) {
       PTYD_RETURN_IF_ERROR(Detach(client, started.id));
       return end->ExitStatus(0);
     }
-    client.set_call_timeout(kRemovalPatience);
-    client.Remove(started.id, {.background = true}).IgnoreError();
+    client.With({.timeout = kRemovalPatience})
+        .Remove(started.id, {.background = true})
+        .IgnoreError();
     PTYD_RETURN_IF_ERROR(end.status());
     if (end->cause == AttachEnd::Cause::kSignal) DieBy(end->signal);
-    return Finish(stream.session(), *end, globals.json);
+    return Finish(viewer.session(), *end, globals.json);
   }
 
  private:
@@ -79,8 +83,10 @@ class RunCommand final : public Command {
     spawn_.lease = lease_;
     spawn_.piped_input = isatty(STDIN_FILENO) == 0;
     spawn_.piped_output = isatty(STDOUT_FILENO) == 0;
-    return {
-        .piped_input = spawn_.piped_input, .follow_size = !size_given, .forward_interrupts = true};
+    return {.piped_input = spawn_.piped_input,
+            .follow_size = !size_given,
+            .forward_interrupts = true,
+            .from_start = true};
   }
 
   WatchOptions Watching() const {
@@ -89,6 +95,11 @@ class RunCommand final : public Command {
             .viewer = !spawn_.piped_input && !spawn_.piped_output,
             .lease_token = lease_.token,
             .manual_ack = true};
+  }
+
+  ViewerOptions Viewing() const {
+    return {.redraw_after_gap = ViewerOptions::RedrawAfterGap::kNever,
+            .terminal = !spawn_.piped_output};
   }
 
   absl::Status Detach(Client& client, const std::string& id) const {

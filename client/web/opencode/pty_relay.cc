@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <utility>
-#include <variant>
 
 #include "client/web/failure.h"
 #include "client/web/opencode/checkpoint.h"
 #include "client/web/opencode/utf16.h"
 #include "client/web/relay.h"
 #include "proto/limits.h"
+#include "terminal/replay_filter.h"
 
 namespace ptyd::web {
 namespace {
@@ -22,15 +22,16 @@ std::string_view LastBytes(std::string_view bytes, size_t count) {
 
 class PtyRelay : public Relay {
  public:
-  PtyRelay(WebSocket& socket, Stream& stream, Client& client, Framing framing, Position start,
-           uint64_t wanted_unit)
-      : Relay(socket, stream),
+  PtyRelay(WebSocket& socket, Viewer session_viewer, Client& client, Framing framing,
+           Position start, uint64_t wanted_unit)
+      : Relay(socket, std::move(session_viewer)),
         client_(client),
         framing_(std::move(framing)),
         position_(start),
         wanted_unit_(wanted_unit),
-        replay_end_(stream.session().cursor),
-        checkpoint_byte_(CheckpointOf(stream.session()).byte) {}
+        checkpoint_byte_(CheckpointOf(viewer().session()).byte) {
+    viewer().InspectOutput([this](std::string_view output) { return Count(output); });
+  }
 
  private:
   absl::Status OnMessage(const Message& message) override {
@@ -38,9 +39,10 @@ class PtyRelay : public Relay {
     return absl::OkStatus();
   }
 
-  absl::Status OnEvent(const Event& event) override {
-    if (const auto* output = std::get_if<event::Output>(&event)) return OnOutput(output->data);
-    if (const auto* gap = std::get_if<Gap>(&event)) return OnGap(*gap);
+  absl::Status OnEvent(const AnyEvent& event) override {
+    if (const auto* draw = event.As<event::Draw>()) return OnDraw(*draw);
+    if (const auto* missed = event.As<event::Missed>()) return OnMissed(*missed);
+    if (event.Is<event::CaughtUp>()) caught_up_ = true;
     return absl::OkStatus();
   }
 
@@ -49,45 +51,37 @@ class PtyRelay : public Relay {
     return kNoDeadline;
   }
 
-  absl::Status OnOutput(std::string_view bytes) {
-    if (position_.byte < replay_end_) {
-      const std::string_view replay = bytes.substr(0, replay_end_ - position_.byte);
-      bytes.remove_prefix(replay.size());
-      Forward(SkipSeen(replay));
-      TellCursor();
-    }
-    Forward(bytes);
+  absl::Status OnDraw(const event::Draw& draw) {
+    held_bytes_ = viewer().cursor() - draw.resume_at;
+    Send(draw.bytes);
     if (position_.byte < checkpoint_byte_ + kCheckpointIntervalBytes) return absl::OkStatus();
     return Recount(position_.byte);
   }
 
-  absl::Status OnGap(const Gap& gap) {
-    std::string cancel;
-    filter().Interrupt(cancel);
+  absl::Status OnMissed(const event::Missed& missed) {
+    held_bytes_ = 0;
     assembler_ = {};
-    Send(cancel);
-    PTYD_RETURN_IF_ERROR(Recount(gap.to));
+    Send(missed.bytes);
+    PTYD_RETURN_IF_ERROR(Recount(missed.gap.to));
     // A replay that begins late says so by its cursor.
     after_gap_ = peer_unit_.has_value();
     return absl::OkStatus();
   }
 
-  // Returns the part that the peer does not have yet.
-  std::string_view SkipSeen(std::string_view bytes) {
-    if (position_.unit >= wanted_unit_) return bytes;
-    const auto seen = bytes.substr(0, BytesWithinUnits(bytes, wanted_unit_ - position_.unit));
-    Advance(seen);
-    // The replay can end in the middle of a character, which the peer is then still to get.
-    assembler_.Feed(LastBytes(seen, sizeof(char32_t)));
-    if (seen.size() < bytes.size()) wanted_unit_ = 0;
-    return bytes.substr(seen.size());
+  // Returns how many of the first bytes the peer has from an earlier connection.
+  size_t Count(std::string_view output) {
+    const size_t seen = caught_up_ ? 0 : SeenBytes(output);
+    Advance(output);
+    return seen;
   }
 
-  void Forward(std::string_view bytes) {
-    std::string filtered;
-    filter().Feed(bytes, filtered);
-    Advance(bytes);
-    Send(filtered);
+  size_t SeenBytes(std::string_view replay) {
+    if (position_.unit >= wanted_unit_) return 0;
+    const auto seen = replay.substr(0, BytesWithinUnits(replay, wanted_unit_ - position_.unit));
+    // The replay can end in the middle of a character, which the peer is then still to get.
+    assembler_.Feed(LastBytes(seen, sizeof(char32_t)));
+    if (seen.size() < replay.size()) wanted_unit_ = 0;
+    return seen.size();
   }
 
   void Advance(std::string_view bytes) {
@@ -104,7 +98,7 @@ class PtyRelay : public Relay {
   }
 
   absl::Status Recount(uint64_t byte) {
-    PTYD_ASSIGN_OR_RETURN(const SessionInfo session, client_.Status(stream().session().id));
+    PTYD_ASSIGN_OR_RETURN(const SessionInfo session, client_.Status(viewer().session().id));
     PTYD_ASSIGN_OR_RETURN(position_, Locate(client_, session, byte));
     checkpoint_byte_ = std::max(byte, CheckpointOf(session).byte);
     return absl::OkStatus();
@@ -112,9 +106,9 @@ class PtyRelay : public Relay {
 
   // What is held back has not reached the peer, which must get it when it resumes.
   void TellCursor() {
-    if (position_.byte < replay_end_) return;
+    if (!caught_up_) return;
     const uint64_t held =
-        CountUnits(LastBytes(recent_, filter().held())) + CountUnits(assembler_.unfinished());
+        CountUnits(LastBytes(recent_, held_bytes_)) + CountUnits(assembler_.unfinished());
     const uint64_t cursor = position_.unit - std::min(held, position_.unit);
     if (peer_unit_ == cursor && !after_gap_) return;
     framing_.SendCursor(socket(), cursor, std::exchange(after_gap_, false));
@@ -127,9 +121,11 @@ class PtyRelay : public Relay {
   // The end of what the daemon has sent, and its last bytes.
   Position position_;
   std::string recent_;
+  // How many of those the viewer holds back, as they may be the start of a query.
+  size_t held_bytes_ = 0;
   uint64_t wanted_unit_;
-  uint64_t replay_end_;
   uint64_t checkpoint_byte_;
+  bool caught_up_ = false;
   // Where the peer believes that it is. Unset during the replay.
   std::optional<uint64_t> peer_unit_;
   bool after_gap_ = false;
@@ -147,8 +143,10 @@ absl::Status RunPtyRelay(WebSocket& socket, Client& client, const SessionInfo& s
   PTYD_ASSIGN_OR_RETURN(const Position start, PlaceBefore(client, session, cursor));
   PTYD_ASSIGN_OR_RETURN(Stream stream,
                         client.Watch(session.id, {.since = start.byte, .viewer = true}));
+  Viewer viewer = Viewer::FromReplay(client, std::move(stream),
+                                     {.redraw_after_gap = ViewerOptions::RedrawAfterGap::kNever});
   const absl::Status outcome =
-      PtyRelay(socket, stream, client, std::move(framing), start, cursor).Run();
+      PtyRelay(socket, std::move(viewer), client, std::move(framing), start, cursor).Run();
   // To opencode, being removed is one of the ways in which a session ends.
   return ExplainFailure(outcome).no_such_session ? absl::OkStatus() : outcome;
 }
