@@ -5,6 +5,8 @@
 #include <thread>
 
 #include "proto/limits.h"
+#include "ptyd/text.h"
+#include "ptyd/viewer.h"
 #include "tests/support/client.h"
 #include "tests/support/connection.h"
 #include "tests/support/system_test.h"
@@ -70,6 +72,34 @@ TEST_F(LibraryTest, AnotherThreadCanCancelABlockedCall) {
   EXPECT_EQ(GetErrorReason(waiting.get()), ErrorReason::kCancelled);
   client.set_canceller(std::nullopt);
   EXPECT_EQ(Must(client.Status(id)).state, SessionState::kRunning);
+}
+
+TEST_F(LibraryTest, OptionsForOneCallReachTheFunctionsThatTakeAClient) {
+  Client client = Connect();
+  const std::string id = Start(client, "exec yes");
+  EXPECT_EQ(GetErrorReason(client.With({.owner = "agent"}).Status(id).status()),
+            ErrorReason::kSessionNotFound);
+  Client hurried = client.With({.deadline = After(100ms)});
+  const absl::Status followed =
+      FollowText(hurried, id, {.tail = 1}, [](const Text&) { return absl::OkStatus(); });
+  EXPECT_EQ(GetErrorReason(followed), ErrorReason::kTimedOut);
+  Must(client.Remove(id));
+}
+
+TEST_F(LibraryTest, AViewerJoinsAtTheScreenAndTypes) {
+  Client client = Connect();
+  const std::string id = Start(client, "echo before; read x; stty size");
+  const SessionInfo session = Must(WaitFor(client, id, {.pattern = "before"})).session;
+  Viewer viewer = Must(
+      Viewer::FromRedraw(client, session, {.viewer = true}, {.size = ptyd::TerminalSize{70, 20}}));
+  Must(viewer.Type("\n"));
+  while (true) {
+    const std::optional<AnyEvent> event = Must(viewer.Next(After(kPatience)));
+    if (!event || event->Is<event::Ended>()) break;
+    if (const auto* draw = event->As<event::Draw>()) output_ += draw->bytes;
+  }
+  EXPECT_NE(output_.find("before"), std::string::npos);
+  EXPECT_TRUE(output_.ends_with("20 70\n")) << output_;
 }
 
 TEST_F(LibraryTest, AWriteCanBeLargerThanAFrame) {
