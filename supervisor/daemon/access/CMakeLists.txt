@@ -6,8 +6,10 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${shipped_policy_
 configure_file(policy/shipped_policy.cc.in shipped_policy.cc @ONLY)
 
 add_library(ptyd_access STATIC
-  access.cc account_limits.cc accounts.cc decision.cc environment.cc
-  inheritance.cc limit_kinds.cc policy/policy_file.cc policy/policy_parser.cc problems.cc profile_choice.cc
-  policy/section.cc ${CMAKE_CURRENT_BINARY_DIR}/shipped_policy.cc)
+  policy_gatekeeper.cc problems.cc
+  accounts/accounts.cc accounts/pam_limits.cc
+  policy/limit_kinds.cc policy/policy_file.cc policy/policy_parser.cc policy/toml_table.cc
+  spawn/decision.cc spawn/environment.cc spawn/inheritance.cc spawn/profile_choice.cc
+  ${CMAKE_CURRENT_BINARY_DIR}/shipped_policy.cc)
 target_link_libraries(ptyd_access
   PUBLIC ptyd_session ptyd_ipc PRIVATE tomlplusplus::tomlplusplus)

@@ -5,8 +5,8 @@
 #include "absl/strings/str_cat.h"
 #include "base/io.h"
 #include "proto/limits.h"
-#include "supervisor/daemon/access/limit_kinds.h"
-#include "supervisor/daemon/access/profile_choice.h"
+#include "supervisor/daemon/access/policy/limit_kinds.h"
+#include "supervisor/daemon/access/spawn/profile_choice.h"
 #include "supervisor/ipc/landlock_abi.h"
 
 namespace ptyd {
@@ -46,7 +46,7 @@ class ProblemList {
   }
 
  private:
-  // In the words of the spawn's refusal, so that a client can tell that the two are one.
+  // Worded exactly as the spawn's refusal would be, so that `check` reports the problem only once.
   void Add(std::string_view key, const std::string& text) {
     problems_.push_back(absl::StrCat(text, " (", profile_.Rule(key), ")"));
   }

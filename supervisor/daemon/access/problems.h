@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "supervisor/daemon/access/accounts.h"
+#include "supervisor/daemon/access/accounts/accounts.h"
 #include "supervisor/daemon/access/policy/policy.h"
 
 namespace ptyd {

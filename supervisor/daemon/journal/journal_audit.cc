@@ -1,17 +1,20 @@
 #include "supervisor/daemon/journal/journal_audit.h"
 
+#include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/uio.h>
 #include <systemd/sd-journal.h>
 
 #include <atomic>
+#include <cerrno>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "base/io.h"
 #include "base/log.h"
 #include "base/random.h"
 #include "supervisor/daemon/journal/fields.h"
 #include "supervisor/daemon/journal/reader.h"
-#include "supervisor/daemon/journal/unsent_count.h"
 #include "supervisor/daemon/loop/worker.h"
 
 namespace ptyd {
@@ -19,6 +22,22 @@ namespace {
 
 // Records wait here only while journald is not taking them.
 constexpr size_t kMaxQueuedRecords = 8192;
+
+// How many records journald has neither taken nor been told are lost. It is the content of a mapped
+// file, so however a daemon ends, the next one finds how many records went with it.
+using UnsentCount = std::shared_ptr<std::atomic<uint64_t>>;
+
+// `path` is on a file system in memory, where no write waits for a disk.
+absl::StatusOr<UnsentCount> OpenUnsentCount(const std::string& path) {
+  constexpr size_t kSize = sizeof(UnsentCount::element_type);
+  PTYD_ASSIGN_OR_RETURN(const UniqueFd file, OpenFile(path, O_RDWR | O_CREAT | O_NOFOLLOW, 0600));
+  // Otherwise a full file system would show as SIGBUS.
+  if (const int error = posix_fallocate(file.get(), 0, kSize)) return ErrnoError(error, path);
+  void* memory = mmap(nullptr, kSize, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
+  if (memory == MAP_FAILED) return ErrnoError(errno, path);
+  return UnsentCount(static_cast<UnsentCount::element_type*>(memory),
+                     [](void* mapped) { munmap(mapped, kSize); });
+}
 
 int SendToJournal(std::vector<std::string>& fields) {
   std::vector<iovec> pieces;

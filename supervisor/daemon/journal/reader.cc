@@ -1,20 +1,79 @@
 #include "supervisor/daemon/journal/reader.h"
 
 #include <systemd/sd-id128.h>
+#include <systemd/sd-journal.h>
 #include <systemd/sd-login.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <cstring>
+#include <memory>
 
+#include "base/clock.h"
 #include "base/escape.h"
 #include "proto/errors.h"
 #include "proto/limits.h"
 #include "supervisor/daemon/journal/fields.h"
-#include "supervisor/daemon/journal/journal.h"
 
 namespace ptyd {
+
+// This host's journal, as far as the daemon may read it, from the newest entry backwards.
+class Journal {
+ public:
+  static absl::StatusOr<Journal> Open() {
+    sd_journal* journal = nullptr;
+    const int flags = SD_JOURNAL_LOCAL_ONLY | SD_JOURNAL_SYSTEM | SD_JOURNAL_CURRENT_USER;
+    PTYD_RETURN_IF_ERROR(StatusOf(sd_journal_open(&journal, flags)));
+    return Journal(journal);
+  }
+
+  // Matches on one name are alternatives; those on different names must all hold.
+  absl::Status Match(const char* name, const std::string& value) {
+    const std::string match = name + ("=" + value);
+    return StatusOf(sd_journal_add_match(journal_.get(), match.data(), match.size()));
+  }
+
+  // Both return whether there is such an entry.
+  absl::StatusOr<bool> GoToNewest() {
+    PTYD_RETURN_IF_ERROR(StatusOf(sd_journal_seek_tail(journal_.get())));
+    return GoToPrevious();
+  }
+  absl::StatusOr<bool> GoToPrevious() {
+    const int result = sd_journal_previous(journal_.get());
+    PTYD_RETURN_IF_ERROR(StatusOf(result));
+    return result > 0;
+  }
+
+  // Of the current entry; "" if it has none.
+  std::string Field(const char* name) const {
+    const void* data = nullptr;
+    size_t size = 0;
+    if (sd_journal_get_data(journal_.get(), name, &data, &size) < 0) return "";
+    const size_t prefix = std::strlen(name) + 1;
+    return {static_cast<const char*>(data) + prefix, size - prefix};
+  }
+
+  void AwaitChange(Duration limit) {
+    sd_journal_wait(journal_.get(), static_cast<uint64_t>(limit.count()));
+  }
+
+  bool HasFiles() const {
+    uint64_t bytes = 0;
+    return sd_journal_get_usage(journal_.get(), &bytes) >= 0 && bytes > 0;
+  }
+
+ private:
+  explicit Journal(sd_journal* journal) : journal_(journal, sd_journal_close) {}
+
+  static absl::Status StatusOf(int result) {
+    return result < 0 ? ErrnoError(-result, "cannot read the journal") : absl::OkStatus();
+  }
+
+  std::unique_ptr<sd_journal, void (*)(sd_journal*)> journal_;
+};
+
 namespace {
 
 // After this a record is taken to be dropped, as by journald's rate limit.
@@ -23,7 +82,8 @@ constexpr std::chrono::seconds kLongestJournalLag{10};
 constexpr std::chrono::milliseconds kJournalRecheck{10};
 constexpr size_t kMaxHistoryBytes = kMaxFrameBytes - kMiB;
 
-// A daemon that was started by hand shares its unit with other programs, so that proves nothing.
+// The unit whose entries are believed. A daemon that was started by hand shares its unit with other
+// programs, so it does not trust that unit.
 std::string TrustedUnit(wire::Mode mode) {
   char* name = nullptr;
   const auto find = mode == wire::MODE_USER ? sd_pid_get_user_unit : sd_pid_get_unit;

@@ -10,7 +10,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/log.h"
-#include "supervisor/daemon/access/access.h"
+#include "supervisor/daemon/access/policy_gatekeeper.h"
 #include "supervisor/daemon/loop/share.h"
 #include "supervisor/daemon/loop/worker.h"
 #include "supervisor/daemon/main/exit_deadline.h"

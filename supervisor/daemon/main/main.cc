@@ -7,10 +7,10 @@
 
 #include "base/log.h"
 #include "base/paths.h"
-#include "supervisor/daemon/access/access.h"
+#include "supervisor/daemon/access/policy_gatekeeper.h"
 #include "supervisor/daemon/main/daemon.h"
 #include "supervisor/daemon/main/options.h"
-#include "supervisor/daemon/systemd/slices.h"
+#include "supervisor/daemon/systemd/processes/cgroups.h"
 
 namespace {
 

@@ -15,8 +15,15 @@
 
 namespace ptyd {
 
-// The directory of recordings: one file for each, named after its unit. Every call can block, and
-// all come from one thread.
+// The directory of recordings, with one file for each, named after its unit. It keeps them within
+// the policy's total size and age, in such a way that one user cannot push out another's.
+//
+//   open       From Begin or Resume until the last block or an error. It is never deleted to make
+//              room, so one user's open recordings may fill only half of the total.
+//   finished   Deleted when it is too old, or when room is needed. The user who has the most loses
+//              their oldest first.
+//
+// Both can be read. Every call can block, and all calls come from one thread.
 class Archive {
  public:
   explicit Archive(std::string directory) : directory_(std::move(directory)) {}

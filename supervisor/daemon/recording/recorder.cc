@@ -26,7 +26,7 @@ class Recorder : public Recordings, private RegistryObserver {
         worker_(std::move(worker)) {
     OnWorker([](Archive& archive) { archive.Load(); });
     for (const auto& [sequence, session] : registry.sessions()) Add(*session, /*recovered=*/true);
-    // From the loop, by when recovered sessions have claimed their recordings.
+    // From a timer, so that recovered sessions reopen their recordings before any is pruned.
     PruneAfter(Duration::zero());
   }
 
@@ -59,7 +59,7 @@ class Recorder : public Recordings, private RegistryObserver {
     });
   }
 
-  // The defaults that stand in for a broken policy must not delete what the real one would keep.
+  // With a broken policy the rules are only defaults, which could delete what the real ones keep.
   bool SendRules() {
     if (!gatekeeper_.health().ok()) return false;
     OnWorker([rules = gatekeeper_.host_rules().recordings](Archive& archive) {

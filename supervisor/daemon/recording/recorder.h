@@ -7,6 +7,11 @@
 #include "supervisor/daemon/session/interfaces/gatekeeper.h"
 #include "supervisor/daemon/session/interfaces/recordings.h"
 
+// Keeps on disk what sessions print, for the profiles that ask for it.
+//
+//   transcript.h   on the loop: gathers one session's output into blocks
+//   archive.h      on a worker thread: the directory of recordings, and its limits
+//   block_file.h   the format of one recording's file
 namespace ptyd {
 
 // /var/lib/ptyd/recordings, or ~/.local/state/ptyd/recordings for a user's own daemon.

@@ -14,7 +14,7 @@ constexpr size_t kEntryOverheadBytes = 64;
 constexpr size_t kFullBlockBytes = 256 * kKiB;
 constexpr std::chrono::milliseconds kFlushDelay{100};
 constexpr size_t kMaxSessionBacklogBytes = 16 * kMiB;
-// With this much of a user's waiting, the disk must be stuck, and no recording is begun.
+// If this much of one user's output waits for the disk, it is stuck, and no recording is begun.
 constexpr size_t kStuckBacklogBytes = 48 * kMiB;
 
 }  // namespace
@@ -198,7 +198,7 @@ void Transcript::Fail(const absl::Status& cause) {
   StopIfRequired();
 }
 
-// Later, so that the session does not change under its other observers.
+// From a timer, so that the session does not change while it is notifying its observers.
 void Transcript::StopIfRequired() {
   if (session_ == nullptr || !session_->spec().recording_required() || stop_timer_) return;
   stop_timer_ = share_.After(Duration::zero(), [this] {

@@ -19,13 +19,24 @@ struct RecordingContext {
   Archive& archive;
 };
 
-// Follows one session's ring, and hands timed blocks of it to the worker. It never slows the
-// session: while the disk lags it stays behind in the ring, and if that is overrun there is a gap.
+// Records one session: reads its ring, adds times, and hands the result to the worker in blocks.
+//
+// It never slows the session. While the disk lags, it leaves the output in the ring, and if the
+// ring overwrites that output the recording has a gap. A session whose profile requires a recording
+// is stopped at such a gap, and at any error.
+//
+//   kOpening   Nothing is read from the ring. Begin opens it at once; Resume does so when the
+//   worker
+//              has found where the last daemon stopped, unless the recording is complete.
+//   kOpen      Output goes into a block, which is sent when it is full, or after 100 ms.
+//   kClosed    The session has ended and its last block is sent, or there was an error.
+//
+// The worker's jobs share it, so it can outlive its session.
 class Transcript : public std::enable_shared_from_this<Transcript> {
  public:
   Transcript(RecordingContext& context, Session& session);
 
-  // One of these comes first.
+  // Call one of these first: for a new session, or for one taken over from the last daemon.
   void Begin();
   void Resume();
 
@@ -67,9 +78,9 @@ class Transcript : public std::enable_shared_from_this<Transcript> {
   uint64_t cursor_ = 0;
   stored::Block block_;
   size_t block_bytes_ = 0;
-  // With the worker.
+  // Handed to the worker, and not yet written.
   size_t submitted_bytes_ = 0;
-  // The sum of the two.
+  // `block_bytes_` and `submitted_bytes_` together.
   Allowance::Claim backlog_{share_.recording_backlog};
   std::unique_ptr<Subscription> flush_timer_;
   std::unique_ptr<Subscription> stop_timer_;

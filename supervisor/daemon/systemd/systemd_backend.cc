@@ -13,15 +13,15 @@
 #include "proto/errors.h"
 #include "proto/features.h"
 #include "supervisor/daemon/systemd/dbus/sdbus_compat.h"
-#include "supervisor/daemon/systemd/service.h"
-#include "supervisor/daemon/systemd/start_queue.h"
+#include "supervisor/daemon/systemd/units/service.h"
+#include "supervisor/daemon/systemd/units/start_queue.h"
 
 namespace ptyd {
 namespace {
 
 // One rule for all units: dbus-daemon caps a connection's rules.
 constexpr char kManagerSignals[] = "type='signal',sender='org.freedesktop.systemd1'";
-constexpr char kManagerComings[] =
+constexpr char kManagerOwnerChanges[] =
     "type='signal',sender='org.freedesktop.DBus',member='NameOwnerChanged',arg0='org.freedesktop."
     "systemd1'";
 
@@ -63,7 +63,7 @@ class ManagerBackend : public SystemdBackend {
     PTYD_ASSIGN_OR_RETURN(
         bus_, Bus::Connect(loop_, {.user_bus = mode_ == wire::MODE_USER,
                                    .service = manager::kService,
-                                   .matches = {kManagerSignals, kManagerComings},
+                                   .matches = {kManagerSignals, kManagerOwnerChanges},
                                    .on_signal = [this](auto& signal) { OnSignal(signal); },
                                    .on_reconnected = [this] { Resubscribe(); }}));
     PTYD_ASSIGN_OR_RETURN(worker_, Worker::Create(loop_));
@@ -173,7 +173,8 @@ class ManagerBackend : public SystemdBackend {
         });
   }
 
-  // The service comes first: the slice's job would be done even if the service's had failed.
+  // The service is stopped before its slice, because stopping a slice counts as done even if the
+  // service in it could not be stopped.
   void ReleaseStray(const std::string& slice, const std::vector<std::string>& units) {
     LogInfo(absl::StrCat("stopping ", slice, ", which belongs to no session"));
     const auto stop_slice = [this, slice] { stops_->Stop(slice, {}); };

@@ -10,8 +10,14 @@
 
 namespace ptyd {
 
-// Runs commands as transient services of the system's manager, or of the user's.
-// It takes every session unit of that manager for its own, so there is one daemon per manager.
+// Runs commands as transient services of the system's manager, or of the user's. It passes each of
+// systemd's signals to the Service that it is about.
+//
+//   units/       one session's service: starting it, following it, and stopping it
+//   processes/   what the kernel and logind say about its processes, and signals to them
+//   dbus/        the connection, and every call that is made on systemd
+//
+// It treats every session unit of the manager as its own, so there is one daemon per manager.
 class SystemdBackend : public Backend {
  public:
   // Blocks until the manager has answered.

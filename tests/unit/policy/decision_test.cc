@@ -1,12 +1,12 @@
-#include "supervisor/daemon/access/decision.h"
+#include "supervisor/daemon/access/spawn/decision.h"
 
 #include <gtest/gtest.h>
 
 #include "proto/errors.h"
 #include "proto/features.h"
-#include "supervisor/daemon/access/account_limits.h"
+#include "supervisor/daemon/access/accounts/pam_limits.h"
 #include "supervisor/daemon/access/problems.h"
-#include "supervisor/daemon/access/profile_choice.h"
+#include "supervisor/daemon/access/spawn/profile_choice.h"
 
 namespace ptyd {
 namespace {
@@ -59,7 +59,7 @@ class DecisionTest : public testing::Test {
   }
 
   absl::StatusOr<Grant> Decide(const std::string& profiles) {
-    return DecideSpawn(PolicyOf(profiles), venue_, caller_, spawn_);
+    return DecideSpawn(PolicyOf(profiles), setup_, caller_, spawn_);
   }
 
   // The profile granted, or the refusal.
@@ -74,7 +74,8 @@ class DecisionTest : public testing::Test {
   }
 
   FakeAccounts accounts_;
-  Venue venue_{.features = {feature::kMemoryLimit, feature::kSandbox}, .accounts = &accounts_};
+  DaemonSetup setup_{.features = {feature::kMemoryLimit, feature::kSandbox},
+                     .accounts = &accounts_};
   Credentials caller_{.uid = 1000, .gid = 1000, .groups = {kStaff}};
   wire::Spawn spawn_;
 };
@@ -108,7 +109,7 @@ TEST_F(DecisionTest, ConfinementHoldsEvenIfTheProcessLacksTheGroup) {
 TEST_F(DecisionTest, ProblemsNameEachLimitThatCannotBeEnforced) {
   const std::vector<std::string> problems = FindProblems(
       PolicyOf("a.limits = {memory = '1G', timeout = '1s'}\nb.shared_limits.tasks = 9"),
-      venue_.features, accounts_);
+      setup_.features, accounts_);
   ASSERT_EQ(problems.size(), 1);
   EXPECT_TRUE(problems[0].ends_with("(profiles.b.shared_limits.tasks)"));
 }
@@ -167,7 +168,7 @@ TEST_F(DecisionTest, ARequestMayOnlyLowerACeiling) {
 }
 
 TEST_F(DecisionTest, WhatCannotBeEnforcedIsRefused) {
-  venue_.features.clear();
+  setup_.features.clear();
   for (const std::string rule :
        {"limits.tasks = 9", "shared_limits.cpu_percent = 9", "sandbox = {}"}) {
     EXPECT_EQ(ReasonOf(Decide("a = {default_for = ['*'], " + rule + "}").status()),
@@ -208,7 +209,7 @@ TEST_F(DecisionTest, SomeAccountsAreNeverLent) {
 }
 
 TEST_F(DecisionTest, AUsersOwnDaemonServesNobodyElse) {
-  venue_.only_uid = 1000;
+  setup_.only_uid = 1000;
   EXPECT_EQ(ReasonOf(Decide("a = {default_for = ['alice'], run_as = 'bob'}").status()),
             wire::Error::UNSUPPORTED);
   caller_.uid = 0;
@@ -218,7 +219,7 @@ TEST_F(DecisionTest, AUsersOwnDaemonServesNobodyElse) {
 TEST_F(DecisionTest, OnlyAUsersOwnDaemonServesAUidWithNoAccount) {
   caller_.uid = 4242;
   EXPECT_EQ(Verdict("a.default_for = ['*']"), "uid 4242 has no account");
-  venue_.only_uid = 4242;
+  setup_.only_uid = 4242;
   EXPECT_EQ(Verdict("a.default_for = ['*']"), "a");
 }
 

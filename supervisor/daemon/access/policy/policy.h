@@ -12,11 +12,23 @@
 #include "supervisor/daemon/session/interfaces/gatekeeper.h"
 #include "supervisor/ipc/launch_record.h"
 
+// The policy file, as the structures that the rest of the daemon reads. A file is checked whole
+// when it is loaded, so a Policy is always valid, and it never changes afterwards.
+//
+// To add a key:
+//
+//  1. Give it a field, with its default: in Profile below, or in HostRules (gatekeeper.h) if it is
+//     for the whole host. A rule that ptyd-launch enforces goes in LaunchRules (launch_record.h).
+//  2. Read it in policy_parser.cc. A key that nothing reads there is refused as unknown.
+//  3. Apply it in ../spawn/decision.cc: refuse the spawn, or put the value in the Grant or the
+//     launch record. Call Note, so that `ptyctl policy explain` shows it.
+//  4. If some hosts cannot honour it, say so in ../problems.cc.
+//  5. Describe it in docs/policy.md, and test it in tests/unit/policy.
 namespace ptyd {
 
 // An entry in a list of callers: "*", "@group" or "user". A number is an id.
 struct Principal {
-  // From the least particular to the most.
+  // From the least specific to the most.
   enum Kind : uint8_t { kEveryone, kGroup, kUser };
 
   Kind kind = kEveryone;
@@ -44,7 +56,7 @@ struct Profile {
   // Empty: the caller.
   std::string run_as;
   EnvironmentRules environment;
-  // Without a home, which depends on the caller.
+  // Its `home` is empty here, and is filled in for each spawn.
   LaunchRules launch;
   wire::Limits limits;
   wire::Limits shared_limits;

@@ -5,7 +5,7 @@
 #include "absl/strings/str_split.h"
 #include "proto/errors.h"
 #include "supervisor/daemon/access/policy/policy.h"
-#include "supervisor/daemon/access/policy/section.h"
+#include "supervisor/daemon/access/policy/toml_table.h"
 #include "supervisor/ipc/launch_rules.h"
 
 namespace ptyd {
@@ -24,9 +24,9 @@ constexpr uint64_t kMinBufferBytes = 64 * kKiB;
 constexpr uint64_t kMaxBufferBytes = 1024 * kMiB;
 constexpr uint64_t kMinRecordingBytes = 64 * kKiB;
 constexpr uint64_t kDefaultRecordingBytes = 64 * kMiB;
-// A PTY master, a memfd, and the memfd of a finished session that is about to make way.
+// A session's PTY master and memfd, and the memfd of a finished session that it is about to evict.
 constexpr size_t kStoredFdsPerSession = 3;
-// The names of more would not fit the one environment variable that passes them back.
+// systemd passes their names back in one environment variable, which has room for no more.
 constexpr size_t kMaxStoredFds = 8192;
 
 template <typename Field, typename Value>
@@ -47,7 +47,7 @@ Complaint CheckLabel(std::string_view text) {
 }
 
 Complaint CheckAccountName(std::string_view text) {
-  // What else cannot be in a name, or would suggest a pattern or a list.
+  // These characters are either illegal in a name, or suggest that a pattern or a list was meant.
   const bool plain = !text.empty() && text.find_first_of("*:,/\t\r\n") == std::string_view::npos;
   if (plain && absl::StripAsciiWhitespace(ToAbsl(text)).size() == text.size() &&
       !text.starts_with('@') && !text.starts_with('%')) {
@@ -96,17 +96,17 @@ class PolicyParser {
  public:
   explicit PolicyParser(size_t fd_store_capacity) : fd_store_capacity_(fd_store_capacity) {}
 
-  void ReadRoot(Section& root) {
+  void ReadRoot(TomlTable& root) {
     if (root.Number("version", 1, kMaxCount).value_or(kPolicyVersion) != kPolicyVersion) {
       root.Reject("version", absl::StrCat("this ptyd reads version ", kPolicyVersion));
     }
-    root.Table("quotas", [this](Section& section) { ReadHostQuotas(section); });
+    root.Table("quotas", [this](TomlTable& table) { ReadHostQuotas(table); });
     if (const Complaint complaint = CheckFitsStore(quotas_)) root.Reject("quotas", *complaint);
-    root.Table("retention", [this](Section& section) { ReadRetention(section); });
-    root.Table("recordings", [this](Section& section) { ReadRecordings(section); });
-    root.Table("profiles", [this](Section& profiles) {
+    root.Table("retention", [this](TomlTable& table) { ReadRetention(table); });
+    root.Table("recordings", [this](TomlTable& table) { ReadRecordings(table); });
+    root.Table("profiles", [this](TomlTable& profiles) {
       for (const std::string& name : profiles.Keys(CheckLabel)) {
-        profiles.Table(name, [&](Section& section) { ReadProfile(section, name); });
+        profiles.Table(name, [&](TomlTable& table) { ReadProfile(table, name); });
       }
     });
     if (policy_.profiles.empty()) root.Reject("profiles", "there must be at least one");
@@ -122,66 +122,65 @@ class PolicyParser {
                         "FileDescriptorStoreMax=", fd_store_capacity_, " it holds ", room);
   }
 
-  void ReadSessionQuotas(Section& section, Quotas& quotas) const {
-    SetIfGiven(quotas.per_host, section.Number("sessions_per_host", 1, kMaxCount));
-    SetIfGiven(quotas.per_uid, section.Number("sessions_per_user", 1, kMaxCount));
-    SetIfGiven(quotas.per_owner, section.Number("sessions_per_owner", 1, kMaxCount));
+  void ReadSessionQuotas(TomlTable& table, Quotas& quotas) const {
+    SetIfGiven(quotas.per_host, table.Number("sessions_per_host", 1, kMaxCount));
+    SetIfGiven(quotas.per_uid, table.Number("sessions_per_user", 1, kMaxCount));
+    SetIfGiven(quotas.per_owner, table.Number("sessions_per_owner", 1, kMaxCount));
     if (const auto complaint = CheckFitsStore(quotas))
-      section.Reject("sessions_per_host", *complaint);
+      table.Reject("sessions_per_host", *complaint);
   }
 
-  void ReadHostQuotas(Section& section) {
+  void ReadHostQuotas(TomlTable& table) {
     HostRules& host = policy_.host;
-    ReadSessionQuotas(section, quotas_);
-    SetIfGiven(host.connections_per_uid, section.Number("connections_per_user", 1, kMaxCount));
-    SetIfGiven(host.spawns_per_second, section.Number("spawns_per_second", 1, kMaxCount));
-    SetIfGiven(host.spawn_burst, section.Number("spawn_burst", 1, kMaxCount));
+    ReadSessionQuotas(table, quotas_);
+    SetIfGiven(host.connections_per_uid, table.Number("connections_per_user", 1, kMaxCount));
+    SetIfGiven(host.spawns_per_second, table.Number("spawns_per_second", 1, kMaxCount));
+    SetIfGiven(host.spawn_burst, table.Number("spawn_burst", 1, kMaxCount));
   }
 
-  void ReadRetention(Section& section) {
+  void ReadRetention(TomlTable& table) {
     Retention& retention = policy_.host.retention;
-    if (const auto time = section.Time("time", kMaxTimeout)) {
+    if (const auto time = table.Time("time", kMaxTimeout)) {
       retention.time = std::chrono::ceil<std::chrono::seconds>(*time);
     }
-    SetIfGiven(retention.count, section.Number("sessions_per_user", 1, kMaxCount));
+    SetIfGiven(retention.count, table.Number("sessions_per_user", 1, kMaxCount));
   }
 
-  void ReadRecordings(Section& section) {
+  void ReadRecordings(TomlTable& table) {
     RecordingRules& rules = policy_.host.recordings;
-    SetIfGiven(rules.total_bytes, section.Bytes("total_size", 2 * kMinRecordingBytes, kMaxSize));
-    SetIfGiven(rules.time, section.Time("time", kMaxTimeout));
+    SetIfGiven(rules.total_bytes, table.Bytes("total_size", 2 * kMinRecordingBytes, kMaxSize));
+    SetIfGiven(rules.time, table.Time("time", kMaxTimeout));
   }
 
-  void ReadProfile(Section& section, const std::string& name) {
+  void ReadProfile(TomlTable& table, const std::string& name) {
     Profile profile{.name = name, .quotas = quotas_};
     profile.quotas.kept_per_host = quotas_.per_host;
-    profile.allow = ReadCallers(section, "allow", nullptr);
-    profile.default_for = ReadCallers(section, "default_for", &Profile::default_for);
-    profile.confine = ReadCallers(section, "confine", &Profile::confine);
-    SetIfGiven(profile.unit_prefix, section.Text("unit_prefix", CheckLabel));
-    ReadEnvironment(section, profile.environment);
-    ReadRunAs(section, profile);
-    ReadLaunchRules(section, profile);
-    SetIfGiven(profile.ring_bytes,
-               section.Bytes("output_buffer", kMinBufferBytes, kMaxBufferBytes));
-    section.Table("limits", [&](Section& table) { ReadSessionLimits(table, profile.limits); });
-    section.Table("shared_limits",
-                  [&](Section& table) { ReadLimits(table, profile.shared_limits); });
-    section.Table("quotas", [&](Section& table) { ReadSessionQuotas(table, profile.quotas); });
-    section.Table("recording", [&](Section& table) { ReadRecording(table, profile); });
+    profile.allow = ReadCallers(table, "allow", nullptr);
+    profile.default_for = ReadCallers(table, "default_for", &Profile::default_for);
+    profile.confine = ReadCallers(table, "confine", &Profile::confine);
+    SetIfGiven(profile.unit_prefix, table.Text("unit_prefix", CheckLabel));
+    ReadEnvironment(table, profile.environment);
+    ReadRunAs(table, profile);
+    ReadLaunchRules(table, profile);
+    SetIfGiven(profile.ring_bytes, table.Bytes("output_buffer", kMinBufferBytes, kMaxBufferBytes));
+    table.Table("limits", [&](TomlTable& inner) { ReadSessionLimits(inner, profile.limits); });
+    table.Table("shared_limits",
+                [&](TomlTable& inner) { ReadLimits(inner, profile.shared_limits); });
+    table.Table("quotas", [&](TomlTable& inner) { ReadSessionQuotas(inner, profile.quotas); });
+    table.Table("recording", [&](TomlTable& inner) { ReadRecording(inner, profile); });
     policy_.profiles.push_back(std::move(profile));
   }
 
   // No two profiles may name the same caller in the list `exclusive`.
-  std::vector<Principal> ReadCallers(Section& section, std::string_view key,
+  std::vector<Principal> ReadCallers(TomlTable& table, std::string_view key,
                                      std::vector<Principal> Profile::*exclusive) const {
     std::vector<Principal> callers;
-    for (const std::string& text : section.List(key, CheckPrincipal).value_or(Strings())) {
+    for (const std::string& text : table.List(key, CheckPrincipal).value_or(Strings())) {
       callers.push_back(ToPrincipal(text));
       for (const Profile& other : policy_.profiles) {
         if (exclusive == nullptr || std::ranges::count(other.*exclusive, callers.back()) == 0)
           continue;
-        section.Reject(key, absl::StrCat("\"", text, "\" is also in ", other.Rule(key)));
+        table.Reject(key, absl::StrCat("\"", text, "\" is also in ", other.Rule(key)));
       }
     }
     return callers;
@@ -192,80 +191,78 @@ class PolicyParser {
     return {text == "*" ? Principal::kEveryone : Principal::kUser, text};
   }
 
-  static void ReadEnvironment(Section& section, EnvironmentRules& rules) {
-    rules.allowed = section.List("environment", CheckVariablePattern);
-    SetIfGiven(rules.unset, section.List("unset_environment", CheckVariablePattern));
-    section.Table("set_environment", [&](Section& table) {
-      for (const std::string& name : table.Keys(CheckVariableName)) {
-        SetIfGiven(rules.set[name], table.Text(name, nullptr));
+  static void ReadEnvironment(TomlTable& table, EnvironmentRules& rules) {
+    rules.allowed = table.List("environment", CheckVariablePattern);
+    SetIfGiven(rules.unset, table.List("unset_environment", CheckVariablePattern));
+    table.Table("set_environment", [&](TomlTable& inner) {
+      for (const std::string& name : inner.Keys(CheckVariableName)) {
+        SetIfGiven(rules.set[name], inner.Text(name, nullptr));
       }
     });
   }
 
-  static void ReadRunAs(Section& section, Profile& profile) {
-    SetIfGiven(profile.run_as, section.Text("run_as", CheckAccountName));
+  static void ReadRunAs(TomlTable& table, Profile& profile) {
+    SetIfGiven(profile.run_as, table.Text("run_as", CheckAccountName));
     if (profile.run_as.empty()) return;
-    if (profile.run_as == "root" || profile.run_as == "0")
-      section.Reject("run_as", "cannot be root");
+    if (profile.run_as == "root" || profile.run_as == "0") table.Reject("run_as", "cannot be root");
     std::vector<Principal> callers = profile.allow;
     callers.insert(callers.end(), profile.default_for.begin(), profile.default_for.end());
     callers.insert(callers.end(), profile.confine.begin(), profile.confine.end());
     if (callers.empty() ||
         std::ranges::count(callers, Principal::kEveryone, &Principal::kind) > 0) {
-      section.Reject("run_as",
-                     R"(grants the account's full rights: name its callers, without "*")");
+      table.Reject("run_as", R"(grants the account's full rights: name its callers, without "*")");
     }
     if (!profile.environment.allowed) profile.environment.allowed.emplace();
   }
 
   // An empty list could be read as "none" or as "any".
-  static Strings ReadAllowedPaths(Section& section, std::string_view key) {
-    const std::optional<Strings> paths = section.List(key, CheckRulePath);
-    if (paths && paths->empty()) section.Reject(key, "is empty; leave it out to allow any");
+  static Strings ReadAllowedPaths(TomlTable& table, std::string_view key) {
+    const std::optional<Strings> paths = table.List(key, CheckRulePath);
+    if (paths && paths->empty()) table.Reject(key, "is empty; leave it out to allow any");
     return paths.value_or(Strings());
   }
 
-  static void ReadLaunchRules(Section& section, Profile& profile) {
+  static void ReadLaunchRules(TomlTable& table, Profile& profile) {
     LaunchRules& rules = profile.launch;
-    rules.directories = ReadAllowedPaths(section, "directories");
-    rules.programs = ReadAllowedPaths(section, "programs");
+    rules.directories = ReadAllowedPaths(table, "directories");
+    rules.programs = ReadAllowedPaths(table, "programs");
     if (!rules.programs.empty() && !profile.environment.allowed) {
-      section.Reject("programs", "needs an `environment` list too, or LD_PRELOAD would defeat it");
+      table.Reject("programs", "needs an `environment` list too, or LD_PRELOAD would defeat it");
     }
-    section.Table("sandbox", [&](Section& table) {
+    table.Table("sandbox", [&](TomlTable& inner) {
       rules.sandbox = SandboxRules();
-      ReadSandbox(table, *rules.sandbox);
+      ReadSandbox(inner, *rules.sandbox);
     });
   }
 
-  static void ReadSandbox(Section& section, SandboxRules& sandbox) {
-    SetIfGiven(sandbox.network, section.Flag("network"));
-    SetIfGiven(sandbox.landlock, section.Flag("landlock"));
-    SetIfGiven(sandbox.readable, section.List("readable", CheckSharedPath));
-    SetIfGiven(sandbox.writable, section.List("writable", CheckSharedPath));
-    SetIfGiven(sandbox.hidden, section.List("hidden", CheckRulePath));
+  static void ReadSandbox(TomlTable& table, SandboxRules& sandbox) {
+    SetIfGiven(sandbox.network, table.Flag("network"));
+    SetIfGiven(sandbox.landlock, table.Flag("landlock"));
+    SetIfGiven(sandbox.readable, table.List("readable", CheckSharedPath));
+    SetIfGiven(sandbox.writable, table.List("writable", CheckSharedPath));
+    SetIfGiven(sandbox.hidden, table.List("hidden", CheckRulePath));
   }
 
-  static void ReadLimits(Section& section, wire::Limits& limits) {
-    limits.set_memory_bytes(section.Bytes("memory", kMiB, kMaxSize).value_or(0));
-    limits.set_tasks(section.Number("tasks", 1, kMaxTasks).value_or(0));
+  static void ReadLimits(TomlTable& table, wire::Limits& limits) {
+    limits.set_memory_bytes(table.Bytes("memory", kMiB, kMaxSize).value_or(0));
+    limits.set_tasks(table.Number("tasks", 1, kMaxTasks).value_or(0));
     limits.set_cpu_percent(
-        static_cast<uint32_t>(section.Number("cpu_percent", 1, kMaxCount).value_or(0)));
+        static_cast<uint32_t>(table.Number("cpu_percent", 1, kMaxCount).value_or(0)));
   }
 
-  static void ReadSessionLimits(Section& section, wire::Limits& limits) {
-    if (const auto timeout = section.Time("timeout", kMaxTimeout)) {
+  static void ReadSessionLimits(TomlTable& table, wire::Limits& limits) {
+    if (const auto timeout = table.Time("timeout", kMaxTimeout)) {
       limits.set_timeout_ms(static_cast<uint64_t>(timeout->count()));
     }
-    ReadLimits(section, limits);
+    ReadLimits(table, limits);
   }
 
-  void ReadRecording(Section& section, Profile& profile) const {
-    // What the archive allows one user's running sessions.
+  void ReadRecording(TomlTable& table, Profile& profile) const {
+    // The archive lets one user's running sessions fill half of it.
     const uint64_t most = policy_.host.recordings.total_bytes / 2;
-    profile.recording_bytes = section.Bytes("max_size", kMinRecordingBytes, most)
+    profile.recording_bytes = table.Bytes("max_size", kMinRecordingBytes, most)
                                   .value_or(std::min(kDefaultRecordingBytes, most));
-    SetIfGiven(profile.recording_required, section.Flag("required"));
+    SetIfGiven(profile.recording_required, table.Flag("required"));
   }
 
   size_t fd_store_capacity_;
@@ -279,7 +276,7 @@ absl::StatusOr<Policy> ParsePolicy(std::string_view text, const std::string& fil
                                    size_t fd_store_capacity) {
   PolicyParser parser(fd_store_capacity);
   const absl::Status read =
-      Section::ReadDocument(text, file_name, [&](Section& root) { parser.ReadRoot(root); });
+      TomlTable::ReadDocument(text, file_name, [&](TomlTable& root) { parser.ReadRoot(root); });
   if (!read.ok()) return WithReason(wire::Error::BROKEN_POLICY, read);
   return parser.Take();
 }

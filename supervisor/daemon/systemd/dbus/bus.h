@@ -26,8 +26,20 @@ inline constexpr char kNoSuchUnit[] = "org.freedesktop.systemd1.NoSuchUnit";
 // Whether `status` is the D-Bus error of that name.
 bool IsBusError(const absl::Status& status, std::string_view name);
 
-// One D-Bus connection to one service, driven by the loop. It connects again when the bus has
-// restarted, and no exception leaves it.
+// One D-Bus connection to one service. It never blocks the loop, outlasts a restart of the bus or
+// of the service, and lets none of sdbus-c++'s exceptions out.
+//
+//   bus.Call(manager::StopUnit(name), [](const absl::Status& status) { ... });
+//
+// A call goes through these states:
+//
+//   queued      until there is a connection, and room among the calls in flight
+//   in flight   until its reply, an error, its timeout or the loss of the connection
+//   settled     until `done` is called. If the call is repeatable and the service may not have got
+//               it, it is queued again instead, after a short pause.
+//
+// When the connection is lost, a worker thread keeps trying to make a new one. Signals that are
+// sent meanwhile are lost, so `on_reconnected` must read again whatever they would have told.
 class Bus {
  public:
   struct Options {
@@ -35,7 +47,6 @@ class Bus {
     std::string service;
     std::vector<std::string> matches;
     std::function<void(sdbus::Message&)> on_signal;
-    // Signals may have been missed before this.
     std::function<void()> on_reconnected;
   };
 
@@ -90,7 +101,6 @@ class Bus {
   Loop& loop_;
   const Options options_;
   Connection connection_;
-  // A call moves through these three.
   std::list<Pending> queued_;
   std::list<Pending> in_flight_;
   std::list<Pending> settled_;
@@ -99,7 +109,7 @@ class Bus {
   std::unique_ptr<Subscription> wakeup_;
   std::unique_ptr<Subscription> pause_;
   std::unique_ptr<Subscription> reconnect_;
-  // Connecting and adding a match both wait for the bus daemon.
+  // A thread, because connecting and adding a match both wait for the bus daemon.
   std::unique_ptr<Worker> connector_;
 };
 

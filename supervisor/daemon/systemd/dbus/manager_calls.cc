@@ -9,7 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "proto/limits.h"
 #include "supervisor/daemon/systemd/dbus/sdbus_compat.h"
-#include "supervisor/daemon/systemd/slices.h"
+#include "supervisor/daemon/systemd/units/slice_names.h"
 
 namespace ptyd::manager {
 namespace {

@@ -9,7 +9,8 @@
 #include "supervisor/daemon/systemd/dbus/bus.h"
 #include "supervisor/daemon/systemd/dbus/properties.h"
 
-// Every call that ptyd makes on systemd. What a call writes to is shared, as it may finish late.
+// Every call that ptyd makes on systemd, each ready for Bus::Call. A reply is stored through a
+// shared pointer, because it can arrive after the caller has gone.
 namespace ptyd::manager {
 
 inline constexpr char kService[] = "org.freedesktop.systemd1";
@@ -27,7 +28,7 @@ struct LaunchSettings {
 
 Bus::Method StartTransientUnit(const UnitSpec& spec, const LaunchSettings& settings,
                                std::shared_ptr<const UniqueFd> standard_input);
-// Lasts until the next boot.
+// Sets a slice's limits, until the next boot.
 Bus::Method SetLimits(const std::string& slice, const wire::Limits& limits);
 Bus::Method StopUnit(const std::string& unit);
 Bus::Method ThawUnit(const std::string& unit);

@@ -31,7 +31,6 @@ void Properties::Merge(sdbus::Message& message) {
 }
 
 bool Properties::ReadValue(const std::string& name, sdbus::Message& in) {
-  if (name == "LoadState") return ReadVariant(in, "s", load_state);
   if (name == "ActiveState") return ReadVariant(in, "s", active_state);
   if (name == "InactiveEnterTimestampMonotonic")
     return ReadVariant(in, "t", inactive_enter_monotonic_us);
@@ -45,7 +44,6 @@ bool Properties::ReadValue(const std::string& name, sdbus::Message& in) {
   if (name == "Result") return ReadVariant(in, "s", end.result);
   if (name == "FileDescriptorStoreMax") return ReadVariant(in, "u", fd_store_max);
   if (name == "ControlGroup") return ReadVariant(in, "s", control_group);
-  if (name == "Version") return ReadVariant(in, "s", version);
   if (name != "Job") return false;
   sdbus::Struct<uint32_t, sdbus::ObjectPath> job;
   ReadVariant(in, "(uo)", job);

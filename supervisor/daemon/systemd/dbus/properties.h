@@ -14,7 +14,6 @@ namespace ptyd {
 // The properties of systemd's objects that ptyd looks at.
 struct Properties {
   // Units.
-  std::string load_state;
   std::string active_state;
   uint32_t job_id = 0;
   uint64_t inactive_enter_monotonic_us = 0;
@@ -25,7 +24,6 @@ struct Properties {
   ServiceEnd end;
   // The manager.
   std::string control_group;
-  std::string version;
 
   // Reads an a{sv}, keeping what it does not mention. Throws as sdbus-c++ does.
   void Merge(sdbus::Message& message);

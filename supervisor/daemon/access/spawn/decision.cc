@@ -1,0 +1,241 @@
+#include "supervisor/daemon/access/spawn/decision.h"
+
+#include <algorithm>
+#include <span>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "base/units.h"
+#include "proto/errors.h"
+#include "proto/features.h"
+#include "supervisor/daemon/access/policy/limit_kinds.h"
+#include "supervisor/daemon/access/spawn/environment.h"
+#include "supervisor/daemon/access/spawn/inheritance.h"
+#include "supervisor/daemon/access/spawn/profile_choice.h"
+#include "supervisor/ipc/launch_rules.h"
+
+namespace ptyd {
+namespace {
+
+using wire::Limits;
+
+constexpr mode_t kUsualUmask = 022;
+constexpr size_t kMaxNamesShown = 20;
+
+// Not MergeFrom, which would also copy fields that nothing has checked.
+Limits Lowered(Limits ceilings, const Limits& wanted) {
+  if (wanted.timeout_ms() != 0) ceilings.set_timeout_ms(wanted.timeout_ms());
+  if (wanted.memory_bytes() != 0) ceilings.set_memory_bytes(wanted.memory_bytes());
+  if (wanted.tasks() != 0) ceilings.set_tasks(wanted.tasks());
+  if (wanted.cpu_percent() != 0) ceilings.set_cpu_percent(wanted.cpu_percent());
+  return ceilings;
+}
+
+std::string ShortList(const std::vector<std::string>& names) {
+  const size_t shown = std::min(names.size(), kMaxNamesShown);
+  std::string list = absl::StrJoin(std::span(names).first(shown), ", ");
+  if (shown < names.size()) absl::StrAppend(&list, " and ", names.size() - shown, " more");
+  return list;
+}
+
+// Goes through a profile's rules in order, and notes for `explain` what each one says.
+class SpawnEvaluator {
+ public:
+  SpawnEvaluator(const DaemonSetup& setup, const Credentials& caller, const wire::Spawn& spawn)
+      : setup_(setup), caller_(caller), spawn_(spawn) {}
+
+  absl::Status Evaluate(const Policy& policy) {
+    PTYD_RETURN_IF_ERROR(PickProfile(policy));
+    PTYD_RETURN_IF_ERROR(profile_->run_as.empty() ? RunAsCaller() : RunAsOtherAccount());
+    for (const LimitKind& kind : LimitKinds()) PTYD_RETURN_IF_ERROR(CheckLimit(kind));
+    PTYD_RETURN_IF_ERROR(SetLaunchRules());
+    PTYD_RETURN_IF_ERROR(SetInheritance());
+    SetCommand();
+    NoteSettings();
+    return absl::OkStatus();
+  }
+
+  absl::Status PredictLaunch() {
+    if (record_.trial) return absl::OkStatus();
+    const LaunchRules& rules = record_.rules;
+    if (const auto refusal = CheckDirectory(rules, record_.cwd)) {
+      return Refuse(wire::Error::DENIED, refusal->key, refusal->reason);
+    }
+    if (!rules.directories.empty()) Note("directories", record_.cwd + " is allowed");
+    if (IsKeptReadOnly(rules, record_.cwd)) Note("sandbox.readable", record_.cwd + " is read-only");
+    if (rules.programs.empty()) return absl::OkStatus();
+    const std::string& program = record_.argv.front();
+    if (!ProgramList(rules).Find(program, BaseName(program))) {
+      return Refuse(wire::Error::DENIED, "programs", program + " is not an allowed program");
+    }
+    Note("programs", program + " is allowed");
+    return absl::OkStatus();
+  }
+
+  Grant ToGrant() const {
+    return {.profile = profile_->name,
+            .unit_prefix = profile_->unit_prefix,
+            .run_as_uid = account_.uid,
+            .run_as_gid = account_.gid,
+            .limits = Lowered(profile_->limits, spawn_.limits()),
+            .shared_limits = profile_->shared_limits,
+            .no_new_privileges = record_.rules.sandbox || inheritance_.no_new_privileges,
+            .process_limits = inheritance_.for_manager,
+            .quotas = profile_->quotas,
+            .ring_bytes = profile_->ring_bytes,
+            .recording_bytes = record_.trial ? 0 : profile_->recording_bytes,
+            .recording_required = !record_.trial && profile_->recording_required,
+            .launch_record = EncodeLaunchRecord(record_)};
+  }
+
+  const wire::Explanation& explanation() const { return explanation_; }
+
+ private:
+  void NoteRule(const std::string& rule, const std::string& text) {
+    wire::Explanation::Finding& finding = *explanation_.add_findings();
+    finding.set_rule(rule);
+    finding.set_text(text);
+  }
+
+  void Note(std::string_view key, const std::string& text) { NoteRule(profile_->Rule(key), text); }
+
+  absl::Status Refuse(wire::Error::Reason reason, std::string_view key, const std::string& text) {
+    Note(key, text);
+    return MakeError(reason, absl::StrCat(text, " (", profile_->Rule(key), ")"));
+  }
+
+  absl::Status PickProfile(const Policy& policy) {
+    if (setup_.only_uid && *setup_.only_uid != caller_.uid) {
+      return MakeError(wire::Error::DENIED,
+                       absl::StrCat("this ptyd serves only uid ", *setup_.only_uid));
+    }
+    PTYD_ASSIGN_OR_RETURN(const ProfileChoice choice,
+                          ChooseProfile(policy, *setup_.accounts, caller_, spawn_.profile()));
+    profile_ = choice.profile;
+    explanation_.set_profile(profile_->name);
+    NoteRule(choice.rule, absl::StrCat("includes you, as \"", choice.entry, "\""));
+    return absl::OkStatus();
+  }
+
+  absl::Status RunAsCaller() {
+    PTYD_ASSIGN_OR_RETURN(const auto account, setup_.accounts->UserById(caller_.uid));
+    if (!account && !setup_.only_uid) {
+      return MakeError(wire::Error::DENIED, absl::StrCat("uid ", caller_.uid, " has no account"));
+    }
+    // A container often runs as a uid that has no name.
+    account_ = account.value_or(
+        Account{absl::StrCat(caller_.uid), caller_.uid, caller_.gid, "/nonexistent", "/bin/sh"});
+    return absl::OkStatus();
+  }
+
+  absl::Status RunAsOtherAccount() {
+    if (setup_.only_uid) {
+      return Refuse(wire::Error::UNSUPPORTED, "run_as", "only root's ptyd can run as another user");
+    }
+    PTYD_ASSIGN_OR_RETURN(account_, FindRunAsAccount(*profile_, *setup_.accounts));
+    Note("run_as", "runs as " + account_.name);
+    return absl::OkStatus();
+  }
+
+  absl::Status CheckLimit(const LimitKind& kind) {
+    PTYD_RETURN_IF_ERROR(CheckCeiling(kind, "limits.", profile_->limits));
+    PTYD_RETURN_IF_ERROR(CheckCeiling(kind, "shared_limits.", profile_->shared_limits));
+    if (kind.get(spawn_.limits()) == 0 || kind.IsEnforcedWith(setup_.features))
+      return absl::OkStatus();
+    return MakeError(wire::Error::UNSUPPORTED, kind.WhyNotEnforced());
+  }
+
+  absl::Status CheckCeiling(const LimitKind& kind, const std::string& table,
+                            const Limits& ceilings) {
+    const uint64_t ceiling = kind.get(ceilings);
+    const uint64_t wanted = kind.get(spawn_.limits());
+    if (ceiling == 0) return absl::OkStatus();
+    if (wanted > ceiling) {
+      return Refuse(wire::Error::DENIED, table + kind.key,
+                    absl::StrCat(kind.key, " ", kind.format(wanted), " is above the ceiling of ",
+                                 kind.format(ceiling)));
+    }
+    if (!kind.IsEnforcedWith(setup_.features))
+      return Refuse(wire::Error::UNSUPPORTED, table + kind.key, kind.WhyNotEnforced());
+    Note(table + kind.key, "at most " + kind.format(ceiling));
+    return absl::OkStatus();
+  }
+
+  absl::Status SetLaunchRules() {
+    record_.profile = profile_->name;
+    record_.rules = profile_->launch;
+    record_.rules.home = account_.home;
+    if (!record_.rules.sandbox) return absl::OkStatus();
+    if (!setup_.features.contains(feature::kSandbox)) {
+      return Refuse(wire::Error::UNSUPPORTED, "sandbox", "this ptyd cannot apply a sandbox");
+    }
+    SandboxRules& sandbox = *record_.rules.sandbox;
+    // All of /run is hidden anyway.
+    if (!setup_.socket_path.empty() && !IsWithin(setup_.socket_path, "/run")) {
+      sandbox.hidden.push_back(setup_.socket_path);
+    }
+    Note("sandbox", sandbox.network ? "sandboxed, with network" : "sandboxed, without network");
+    return absl::OkStatus();
+  }
+
+  absl::Status SetInheritance() {
+    const bool other_account = !profile_->run_as.empty();
+    PTYD_ASSIGN_OR_RETURN(inheritance_, PlanInheritance(setup_, caller_, account_, other_account));
+    record_.inheritance = inheritance_.for_launcher;
+    return absl::OkStatus();
+  }
+
+  void SetCommand() {
+    record_.argv.assign(spawn_.argv().begin(), spawn_.argv().end());
+    record_.cwd = spawn_.cwd();
+    record_.trial = spawn_.trial();
+    if (spawn_.has_cwd_identity()) {
+      record_.cwd_identity = {{spawn_.cwd_identity().device(), spawn_.cwd_identity().inode()}};
+    }
+    record_.umask = spawn_.has_umask() ? spawn_.umask() : kUsualUmask;
+    // As under sudo, a caller cannot make the other account's files more open than usual.
+    if (!profile_->run_as.empty()) record_.umask |= kUsualUmask;
+    Environment environment = BuildEnvironment(*profile_, account_, spawn_);
+    record_.env = std::move(environment.variables);
+    if (environment.dropped.empty()) return;
+    Note(profile_->environment.allowed ? "environment" : "unset_environment",
+         "drops " + ShortList(environment.dropped));
+  }
+
+  void NoteSettings() {
+    Note("unit_prefix", absl::StrCat("the unit is ", profile_->unit_prefix, "-*.service"));
+    if (profile_->recording_bytes == 0) return;
+    Note("recording", absl::StrCat("up to ", FormatBytes(profile_->recording_bytes), " is recorded",
+                                   profile_->recording_required ? ", or the session stops" : ""));
+  }
+
+  const DaemonSetup& setup_;
+  const Credentials& caller_;
+  const wire::Spawn& spawn_;
+  const Profile* profile_ = nullptr;
+  Account account_;
+  InheritancePlan inheritance_;
+  LaunchRecord record_;
+  wire::Explanation explanation_;
+};
+
+}  // namespace
+
+absl::StatusOr<Grant> DecideSpawn(const Policy& policy, const DaemonSetup& setup,
+                                  const Credentials& caller, const wire::Spawn& spawn) {
+  SpawnEvaluator evaluator(setup, caller, spawn);
+  PTYD_RETURN_IF_ERROR(evaluator.Evaluate(policy));
+  return evaluator.ToGrant();
+}
+
+wire::Explanation ExplainSpawn(const Policy& policy, const DaemonSetup& setup,
+                               const Credentials& caller, const wire::Spawn& spawn) {
+  SpawnEvaluator evaluator(setup, caller, spawn);
+  absl::Status verdict = evaluator.Evaluate(policy);
+  if (verdict.ok()) verdict = evaluator.PredictLaunch();
+  wire::Explanation explanation = evaluator.explanation();
+  if (!verdict.ok()) *explanation.mutable_refusal() = ToWire(verdict);
+  return explanation;
+}
+
+}  // namespace ptyd

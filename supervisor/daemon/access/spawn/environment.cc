@@ -1,0 +1,63 @@
+#include "supervisor/daemon/access/spawn/environment.h"
+
+#include <algorithm>
+
+namespace ptyd {
+namespace {
+
+using Variables = std::map<std::string, std::string>;
+
+constexpr char kDefaultTerm[] = "xterm-256color";
+constexpr char kDefaultSearchPath[] = "/usr/local/bin:/usr/bin:/bin";
+
+std::string_view NameOfVariable(std::string_view variable) {
+  return variable.substr(0, variable.find('='));
+}
+
+bool MatchesAny(std::string_view name, const std::vector<std::string>& patterns) {
+  return std::ranges::any_of(patterns, [name](std::string_view pattern) {
+    return pattern.ends_with('*') ? name.starts_with(pattern.substr(0, pattern.size() - 1))
+                                  : name == pattern;
+  });
+}
+
+bool LetsThrough(const EnvironmentRules& rules, std::string_view name) {
+  return (!rules.allowed || MatchesAny(name, *rules.allowed)) && !MatchesAny(name, rules.unset);
+}
+
+// What a command gets unless the caller's environment says otherwise.
+Variables DefaultVariables(const EnvironmentRules& rules, const Account& account) {
+  Variables defaults = {{"TERM", kDefaultTerm}};
+  if (!rules.allowed) return defaults;
+  defaults.insert({{"PATH", kDefaultSearchPath},
+                   {"HOME", account.home},
+                   {"USER", account.name},
+                   {"LOGNAME", account.name},
+                   {"SHELL", account.shell}});
+  return defaults;
+}
+
+}  // namespace
+
+Environment BuildEnvironment(const Profile& profile, const Account& account,
+                             const wire::Spawn& spawn) {
+  const EnvironmentRules& rules = profile.environment;
+  Variables added = DefaultVariables(rules, account);
+  Environment environment;
+  for (const std::string& variable : spawn.env()) {
+    std::string name(NameOfVariable(variable));
+    if (!LetsThrough(rules, name)) {
+      environment.dropped.push_back(std::move(name));
+    } else if (!rules.set.contains(name)) {
+      environment.variables.push_back(variable);
+      added.erase(name);
+    }
+  }
+  for (const auto& [name, value] : rules.set) added[name] = value;
+  for (const auto& [name, value] : added) {
+    environment.variables.emplace_back(name).append("=").append(value);
+  }
+  return environment;
+}
+
+}  // namespace ptyd
