@@ -13,6 +13,7 @@ endfunction()
 
 add_subdirectory(ipc)
 add_subdirectory(journal)
+add_subdirectory(systemd)
 add_subdirectory(proto)
 add_subdirectory(terminal)
 add_subdirectory(activity)

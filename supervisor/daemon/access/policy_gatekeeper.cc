@@ -126,7 +126,10 @@ class PolicyGatekeeper : public Gatekeeper {
 
   void LookForProblems(bool log) {
     worker_->Post([this, log, policy = policy_]() -> Worker::Completion {
-      return [this, log, problems = FindProblems(*policy, setup_.features, SystemAccounts())] {
+      std::vector<std::string> problems = FindProblems(*policy, setup_.features, SystemAccounts());
+      if (const absl::Status host = options_.check_host(); !host.ok())
+        problems.emplace_back(host.message());
+      return [this, log, problems] {
         report_.problems = problems;
         if (log) std::ranges::for_each(problems, LogWarning);
       };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <set>
 #include <string>
@@ -30,6 +31,8 @@ struct GatekeeperOptions {
   size_t fd_store_capacity = 0;
   // Hidden from sandboxes.
   std::string socket_path;
+  // An error from this is reported among the problems. It is called on a worker thread.
+  std::function<absl::Status()> check_host = absl::OkStatus;
 };
 
 // A broken policy is no error here: `health` reports it. `authority` may be null, and must outlive

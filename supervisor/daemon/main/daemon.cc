@@ -156,7 +156,8 @@ absl::Status RunDaemon(const DaemonOptions& options) {
                                  .policy_path = options.policy_path,
                                  .features = platform.backend->features(),
                                  .fd_store_capacity = platform.fd_store_capacity,
-                                 .socket_path = options.socket_path};
+                                 .socket_path = options.socket_path,
+                                 .check_host = platform.check_host};
   PTYD_ASSIGN_OR_RETURN(auto gatekeeper, CreateGatekeeper(*loop, policy, platform.authority.get()));
 
   Daemon daemon(*loop, shares, std::move(platform), std::move(gatekeeper));

@@ -12,6 +12,7 @@
 #include "supervisor/daemon/systemd/notify.h"
 #include "supervisor/daemon/systemd/polkit.h"
 #include "supervisor/daemon/systemd/systemd_backend.h"
+#include "supervisor/daemon/systemd/units/runtime_space.h"
 
 namespace ptyd {
 namespace {
@@ -57,6 +58,7 @@ absl::StatusOr<Platform> Platform::Create(Loop& loop, wire::Mode mode) {
         std::bind_front(&SystemdBackend::CheckForStopJob, systemd.get());
   }
   platform.backend = std::move(systemd);
+  platform.check_host = [mode] { return CheckRuntimeSpace(mode); };
   PTYD_ASSIGN_OR_RETURN(platform.audit, CreateJournalAudit(loop, mode, UnsentCountPath(mode)));
   if (mode == wire::MODE_SYSTEM) {
     PTYD_ASSIGN_OR_RETURN(platform.authority, CreatePolkitAuthority(loop));

@@ -24,6 +24,8 @@ struct Platform {
   std::unique_ptr<FdStore> fd_store;
   // 0: nothing is stored, and sessions end with the daemon.
   size_t fd_store_capacity = 0;
+  // Whether the host has room for new units. Any thread may call it.
+  std::function<absl::Status()> check_host = absl::OkStatus;
   // Whether a SIGTERM means that the daemon is not coming back.
   std::function<void(std::function<void(bool)> done)> is_stopping_for_good;
 };

@@ -1,12 +1,17 @@
 #include "supervisor/daemon/access/spawn/decision.h"
 
 #include <gtest/gtest.h>
+#include <unistd.h>
+
+#include <fstream>
 
 #include "proto/errors.h"
 #include "proto/features.h"
 #include "supervisor/daemon/access/accounts/pam_limits.h"
 #include "supervisor/daemon/access/problems.h"
 #include "supervisor/daemon/access/spawn/profile_choice.h"
+#include "supervisor/daemon/session/caller_process.h"
+#include "tests/unit/policy/scratch.h"
 
 namespace ptyd {
 namespace {
@@ -128,6 +133,16 @@ TEST_F(DecisionTest, AnAccountsLimitsAreReadAsPamReadsThem) {
   EXPECT_TRUE(limits.no_new_privileges);
   EXPECT_TRUE(limits_in("* hard nofile 9\n@agents -").hard.empty());
   EXPECT_EQ(limits_in("* hard nofile 9\nbob -").hard.size(), 1);
+}
+
+TEST_F(DecisionTest, AnAccountsBanOnNewPrivilegesHoldsForAnOrdinaryCaller) {
+  const Scratch scratch;
+  setup_.limits_directory = scratch.path();
+  caller_.pid = getpid();
+  caller_.when_connected = std::make_shared<CallerProcess>(CallerProcess{.ordinary = true});
+  EXPECT_FALSE(Decide("a.default_for = ['*']").value().no_new_privileges);
+  std::ofstream(scratch.path() + "/limits.conf") << "alice - nonewprivs 1\n";
+  EXPECT_TRUE(Decide("a.default_for = ['*']").value().no_new_privileges);
 }
 
 TEST_F(DecisionTest, AFailedLookUpFreesNobody) {

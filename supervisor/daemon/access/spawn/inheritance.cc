@@ -59,7 +59,7 @@ InheritancePlan LikeProcess(const Inheritance& process) {
 // Keeps `wanted` within the account's limits. Where the account has none the manager is asked for
 // nothing, so the launcher cannot go above the manager's default.
 InheritancePlan WithinAccount(const Inheritance& wanted, const AccountLimits& account) {
-  InheritancePlan plan{.for_launcher = wanted, .no_new_privileges = account.no_new_privileges};
+  InheritancePlan plan{.for_launcher = wanted};
   for (const auto& [resource, ceiling] : account.hard) {
     const ResourceLimit unmentioned{.soft = DefaultSoftLimit(resource)};
     ResourceLimit& limit = plan.for_launcher.limits.emplace(resource, unmentioned).first->second;
@@ -100,14 +100,14 @@ absl::StatusOr<InheritancePlan> PlanInheritance(const DaemonSetup& setup, const 
   PTYD_ASSIGN_OR_RETURN(const CallerProcess process,
                         visible ? InspectCaller(caller) : CallerProcess());
   const Inheritance& callers = process.inheritance;
+  PTYD_ASSIGN_OR_RETURN(const AccountLimits limits, LimitsOf(account, setup));
   InheritancePlan plan;
-  if (process.ordinary && !other_account) {
-    plan = LikeProcess(callers);
+  if (other_account || !visible) {
+    plan = LikeAccount(limits, callers.niceness);
   } else {
-    PTYD_ASSIGN_OR_RETURN(const AccountLimits limits, LimitsOf(account, setup));
-    plan = visible && !other_account ? LikePrivilegedProcess(callers, limits)
-                                     : LikeAccount(limits, callers.niceness);
+    plan = process.ordinary ? LikeProcess(callers) : LikePrivilegedProcess(callers, limits);
   }
+  plan.no_new_privileges = limits.no_new_privileges;
   plan.for_manager.niceness = plan.for_launcher.niceness;
   plan.for_launcher.login_uid = callers.login_uid.value_or(caller.uid);
   return plan;

@@ -16,8 +16,10 @@
 //   the caller            in another pid namespace   the account
 //   `run_as`              any                        that account
 //
-// They are applied in two steps. The manager sets the hard limits, which only it can raise, but
-// leaves the launcher room to work. The launcher then lowers them the rest of the way.
+// In every case, `nonewprivs` in the account's limits.conf holds.
+//
+// The limits are applied in two steps. The manager sets the hard limits, which only it can raise,
+// but leaves the launcher room to work. The launcher then lowers them the rest of the way.
 namespace ptyd {
 
 struct InheritancePlan {

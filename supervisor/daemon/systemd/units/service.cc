@@ -229,7 +229,10 @@ void Service::ReportEndOnceEmpty(UnitEnd end) {
     return;
   }
   end.usage = Usage();
-  if (listener_ == nullptr || logins_at_start_ == LoginsVersion()) return ReportEnd(end);
+  // A unit that never ran opened no login, and has no start time to tell older logins by.
+  const bool may_have_logins =
+      properties_.end.active_enter_us != 0 && logins_at_start_ != LoginsVersion();
+  if (listener_ == nullptr || !may_have_logins) return ReportEnd(end);
   LoginSweep::Run(context_, listener_->Marks(), properties_.end.active_enter_us,
                   [self = shared_from_this(), end](bool escaped) mutable {
                     end.outcome.set_processes_escaped(escaped);
