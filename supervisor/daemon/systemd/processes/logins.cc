@@ -25,6 +25,8 @@ constexpr size_t kMaxLoginFileBytes = 64 * kKiB;
 constexpr std::chrono::milliseconds kLoginCheckInterval{20};
 // What outlasts KILL by this long is stuck in the kernel.
 constexpr std::chrono::seconds kLoginKillPatience{5};
+// A login's last process can still be on its way out when the unit has ended.
+constexpr std::chrono::milliseconds kLoginExitPatience{500};
 
 using LoginFields = std::map<std::string, std::string>;
 
@@ -85,9 +87,9 @@ void LoginSweep::Run(const ManagerContext& context, SessionMarks marks, uint64_t
 }
 
 void LoginSweep::Stop(std::vector<Login> logins) {
-  if (context_.mode != wire::MODE_SYSTEM) return done_(!logins.empty());
   logins_ = std::move(logins);
   stopped_at_ = context_.loop.Now();
+  if (context_.mode != wire::MODE_SYSTEM) return AwaitEmpty();
   for (const Login& login : logins_) {
     LogInfo(absl::StrCat("stopping ", login.scope, ", a login from a session that has ended"));
     context_.stops.Stop(login.scope, {});
@@ -98,7 +100,10 @@ void LoginSweep::Stop(std::vector<Login> logins) {
 void LoginSweep::AwaitEmpty() {
   std::erase_if(logins_, [](const Login& login) { return !CgroupMayBePopulated(login.cgroup); });
   const Duration waited = context_.loop.Now() - stopped_at_;
-  if (logins_.empty() || waited >= kStopGrace + kLoginKillPatience) return done_(!logins_.empty());
+  const Duration patience = context_.mode == wire::MODE_SYSTEM
+                                ? Duration(kStopGrace + kLoginKillPatience)
+                                : kLoginExitPatience;
+  if (logins_.empty() || waited >= patience) return done_(!logins_.empty());
   // The scope's own grace is a minute and a half.
   if (waited >= kStopGrace && !std::exchange(killed_, true)) {
     for (const Login& login : logins_) {

@@ -22,7 +22,8 @@ int64_t LoginsVersion();
 // or has a process with the session's audit id. Both are the session's alone until it has ended.
 class LoginSweep : public std::enable_shared_from_this<LoginSweep> {
  public:
-  // Told whether processes are left. A user's own daemon may not stop a login, so it only looks.
+  // Told whether processes are left. A user's own daemon may not stop a login, so it only waits
+  // briefly for them to end.
   using Done = std::function<void(bool escaped)>;
 
   // `since_us` is the unit's start, on CLOCK_MONOTONIC.
