@@ -27,7 +27,7 @@ class NoScreensOrRecordings : public Screens, public Recordings {
                 std::function<void(absl::StatusOr<wire::Snapshot>)> done) override {
     done(wire::Snapshot());
   }
-  std::unique_ptr<Subscription> AddViewer(Session& session, Viewer& viewer) override {
+  std::unique_ptr<Subscription> AddViewer(Session& session, ViewerStream& viewer) override {
     viewer.SetAnswerer(true, session.ring().end());
     return nullptr;
   }

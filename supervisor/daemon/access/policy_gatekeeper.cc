@@ -65,7 +65,8 @@ class PolicyGatekeeper : public Gatekeeper {
   void Explain(const Credentials& caller, const wire::Spawn& spawn,
                std::function<void(wire::Explanation)> done) override {
     // `ptyctl check` starts with such a request, and then asks for the problems.
-    if (spawn.trial() && spawn.profile().empty() && policy_) LookForProblems(/*log=*/false);
+    if (spawn.trial() && spawn.profile().empty() && policy_)
+      LookForProblems(caller.uid, /*log=*/false);
     const absl::Status posted = DecideOnWorker(ExplainSpawn, caller, spawn, done);
     if (!posted.ok()) done(RefusedExplanation(posted));
   }
@@ -97,7 +98,7 @@ class PolicyGatekeeper : public Gatekeeper {
     host_rules_ = policy_->host;
     report_ = {};
     for (const Profile& profile : policy_->profiles) report_.profiles.push_back(profile.name);
-    LookForProblems(/*log=*/true);
+    LookForProblems(/*asker=*/0, /*log=*/true);
     return absl::OkStatus();
   }
 
@@ -124,8 +125,8 @@ class PolicyGatekeeper : public Gatekeeper {
     return LoadPolicy(path, PolicyOwner::kAnyone, capacity);
   }
 
-  void LookForProblems(bool log) {
-    worker_->Post([this, log, policy = policy_]() -> Worker::Completion {
+  void LookForProblems(uid_t asker, bool log) {
+    worker_->Post(asker, [this, log, policy = policy_]() -> Worker::Completion {
       std::vector<std::string> problems = FindProblems(*policy, setup_.features, SystemAccounts());
       if (const absl::Status host = options_.check_host(); !host.ok())
         problems.emplace_back(host.message());
@@ -141,7 +142,7 @@ class PolicyGatekeeper : public Gatekeeper {
   absl::Status DecideOnWorker(Decide decide, const Credentials& caller, const wire::Spawn& spawn,
                               const std::function<void(Answer)>& done) {
     PTYD_RETURN_IF_ERROR(health_);
-    worker_->Post([=, this, &spawn, policy = policy_]() -> Worker::Completion {
+    worker_->Post(caller.uid, [=, this, &spawn, policy = policy_]() -> Worker::Completion {
       auto answer = std::make_shared<Answer>(decide(*policy, setup_, caller, spawn));
       return [done, answer] { done(std::move(*answer)); };
     });

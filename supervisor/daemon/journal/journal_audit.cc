@@ -79,7 +79,8 @@ class JournalAudit : public Audit {
   }
 
   void Read(const Query& query, std::function<void(absl::StatusOr<wire::Records>)> done) override {
-    reading_->Post([this, query, done = std::move(done), last = last_record_id_]() mutable {
+    reading_->Post(query.uid.value_or(0), [this, query, done = std::move(done),
+                                           last = last_record_id_]() mutable {
       return [done = std::move(done), records = reader_.Read(query, last)]() mutable {
         done(std::move(records));
       };

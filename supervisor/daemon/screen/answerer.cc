@@ -15,7 +15,7 @@ constexpr TokenBucket::Rate kAnswerRate = {.per_second = 16 * kKiB, .burst = 64 
 Answerer::Answerer(Loop& loop, Session& session, uint64_t answered)
     : loop_(loop), session_(session), screen_turns_{Range{.from = answered}} {}
 
-void Answerer::AddViewer(Viewer& viewer) {
+void Answerer::AddViewer(ViewerStream& viewer) {
   const uint64_t now = session_.ring().end();
   if (viewers_.empty()) {
     screen_turns_.back().to = now;
@@ -26,7 +26,7 @@ void Answerer::AddViewer(Viewer& viewer) {
   viewer.SetAnswerer(true, now);
 }
 
-void Answerer::RemoveViewer(const Viewer* viewer) {
+void Answerer::RemoveViewer(const ViewerStream* viewer) {
   const bool was_answering = viewers_.back() == viewer;
   std::erase(viewers_, viewer);
   if (!was_answering) return;

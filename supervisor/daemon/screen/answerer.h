@@ -34,9 +34,9 @@ class Answerer {
   // Nothing before `answered` is answered again.
   Answerer(Loop& loop, Session& session, uint64_t answered);
 
-  void AddViewer(Viewer& viewer);
+  void AddViewer(ViewerStream& viewer);
   // It calls nothing on `viewer`, which may be half destroyed.
-  void RemoveViewer(const Viewer* viewer);
+  void RemoveViewer(const ViewerStream* viewer);
   bool has_viewer() const { return !viewers_.empty(); }
 
   Turn TurnAt(uint64_t cursor) const;
@@ -62,7 +62,7 @@ class Answerer {
 
   Loop& loop_;
   Session& session_;
-  std::vector<Viewer*> viewers_;
+  std::vector<ViewerStream*> viewers_;
   // What is still ptyd-screen's to answer, in order. The last is open while there is no viewer.
   std::deque<Range> screen_turns_;
   std::list<Delivery> deliveries_;

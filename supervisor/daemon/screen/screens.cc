@@ -14,7 +14,7 @@ using screen::SessionScreen;
 // Keeps a viewer among those that may answer queries. Its stream can outlive the session's screen.
 class ViewerSubscription : public Subscription {
  public:
-  ViewerSubscription(const std::shared_ptr<SessionScreen>& screen, Viewer& viewer)
+  ViewerSubscription(const std::shared_ptr<SessionScreen>& screen, ViewerStream& viewer)
       : screen_(screen), viewer_(&viewer) {
     screen->answerer().AddViewer(viewer);
   }
@@ -26,7 +26,7 @@ class ViewerSubscription : public Subscription {
 
  private:
   std::weak_ptr<SessionScreen> screen_;
-  const Viewer* viewer_;
+  const ViewerStream* viewer_;
 };
 
 class ProcessScreens : public Screens, private RegistryObserver {
@@ -39,7 +39,7 @@ class ProcessScreens : public Screens, private RegistryObserver {
     screens_.at(&session)->Snapshot(asker, query, std::move(done));
   }
 
-  std::unique_ptr<Subscription> AddViewer(Session& session, Viewer& viewer) override {
+  std::unique_ptr<Subscription> AddViewer(Session& session, ViewerStream& viewer) override {
     return std::make_unique<ViewerSubscription>(screens_.at(&session), viewer);
   }
 

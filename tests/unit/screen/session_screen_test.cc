@@ -81,7 +81,7 @@ struct FakeStarter : ProcessStarter {
   std::deque<FakeHelper> helpers;
 };
 
-struct FakeViewer : Viewer {
+struct FakeViewer : ViewerStream {
   uint64_t cursor() const override { return 0; }
   void SetAnswerer(bool answerer, uint64_t from) override {
     duty = absl::StrCat(answerer ? "answers" : "silent", " from ", from);

@@ -26,7 +26,7 @@ constexpr ActivitySampler::Pace kSessionPace{std::chrono::milliseconds(2),
 
 // Buffers nothing: it is a cursor into the ring and a few flags, and sends only while the
 // connection has room. So a stalled reader costs no memory, and finds a gap when it comes back.
-class SessionStream : public SessionTask, private Viewer {
+class SessionStream : public SessionTask, private ViewerStream {
  public:
   SessionStream(Call& opened, Session& watched, Screens& screens, bool is_viewer)
       : SessionTask(opened, watched),

@@ -12,9 +12,9 @@
 namespace ptyd {
 
 // A stream to a person's terminal, which can answer a program's queries.
-class Viewer {
+class ViewerStream {
  public:
-  virtual ~Viewer() = default;
+  virtual ~ViewerStream() = default;
 
   // The output before this has been sent to it.
   virtual uint64_t cursor() const = 0;
@@ -35,7 +35,7 @@ class Screens {
   // `viewer` is a candidate while the result lives, which can be until just after the session's
   // OnRemoved has begun. Read-only viewers are never added.
   [[nodiscard]] virtual std::unique_ptr<Subscription> AddViewer(Session& session,
-                                                                Viewer& viewer) = 0;
+                                                                ViewerStream& viewer) = 0;
 };
 
 }  // namespace ptyd

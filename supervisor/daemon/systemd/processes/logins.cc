@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <csignal>
 #include <filesystem>
 #include <map>
@@ -30,16 +31,18 @@ constexpr std::chrono::milliseconds kLoginExitPatience{500};
 
 using LoginFields = std::map<std::string, std::string>;
 
-std::vector<LoginFields> ReadLoginsSince(uint64_t since_us) {
+absl::StatusOr<std::vector<LoginFields>> ReadLoginsSince(uint64_t since_us) {
   std::vector<LoginFields> logins;
   std::error_code error;
   for (std::filesystem::directory_iterator file(kLoginsDirectory, error), end;
        !error && file != end; file.increment(error)) {
     // Beside each login there can be a FIFO, and a file that is still being written.
     if (file->path().filename().string().find('.') != std::string::npos) continue;
-    const std::string text = ReadFile(file->path(), kMaxLoginFileBytes).value_or("");
+    const absl::StatusOr<std::string> text = ReadFile(file->path(), kMaxLoginFileBytes);
+    if (ErrnoOf(text.status()) == ENOENT) continue;
+    PTYD_RETURN_IF_ERROR(text.status());
     LoginFields fields;
-    for (const absl::string_view line : absl::StrSplit(text, '\n')) {
+    for (const absl::string_view line : absl::StrSplit(*text, '\n')) {
       fields.insert(
           std::pair<std::string, std::string>(absl::StrSplit(line, absl::MaxSplits('=', 1))));
     }
@@ -47,17 +50,20 @@ std::vector<LoginFields> ReadLoginsSince(uint64_t since_us) {
     if (absl::SimpleAtoi(fields["MONOTONIC"], &started_us) && started_us >= since_us)
       logins.push_back(std::move(fields));
   }
+  if (error && error.value() != ENOENT) return ErrnoError(error.value(), kLoginsDirectory);
   return logins;
 }
 
-std::vector<LoginSweep::Login> FindLogins(const ManagerContext& context, const SessionMarks& marks,
-                                          uint64_t since_us) {
+absl::StatusOr<std::vector<LoginSweep::Login>> FindLogins(const ManagerContext& context,
+                                                          const SessionMarks& marks,
+                                                          uint64_t since_us) {
   // A service cannot replace an id that it has inherited, and a user's manager always has one.
   const bool has_own_id = context.mode == wire::MODE_SYSTEM && marks.audit_session != 0 &&
                           marks.audit_session != AuditSessionOf(1);
   const auto has_the_id = [&](pid_t pid) { return AuditSessionOf(pid) == marks.audit_session; };
   std::vector<LoginSweep::Login> found;
-  for (LoginFields& fields : ReadLoginsSince(since_us)) {
+  PTYD_ASSIGN_OR_RETURN(std::vector<LoginFields> logins, ReadLoginsSince(since_us));
+  for (LoginFields& fields : logins) {
     if (fields["SCOPE"].empty()) continue;
     const std::string cgroup =
         context.cgroups.LoginPath(context.mode, fields["UID"], fields["SCOPE"]);
@@ -82,7 +88,12 @@ void LoginSweep::Run(const ManagerContext& context, SessionMarks marks, uint64_t
                      Done done) {
   const std::shared_ptr<LoginSweep> sweep(new LoginSweep(context, std::move(done)));
   context.worker.Post([sweep, marks = std::move(marks), since_us]() -> Worker::Completion {
-    return [sweep, logins = FindLogins(sweep->context_, marks, since_us)] { sweep->Stop(logins); };
+    return [sweep, logins = FindLogins(sweep->context_, marks, since_us)] {
+      if (logins.ok()) return sweep->Stop(*logins);
+      // An escape that cannot be ruled out is reported as one.
+      LogWarning(absl::StrCat("cannot look for a session's logins: ", logins.status().message()));
+      sweep->done_(true);
+    };
   });
 }
 

@@ -10,8 +10,7 @@
 #include <set>
 #include <system_error>
 
-#include "absl/strings/str_cat.h"
-#include "proto/errors.h"
+#include "supervisor/daemon/session/signal_result.h"
 #include "supervisor/daemon/systemd/processes/cgroups.h"
 
 namespace ptyd {
@@ -57,16 +56,6 @@ struct SignalTally {
       ++refused;
     }
   }
-
-  absl::Status Result() const {
-    if (sent + refused == 0) return MakeError(wire::Error::SESSION_ENDED, "the command has ended");
-    if (refused == 0) return absl::OkStatus();
-    const std::string what = sent == 0
-                                 ? "cannot signal a process that has become another user"
-                                 : absl::StrCat("signalled only ", sent, " of ", sent + refused,
-                                                " processes, as the rest have become another user");
-    return WithReason(wire::Error::DENIED, ErrnoError(EPERM, what));
-  }
 };
 
 }  // namespace
@@ -80,7 +69,7 @@ absl::Status SignalAs(uid_t user, int signal, pid_t main_pid, const std::string&
       for (const pid_t pid : ProcessesIn(cgroup)) tally.SendOnce(pid, signal);
       if (tally.tried.size() == tried_before) break;
     }
-    return tally.Result();
+    return SignalResult(tally.sent, tally.refused);
   });
 }
 

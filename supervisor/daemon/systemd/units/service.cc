@@ -107,7 +107,7 @@ void Service::KillAsUser(int signal, bool all_processes, pid_t main_pid,
   }
   if (properties_.end.exec_main_code != 0) main_pid = 0;
   const std::string cgroup = all_processes ? context_.cgroups.PathOf(slice_) : "";
-  context_.worker.Post([=, done = std::move(done)]() -> Worker::Completion {
+  context_.worker.Post(spec_.caller_uid, [=, done = std::move(done)]() -> Worker::Completion {
     return [done, sent = SignalAs(user, signal, main_pid, cgroup)] { done(sent); };
   });
 }
