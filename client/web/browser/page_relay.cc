@@ -85,7 +85,7 @@ class PageRelay : public Relay {
 
 }  // namespace
 
-void RelayToPage(WebSocket& socket, Client& client, Stream& stream) {
+void RelayToPage(WebSocket& socket, Client& client, Stream stream) {
   const ViewerOptions options = {.redraw_after_gap =
                                      ViewerOptions::RedrawAfterGap::kFullScreenReplay};
   PageRelay relay(socket, Viewer::FromReplay(client, std::move(stream), options));

@@ -88,7 +88,7 @@ absl::Status ConnectToSession(RequestContext& context, Client& client) {
   PTYD_ASSIGN_OR_RETURN(const WatchOptions options, PageWatchOptions(context));
   PTYD_RETURN_IF_ERROR(context.CheckUpgrade());
   PTYD_ASSIGN_OR_RETURN(Stream stream, client.Watch(context.id, options));
-  RelayToPage(*context.exchange.Upgrade(), client, stream);
+  RelayToPage(*context.exchange.Upgrade(), client, std::move(stream));
   return absl::OkStatus();
 }
 

@@ -1,2 +1,2 @@
 ptyd_unit_test(cli_test
-  SOURCES options_test.cc patience_test.cc piped_input_test.cc values_test.cc LIBRARIES ptyd_cli)
+  SOURCES options_test.cc piped_input_test.cc values_test.cc LIBRARIES ptyd_cli)

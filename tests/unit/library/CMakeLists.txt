@@ -1,3 +1,3 @@
 ptyd_unit_test(library_test
-  SOURCES call_options_test.cc reconnect_test.cc scripted_daemon.cc stream_test.cc viewer_test.cc
+  SOURCES patience_test.cc call_options_test.cc reconnect_test.cc scripted_daemon.cc stream_test.cc viewer_test.cc
   LIBRARIES ptyd_client ptyd_pool)
