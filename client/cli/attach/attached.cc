@@ -93,7 +93,7 @@ class Attachment {
 
   // One write, so that a flood cannot hold up a Ctrl-C. Returns whether more can be done at once.
   absl::StatusOr<bool> MoveOutput() {
-    const absl::StatusOr<bool> more = output_.Move();
+    absl::StatusOr<bool> more = output_.Move();
     if (GetErrno(more.status()) == EPIPE) {
       EndBy(SIGPIPE);
       return false;

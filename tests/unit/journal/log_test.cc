@@ -1,5 +1,6 @@
 #include "base/log.h"
 
+#include <fcntl.h>
 #include <gtest/gtest.h>
 #include <unistd.h>
 
@@ -24,7 +25,7 @@ class LogTest : public testing::Test {
   }
 
  private:
-  UniqueFd original_{dup(STDERR_FILENO)};
+  UniqueFd original_{fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0)};
   Pipe pipe_ = MakePipe().value();
 };
 
