@@ -16,5 +16,9 @@ add_library(ptyd_proto STATIC errors.cc frame.cc)
 ptyd_add_proto(ptyd_proto ptyd.proto)
 target_link_libraries(ptyd_proto PUBLIC ptyd_base)
 
+# What keepers say to clients. It is a library of its own, so that the daemon does not link it.
+add_library(ptyd_sandbox_proto STATIC)
+ptyd_add_proto(ptyd_sandbox_proto sandbox.proto)
+
 # For clients in other languages.
-install(FILES ptyd.proto DESTINATION ${CMAKE_INSTALL_DATADIR}/ptyd)
+install(FILES ptyd.proto sandbox.proto DESTINATION ${CMAKE_INSTALL_DATADIR}/ptyd)

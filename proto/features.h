@@ -13,10 +13,13 @@ inline constexpr char kMemoryLimit[] = "memory-limit";
 inline constexpr char kTaskLimit[] = "task-limit";
 inline constexpr char kCpuLimit[] = "cpu-limit";
 inline constexpr char kSandbox[] = "sandbox";
+// Sandboxes have names and keepers, and several sessions can run in one.
+inline constexpr char kSharedSandboxes[] = "shared-sandboxes";
 // The policy is root's, and the caller cannot change it.
 inline constexpr char kRootPolicy[] = "root-policy";
 
-inline constexpr const char* kAll[] = {kUnits,     kSurvival, kHistory, kMemoryLimit,
-                                       kTaskLimit, kCpuLimit, kSandbox, kRootPolicy};
+inline constexpr const char* kAll[] = {kUnits,       kSurvival,   kHistory,
+                                       kMemoryLimit, kTaskLimit,  kCpuLimit,
+                                       kSandbox,     kRootPolicy, kSharedSandboxes};
 
 }  // namespace ptyd::feature

@@ -49,7 +49,8 @@ guest_sid_packages=(systemd systemd-sysv libpam-systemd dbus-broker dbus-user-se
 
 # The programs that tests drive inside a guest.
 guest_tool_packages=(vim less gdb tmux dtach git make gcc openssh-server openssh-client zsh fish
-  bash-completion curl jq sudo bsdutils ncurses-term)
+  bash-completion curl jq sudo bsdutils ncurses-term python3-venv openssl ca-certificates
+  apparmor)
 
 # The shared libraries that the programs need, whose names differ between releases.
 bookworm_libraries=(libsdbus-c++1 libprotobuf-lite32 libabsl20220623 libre2-9 libtomlplusplus3

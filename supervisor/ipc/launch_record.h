@@ -32,9 +32,23 @@ struct SandboxRules {
   std::vector<std::string> readable;
   std::vector<std::string> writable;
   std::vector<std::string> hidden;
+  // The project is the git work tree around the directory, and not only that directory.
+  bool repository = false;
+  bool private_home = false;
+  bool toolchains = false;
+  // Relative to the project.
+  std::vector<std::string> protected_paths;
+  // It has an inner socket.
+  bool sessions = false;
+  // The most that /tmp and /dev/shm may each hold. 0 leaves that to the kernel.
+  uint64_t scratch_bytes = 0;
+
+  // Whether something must stay outside to serve or watch it, even if it is one session's alone.
+  bool needs_keeper() const { return sessions || repository || !protected_paths.empty(); }
 
   static auto Fields(auto& m) {
-    return std::tie(m.network, m.landlock, m.readable, m.writable, m.hidden);
+    return std::tie(m.network, m.landlock, m.readable, m.writable, m.hidden, m.repository,
+                    m.private_home, m.toolchains, m.protected_paths, m.sessions, m.scratch_bytes);
   }
   bool operator==(const SandboxRules&) const = default;
 };

@@ -42,7 +42,7 @@ image_packages() {
     full) echo "${guest_tool_packages[@]}" "${build_packages[@]}" "${test_build_packages[@]}" \
       "${packaging_packages[@]}" ;;
     sid) echo "${guest_tool_packages[@]}" ;;
-    vm) echo udev linux-image-cloud-amd64 initramfs-tools zstd ;;
+    vm) echo udev linux-image-cloud-amd64 initramfs-tools zstd git ;;
     *) die "there is no image called $1" ;;
   esac
 }
