@@ -8,6 +8,8 @@
 namespace ptyd {
 
 inline constexpr char kSystemSocketPath[] = "/run/ptyd/ptyd.sock";
+// Inside a sandbox whose profile allows sessions. On the host, only root could make this.
+inline constexpr char kInnerSocketPath[] = "/run/ptyd/sandbox.sock";
 std::string UserSocketPath(uid_t uid);
 
 // The path of another of ptyd's programs, such as "ptyd-launch". It is found from the running

@@ -17,7 +17,7 @@ namespace {
 // By wire::Outcome::Result and wire::Stopper::Kind.
 constexpr std::array kResultNames = {"lost",    "success", "exit-code", "signal",
                                      "timeout", "stopped", "oom-kill"};
-constexpr std::array kStopperNames = {"manager", "user", "lease", "recording"};
+constexpr std::array kStopperNames = {"manager", "user", "lease", "recording", "sandbox"};
 static_assert(kMessageIds.size() == wire::Record::Kind_ARRAYSIZE);
 static_assert(kResultNames.size() == wire::Outcome::Result_ARRAYSIZE);
 static_assert(kStopperNames.size() == wire::Stopper::Kind_ARRAYSIZE);
@@ -59,6 +59,8 @@ std::string StopperText(const wire::Stopper& stopper) {
       return "because its client is gone";
     case wire::Stopper::RECORDING:
       return "because it cannot be recorded";
+    case wire::Stopper::SANDBOX:
+      return "because its sandbox is ending";
     default:
       return "at systemd's request";
   }
@@ -77,6 +79,7 @@ std::string MessageText(const wire::Record& record) {
     default:
       return absl::StrCat(
           "Ended ", subject, ": ", kResultNames.at(session.outcome().result()),
+          session.outcome().sandbox_ended() ? "; its sandbox had ended" : "",
           session.outcome().processes_escaped() ? "; processes that left its unit still run" : "");
   }
 }
@@ -114,6 +117,8 @@ void AddIdentity(const wire::Session& session, FieldList& fields) {
   fields.Add("PTYD_UNIT", session.unit_name());
   fields.AddText("PTYD_NAME", session.name());
   fields.AddText("PTYD_PROFILE", session.profile());
+  fields.AddText("PTYD_SANDBOX", session.sandbox());
+  fields.Add("PTYD_SANDBOX_ID", session.sandbox_id());
   if (!session.id().empty()) fields.Add("PTYD_RUN_AS_UID", session.run_as_uid());
   fields.AddUnlessZero("PTYD_PID", session.pid());
   fields.AddUnlessZero("PTYD_STARTED_USEC", session.started_at_us());
@@ -126,6 +131,8 @@ void ReadIdentity(const FieldSource& field, wire::Session& session) {
   session.set_unit_name(field("PTYD_UNIT"));
   session.set_name(ReadText(field, "PTYD_NAME"));
   session.set_profile(ReadText(field, "PTYD_PROFILE"));
+  session.set_sandbox(ReadText(field, "PTYD_SANDBOX"));
+  session.set_sandbox_id(field("PTYD_SANDBOX_ID"));
   session.set_run_as_uid(NumberIn<uint32_t>(field("PTYD_RUN_AS_UID")));
   session.set_pid(NumberIn<int32_t>(field("PTYD_PID")));
   session.set_started_at_us(NumberIn<int64_t>(field("PTYD_STARTED_USEC")));
@@ -166,6 +173,7 @@ void AddEnd(const wire::Session& session, FieldList& fields) {
   fields.Add("PTYD_EXEC_MAIN_CODE", session.outcome().exec_main_code());
   fields.Add("PTYD_EXEC_MAIN_STATUS", session.outcome().exec_main_status());
   fields.AddUnlessZero("PTYD_PROCESSES_ESCAPED", session.outcome().processes_escaped() ? 1 : 0);
+  fields.AddUnlessZero("PTYD_SANDBOX_ENDED", session.outcome().sandbox_ended() ? 1 : 0);
   fields.Add("PTYD_ENDED_USEC", session.ended_at_us());
   fields.Add("PTYD_OUTPUT_BYTES", session.cursor());
   if (usage.has_cpu_us()) fields.Add("PTYD_CPU_USEC", usage.cpu_us());
@@ -179,6 +187,7 @@ void ReadEnd(const FieldSource& field, wire::Session& session) {
   outcome.set_exec_main_code(NumberIn<int32_t>(field("PTYD_EXEC_MAIN_CODE")));
   outcome.set_exec_main_status(NumberIn<int32_t>(field("PTYD_EXEC_MAIN_STATUS")));
   outcome.set_processes_escaped(!field("PTYD_PROCESSES_ESCAPED").empty());
+  outcome.set_sandbox_ended(!field("PTYD_SANDBOX_ENDED").empty());
   session.set_ended_at_us(NumberIn<int64_t>(field("PTYD_ENDED_USEC")));
   session.set_cursor(NumberIn<uint64_t>(field("PTYD_OUTPUT_BYTES")));
   if (const std::string cpu = field("PTYD_CPU_USEC"); !cpu.empty()) {
