@@ -1,7 +1,8 @@
 find_package(nlohmann_json REQUIRED)
 
 # The parts that unit tests link too.
-add_library(ptyd_cli STATIC attach/piped_input.cc json.cc signals.cc spawn_options.cc)
+add_library(ptyd_cli STATIC attach/piped_input.cc json.cc sandbox/report.cc signals.cc
+  spawn_options.cc)
 target_link_libraries(ptyd_cli PUBLIC ptyd_command_line ptyd_json nlohmann_json::nlohmann_json)
 
 add_executable(ptyctl
@@ -22,11 +23,14 @@ add_executable(ptyctl
   commands/policy.cc
   commands/read.cc
   commands/run.cc
+  commands/sandbox.cc
+  commands/sandbox_network.cc
   commands/screen.cc
   commands/status.cc
   commands/wait.cc
   commands/web.cc
   commands/write.cc
+  sandbox/request_bell.cc
 )
 target_link_libraries(ptyctl PRIVATE ptyd_cli ptyd_command_line_main ptyd_mcp ptyd_outlet)
 if(PTYD_STATIC_LIBRARIES AND NOT PTYD_SANITIZE)

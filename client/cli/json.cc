@@ -42,6 +42,7 @@ absl::Status PrintServerJson(const ServerInfo& server, const Endpoint& endpoint,
   json["manager"] = server.manager;
   if (!endpoint.host.empty()) json["host"] = endpoint.host;
   if (!endpoint.socket_path.empty()) json["socket"] = endpoint.socket_path;
+  if (!server.sandbox_id.empty()) json["sandboxId"] = server.sandbox_id;
   json["policy"] = server.policy_path;
   json["uid"] = server.uid;
   json["features"] = server.features;

@@ -39,12 +39,15 @@ void DeclareSpawnOptions(Options& options, SpawnOptions& spawn) {
                 "A name to use in place of the id");
   options.Value("--title", "TEXT", spawn.title, "A description for listings");
   options.Value("--cwd", "DIR", Parsing(NotEmpty, spawn.cwd), "Start in DIR");
-  options.Value("--env", "NAME=VALUE", spawn.env, "Set a variable; can be repeated");
+  options.Value("--env", "NAME[=VALUE]", spawn.env,
+                "Set a variable, or pass on yours by name; can be repeated");
   options.Flag("--clean-env", spawn.clean_env, "Pass on no variables but those of --env");
   options.Value("--size", "COLSxROWS", Parsing(ParseTerminalSize, spawn.size),
                 "The terminal's size; by default yours, else 120x40");
   options.Value("--profile", "NAME", Parsing(NotEmpty, spawn.profile),
                 "The policy's profile to run under");
+  options.Value("--sandbox", "SANDBOX", Parsing(NotEmpty, spawn.sandbox),
+                "Run in this sandbox, which is made if need be");
   DeclareLimits(options, spawn.limits);
   options.CommandLine(spawn.argv);
 }

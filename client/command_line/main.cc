@@ -14,7 +14,8 @@ namespace ptyd::cli {
 namespace {
 
 constexpr char kHelpFooter[] = R"(
-ID is a session's id, name or unit name. `ptyctl COMMAND --help` describes one command.
+ID is a session's id, name or unit name, and SANDBOX a sandbox's name or id.
+`ptyctl COMMAND --help` describes one command.
 
 Examples:
   ptyctl run --timeout 10min -- make -j8
@@ -49,7 +50,7 @@ std::string GeneralHelp(const Options& global_options) {
   std::string commands;
   for (const CommandEntry& entry : Commands()) {
     if (entry.summary.empty()) continue;
-    absl::StrAppendFormat(&commands, "  %-16s %s\n", entry.name, entry.summary);
+    absl::StrAppendFormat(&commands, "  %-17s %s\n", entry.name, entry.summary);
   }
   return absl::StrCat("Usage: ptyctl [OPTIONS] COMMAND ...\n\n",
                       "Runs terminal commands under ptyd, and reads, steers and stops them.\n",

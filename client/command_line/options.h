@@ -56,6 +56,8 @@ class Options {
   void Argument(std::string_view name, std::vector<std::string>& target);
   // The same, but options end where it starts: they belong to the command that it names.
   void CommandLine(std::vector<std::string>& target);
+  // Lets the argument that was declared last be left out.
+  void MakeLastOptional() { positionals_.back().required = false; }
 
   // Text for --help, below the usage line; and a command line with what it does.
   void Details(std::string_view text) { details_ = text; }

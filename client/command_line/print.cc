@@ -98,12 +98,15 @@ std::string RenderRow(const std::vector<Table::Cell>& row, const std::vector<siz
   return line + "\n";
 }
 
-std::string_view WhyItEnded(Outcome::Result result) {
-  switch (result) {
+std::string_view WhyItEnded(const Outcome& outcome, const std::optional<Stopper>& stopper) {
+  if (outcome.sandbox_ended) return "was killed, because its sandbox ended";
+  switch (outcome.result) {
     case Outcome::Result::kTimeout:
       return "reached its deadline (timeout)";
     case Outcome::Result::kStopped:
-      return "was stopped";
+      return stopper && stopper->kind == Stopper::Kind::kSandbox
+                 ? "was stopped, because its sandbox ended"
+                 : "was stopped";
     case Outcome::Result::kOomKill:
       return "ran out of memory (oom-kill)";
     case Outcome::Result::kLost:
@@ -174,7 +177,7 @@ void WarnOfEscapedProcesses(const SessionInfo& session) {
 
 int ReportEnd(const SessionInfo& session) {
   const Outcome outcome = session.outcome.value_or(Outcome{});
-  const std::string_view why = WhyItEnded(outcome.result);
+  const std::string_view why = WhyItEnded(outcome, session.stopper);
   if (!why.empty()) Warn(absl::StrCat("the command ", ToAbsl(why)));
   WarnOfEscapedProcesses(session);
   return ExitStatus(outcome);

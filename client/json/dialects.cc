@@ -58,7 +58,7 @@ void AddAgentOutcome(const SessionInfo& session, Json& object) {
   AddOutcome(session, model);
   Copy(model, {"result", "exitCode", "exitSignal"}, object);
   object["timedOut"] = session.outcome->result == Outcome::Result::kTimeout;
-  Copy(model, {"execMainCode", "execMainStatus"}, object);
+  Copy(model, {"execMainCode", "execMainStatus", "sandboxEnded"}, object);
   if (session.processes_escaped) Copy(model, {"processesEscaped"}, object);
 }
 

@@ -41,6 +41,8 @@ const char* StopperName(Stopper::Kind kind) {
       return "lease";
     case Stopper::Kind::kRecording:
       return "recording";
+    case Stopper::Kind::kSandbox:
+      return "sandbox";
   }
   return "unknown";
 }
@@ -66,6 +68,8 @@ void AddIdentity(const SessionInfo& session, Json& object) {
   object["runAsUid"] = session.run_as_uid;
   object["owner"] = session.owner;
   object["profile"] = session.profile;
+  if (!session.sandbox.empty()) object["sandbox"] = session.sandbox;
+  if (!session.sandbox_id.empty()) object["sandboxId"] = session.sandbox_id;
   const std::vector<std::string>& argv = session.argv;
   object["command"] = argv.empty() ? "" : argv.front();
   object["args"] = std::vector<std::string>(argv.begin() + (argv.empty() ? 0 : 1), argv.end());
@@ -107,6 +111,7 @@ void AddOutcome(const SessionInfo& session, Json& object) {
   const std::optional<int> signal = outcome.exit_signal();
   object["exitSignal"] = signal ? Json(SignalName(*signal)) : Json();
   object["processesEscaped"] = session.processes_escaped;
+  if (outcome.sandbox_ended) object["sandboxEnded"] = true;
 }
 
 int64_t UnixMillis(WallTime time) {

@@ -12,9 +12,11 @@
 #include "client/lib/connection/local.h"
 #include "client/lib/connection/round_trip.h"
 #include "client/lib/convert.h"
+#include "client/lib/sandbox/answers.h"
 #include "client/lib/stream_impl.h"
 #include "client/lib/trial.h"
 #include "proto/errors.h"
+#include "proto/features.h"
 #include "proto/limits.h"
 
 namespace ptyd {
@@ -53,12 +55,27 @@ absl::Status CheckTextFields(const wire::Request& request) {
   const wire::Spawn& spawn = request.has_explain() ? request.explain() : request.spawn();
   const auto valid_key = [](const wire::Annotation& note) { return IsUtf8(note.key()); };
   if (IsUtf8(request.owner()) && IsUtf8(spawn.name()) && IsUtf8(spawn.profile()) &&
+      IsUtf8(spawn.sandbox()) && IsUtf8(spawn.reach()) &&
+      IsUtf8(request.ask_sandbox().answer().host()) &&
       std::ranges::all_of(spawn.annotations(), valid_key) &&
       std::ranges::all_of(request.update().annotations(), valid_key)) {
     return absl::OkStatus();
   }
   return MakeError(wire::Error::BAD_REQUEST,
-                   "a name, owner, profile or annotation key must be UTF-8 text");
+                   "a name, owner, profile, host or annotation key must be UTF-8 text");
+}
+
+// An older daemon would ignore these fields, and so act on a session or run a command unshared.
+absl::Status CheckSandboxFields(const wire::Request& request, const ServerInfo& server) {
+  const wire::Spawn& spawn = request.has_explain() ? request.explain() : request.spawn();
+  const bool needed = request.sandboxes() || !spawn.sandbox().empty() ||
+                      !spawn.sandbox_directory().empty() || !spawn.reach().empty();
+  if (!needed || server.Has(feature::kSharedSandboxes)) return absl::OkStatus();
+  const bool known = std::ranges::count(server.missing, feature::kSharedSandboxes) > 0;
+  return MakeError(wire::Error::UNSUPPORTED,
+                   absl::StrCat("this daemon has no shared sandboxes: ",
+                                known ? "`ptyctl check` says why"
+                                      : "ptyd " + server.version + " is too old for them"));
 }
 
 }  // namespace
@@ -84,9 +101,20 @@ class Client::Impl {
     return request;
   }
 
+  wire::Request NewSandboxRequest(std::string_view sandbox = {}) const {
+    wire::Request request = NewRequest(sandbox);
+    request.set_sandboxes(true);
+    return request;
+  }
+
+  absl::Status CheckFields(const wire::Request& request) const {
+    PTYD_RETURN_IF_ERROR(CheckTextFields(request));
+    return CheckSandboxFields(request, known->server);
+  }
+
   absl::StatusOr<Reply> Ask(wire::Request request, Reply::BodyCase expected,
                             std::optional<std::chrono::milliseconds> timeout = std::nullopt) const {
-    PTYD_RETURN_IF_ERROR(CheckTextFields(request));
+    PTYD_RETURN_IF_ERROR(CheckFields(request));
     return client::RoundTrip::Make(*link, std::move(request), expected,
                                    timeout.value_or(call_timeout), *cutoff);
   }
@@ -100,8 +128,26 @@ class Client::Impl {
     return Decode(reply.session());
   }
 
+  absl::StatusOr<std::vector<SessionInfo>> AskForList(wire::Request request) const {
+    std::vector<SessionInfo> sessions;
+    do {
+      PTYD_ASSIGN_OR_RETURN(const Reply reply, Ask(request, Reply::kSessions));
+      for (const auto& session : reply.sessions().sessions()) sessions.push_back(Decode(session));
+      request.mutable_list()->set_page(reply.sessions().next_page());
+    } while (request.list().page() != 0);
+    return sessions;
+  }
+
+  absl::StatusOr<client::KeeperAnswer> AskKeeper(std::string_view sandbox,
+                                                 wire::SandboxQuery query) const {
+    wire::Request request = NewSandboxRequest(sandbox);
+    *request.mutable_ask_sandbox() = std::move(query);
+    PTYD_ASSIGN_OR_RETURN(const Reply reply, Ask(std::move(request), Reply::kSandboxAnswer));
+    return client::DecodeKeeperAnswer(reply.sandbox_answer());
+  }
+
   absl::StatusOr<Stream> Subscribe(wire::Request request, bool manual_ack) const {
-    PTYD_RETURN_IF_ERROR(CheckTextFields(request));
+    PTYD_RETURN_IF_ERROR(CheckFields(request));
     auto stream = std::make_unique<Stream::Impl>(link, cutoff, std::move(request), manual_ack);
     PTYD_RETURN_IF_ERROR(stream->Start(call_timeout));
     return Stream(std::move(stream));
@@ -174,6 +220,8 @@ absl::Status Client::Check() {
 }
 
 absl::StatusOr<Readiness> Client::TryProfiles() {
+  // Inside a sandbox there is one profile, and the caller is proof that it works.
+  if (!server().sandbox_id.empty()) return Readiness{.refusal = Check()};
   return client::TryProfiles([this](const wire::Request& body, Reply::BodyCase expected) {
     wire::Request request = body;
     request.set_owner(owner());
@@ -190,23 +238,22 @@ absl::StatusOr<SessionInfo> Client::Spawn(const SpawnOptions& options) {
 }
 
 absl::StatusOr<Explanation> Client::Explain(const SpawnOptions& options) {
+  return ExplainReach(options, "");
+}
+
+absl::StatusOr<Explanation> Client::ExplainReach(const SpawnOptions& options,
+                                                 std::string_view host) {
   wire::Request request = impl_->NewRequest();
   PTYD_ASSIGN_OR_RETURN(*request.mutable_explain(), Encode(options, surroundings()));
+  request.mutable_explain()->set_reach(std::string(host));
   PTYD_ASSIGN_OR_RETURN(const Reply reply, impl_->Ask(std::move(request), Reply::kExplanation));
   return Decode(reply.explanation());
 }
 
 absl::StatusOr<std::vector<SessionInfo>> Client::List(const ListOptions& options) {
-  std::vector<SessionInfo> sessions;
   wire::Request request = impl_->NewRequest();
-  wire::List& list = *request.mutable_list();
-  list.set_brief_activity(options.brief_activity);
-  do {
-    PTYD_ASSIGN_OR_RETURN(const Reply reply, impl_->Ask(request, Reply::kSessions));
-    for (const auto& session : reply.sessions().sessions()) sessions.push_back(Decode(session));
-    list.set_page(reply.sessions().next_page());
-  } while (list.page() != 0);
-  return sessions;
+  request.mutable_list()->set_brief_activity(options.brief_activity);
+  return impl_->AskForList(std::move(request));
 }
 
 absl::StatusOr<SessionInfo> Client::Status(std::string_view session) {
@@ -338,6 +385,68 @@ absl::StatusOr<RecordingPage> Client::Export(std::string_view session, uint64_t 
   request.mutable_export_recording()->set_offset(offset);
   PTYD_ASSIGN_OR_RETURN(const Reply reply, impl_->Ask(std::move(request), Reply::kRecording));
   return Decode(reply.recording());
+}
+
+absl::StatusOr<std::vector<SandboxInfo>> Client::ListSandboxes(const SandboxListOptions& options) {
+  wire::Request request = impl_->NewSandboxRequest();
+  request.mutable_list()->set_brief_activity(true);
+  request.mutable_list()->set_answerable(options.answerable);
+  PTYD_ASSIGN_OR_RETURN(const auto keepers, impl_->AskForList(std::move(request)));
+  std::vector<SandboxInfo> sandboxes(keepers.size());
+  std::ranges::transform(keepers, sandboxes.begin(), client::SandboxKeptBy);
+  return sandboxes;
+}
+
+absl::StatusOr<SandboxInfo> Client::FindSandbox(std::string_view sandbox) {
+  wire::Request request = impl_->NewSandboxRequest(sandbox);
+  request.mutable_status();
+  PTYD_ASSIGN_OR_RETURN(const SessionInfo keeper, impl_->AskForSession(std::move(request)));
+  return client::SandboxKeptBy(keeper);
+}
+
+absl::StatusOr<SandboxStatus> Client::DescribeSandbox(std::string_view sandbox) {
+  wire::SandboxQuery query;
+  query.mutable_status();
+  PTYD_ASSIGN_OR_RETURN(client::KeeperAnswer answer, impl_->AskKeeper(sandbox, std::move(query)));
+  return std::move(answer.status);
+}
+
+absl::StatusOr<Reach> Client::DescribeReach(std::string_view sandbox) {
+  wire::SandboxQuery query;
+  query.mutable_reach();
+  PTYD_ASSIGN_OR_RETURN(client::KeeperAnswer answer, impl_->AskKeeper(sandbox, std::move(query)));
+  return std::move(answer.status.reach);
+}
+
+absl::Status Client::AnswerRequest(std::string_view sandbox, std::string_view host, bool allow) {
+  wire::SandboxQuery query;
+  query.mutable_answer()->set_host(std::string(host));
+  query.mutable_answer()->set_allow(allow);
+  return impl_->AskKeeper(sandbox, std::move(query)).status();
+}
+
+absl::StatusOr<uint32_t> Client::PublishPort(std::string_view sandbox, uint32_t port,
+                                             uint32_t host_port) {
+  wire::SandboxQuery query;
+  query.mutable_publish()->set_port(port);
+  query.mutable_publish()->set_host_port(host_port);
+  PTYD_ASSIGN_OR_RETURN(const auto answer, impl_->AskKeeper(sandbox, std::move(query)));
+  return answer.published_port;
+}
+
+absl::StatusOr<SandboxLog> Client::ReadSandboxLog(std::string_view sandbox,
+                                                  const SandboxLogOptions& options) {
+  wire::Request request = impl_->NewSandboxRequest(sandbox);
+  *request.mutable_watch() = Encode(WatchOptions{});
+  if (options.from_start) request.mutable_watch()->set_since(0);
+  PTYD_ASSIGN_OR_RETURN(Stream stream, impl_->Subscribe(std::move(request), /*manual_ack=*/false));
+  return SandboxLog(std::move(stream), options.follow);
+}
+
+absl::Status Client::RemoveSandbox(std::string_view sandbox) {
+  wire::Request request = impl_->NewSandboxRequest(sandbox);
+  request.mutable_remove();
+  return impl_->Do(std::move(request));
 }
 
 }  // namespace ptyd

@@ -20,7 +20,7 @@ constexpr bool SameNumber(Enum ours, int theirs) {
 static_assert(SameNumber(SessionState::kExited, wire::State_MAX));
 static_assert(SameNumber(Mode::kDirect, wire::Mode_MAX));
 static_assert(SameNumber(Outcome::Result::kOomKill, wire::Outcome::Result_MAX));
-static_assert(SameNumber(Stopper::Kind::kRecording, wire::Stopper::Kind_MAX));
+static_assert(SameNumber(Stopper::Kind::kSandbox, wire::Stopper::Kind_MAX));
 static_assert(SameNumber(Activity::Waiting::kNo, wire::Activity::Waiting_MAX));
 static_assert(SameNumber(HistoryRecord::Kind::kEnd, wire::Record::Kind_MAX));
 static_assert(SameNumber(SignalTarget::kForeground, wire::Signal::Target_MAX));
@@ -56,7 +56,7 @@ void DecodeOptionalParts(const wire::Session& session, SessionInfo& info) {
   if (session.state() == wire::STATE_EXITED || session.has_outcome()) {
     const wire::Outcome& outcome = session.outcome();
     info.outcome = {static_cast<Outcome::Result>(outcome.result()), outcome.exec_main_code(),
-                    outcome.exec_main_status()};
+                    outcome.exec_main_status(), outcome.sandbox_ended()};
   }
   if (session.has_stopper()) {
     info.stopper = {static_cast<Stopper::Kind>(session.stopper().kind()), session.stopper().uid()};
@@ -78,25 +78,40 @@ void AddAnnotations(const Annotations& annotations, Message& message) {
   }
 }
 
+// "NAME=value" for either that or a bare "NAME".
+absl::StatusOr<std::string_view> AssignmentFor(const std::string& entry,
+                                               const Surroundings& inherited) {
+  const size_t equals = entry.find('=');
+  if (equals == 0 || entry.empty()) {
+    return MakeError(wire::Error::BAD_REQUEST,
+                     absl::StrCat("the variable \"", entry, "\" is not of the form NAME=value"));
+  }
+  if (equals != std::string::npos) return entry;
+  for (const std::string& assignment : inherited.env) {
+    if (assignment.starts_with(entry + "=")) return assignment;
+  }
+  return MakeError(wire::Error::BAD_REQUEST,
+                   absl::StrCat("the variable \"", entry, "\" is not set; give it as NAME=value"));
+}
+
 // A variable that is set again keeps its place and takes the later value.
 absl::Status AddEnvironment(const SpawnOptions& options, const Surroundings& inherited,
                             wire::Spawn& spawn) {
   std::map<std::string_view, std::string*> by_name;
   const auto set = [&](std::string_view entry) {
     const size_t equals = entry.find('=');
-    if (equals == 0 || equals == std::string_view::npos) return false;
+    if (equals == 0 || equals == std::string_view::npos) return;
     std::string*& slot = by_name[entry.substr(0, equals)];
     if (slot == nullptr) slot = spawn.add_env();
     *slot = entry;
-    return true;
   };
   if (!options.clean_env) std::ranges::for_each(inherited.env, set);
   // make and others believe this variable without checking it.
   if (!options.cwd.empty() && by_name.contains("PWD")) *by_name["PWD"] = "PWD=" + spawn.cwd();
   for (const std::string& entry : options.env) {
-    if (set(entry)) continue;
-    return MakeError(wire::Error::BAD_REQUEST,
-                     absl::StrCat("the variable \"", entry, "\" is not of the form NAME=value"));
+    PTYD_ASSIGN_OR_RETURN(const std::string_view assignment, AssignmentFor(entry, inherited));
+    set(assignment);
+    spawn.add_named_variables(entry.substr(0, entry.find('=')));
   }
   return absl::OkStatus();
 }
@@ -116,6 +131,7 @@ void AddPlainFields(const SpawnOptions& options, wire::Spawn& spawn) {
   spawn.set_name(options.name);
   spawn.set_title(options.title);
   spawn.set_profile(options.profile);
+  spawn.set_sandbox(options.sandbox);
   *spawn.mutable_limits() = EncodeLimits(options.limits);
   spawn.set_token(options.token);
   if (options.lease) *spawn.mutable_lease() = Encode(*options.lease);
@@ -170,7 +186,9 @@ SessionInfo Decode(const wire::Session& session) {
                    .viewers = session.viewers(),
                    .leased = session.leased(),
                    .recorded = session.recorded(),
-                   .processes_escaped = session.outcome().processes_escaped()};
+                   .processes_escaped = session.outcome().processes_escaped(),
+                   .sandbox = session.sandbox(),
+                   .sandbox_id = session.sandbox_id()};
   DecodeOptionalParts(session, info);
   return info;
 }
@@ -185,7 +203,8 @@ Chunk Decode(wire::Chunk&& chunk) {
 }
 
 Explanation Decode(const wire::Explanation& explanation) {
-  Explanation decoded{.profile = explanation.profile()};
+  Explanation decoded{.profile = explanation.profile(),
+                      .repository_sandbox = explanation.repository_sandbox()};
   if (explanation.has_refusal()) decoded.refusal = FromWire(explanation.refusal());
   for (const auto& finding : explanation.findings()) {
     decoded.findings.push_back({finding.rule(), finding.text()});
@@ -218,7 +237,8 @@ ServerInfo Decode(const wire::Welcome& welcome, const wire::Health& health) {
           .missing = {welcome.missing().begin(), welcome.missing().end()},
           .uid = welcome.uid(),
           .manager = health.manager(),
-          .policy_path = health.policy_path()};
+          .policy_path = health.policy_path(),
+          .sandbox_id = welcome.sandbox_id()};
 }
 
 Written Decode(const wire::Written& written, std::string_view data) {
@@ -270,6 +290,10 @@ wire::Write Encode(const WriteOptions& options) {
 absl::StatusOr<wire::Spawn> Encode(const SpawnOptions& options, const Surroundings& inherited) {
   wire::Spawn spawn;
   PTYD_ASSIGN_OR_RETURN(*spawn.mutable_cwd(), AbsoluteDirectory(options.cwd, inherited.cwd));
+  if (!options.sandbox_directory.empty()) {
+    PTYD_ASSIGN_OR_RETURN(*spawn.mutable_sandbox_directory(),
+                          AbsoluteDirectory(options.sandbox_directory, inherited.cwd));
+  }
   PTYD_RETURN_IF_ERROR(AddEnvironment(options, inherited, spawn));
   spawn.set_umask(options.umask.value_or(inherited.umask));
   AddPlainFields(options, spawn);

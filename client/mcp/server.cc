@@ -75,12 +75,14 @@ Parsed ParseMessage(const std::string& text) {
   return {Json::parse(text, nullptr, /*allow_exceptions=*/false)};
 }
 
-Json Greeting(const Json& params) {
+Json Greeting(const Json& params, const std::string& instructions) {
   const std::string wanted = StringOr(Member(params, "protocolVersion"));
   const bool known = std::ranges::any_of(kMcpVersions, [&](auto ours) { return wanted == ours; });
-  return {{"protocolVersion", known ? wanted : kMcpVersions[0]},
-          {"capabilities", {{"tools", Json::object()}}},
-          {"serverInfo", {{"name", "pty"}, {"version", Version()}}}};
+  Json greeting = {{"protocolVersion", known ? wanted : kMcpVersions[0]},
+                   {"capabilities", {{"tools", Json::object()}}},
+                   {"serverInfo", {{"name", "pty"}, {"version", Version()}}}};
+  if (!instructions.empty()) greeting["instructions"] = instructions;
+  return greeting;
 }
 
 Json TextContent(const std::string& text) {
@@ -190,11 +192,11 @@ class Server {
   void OnRequest(const std::string& method, const Request& request) {
     const Json& id = Member(*request, "id");
     if (method == "initialize") {
-      Reply(id, Greeting(Member(*request, "params")));
+      Reply(id, Greeting(Member(*request, "params"), toolbox_->whereabouts()));
     } else if (method == "ping") {
       Reply(id, Json::object());
     } else if (method == "tools/list") {
-      Reply(id, {{"tools", tools::ToolDefinitions()}});
+      Reply(id, {{"tools", toolbox_->Definitions()}});
     } else if (method == "tools/call") {
       StartCall(request);
     } else if (options_.helper && (method == "ptyd/deleteOwner" || method == "ptyd/clearOwner")) {

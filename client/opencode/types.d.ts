@@ -7,8 +7,10 @@ export interface PtyOptions {
   user?: boolean;
   /** Who must be listening on the socket, as `ptyctl --peer-uid`. */
   peerUid?: number;
-  /** The policy's profile for all commands. Default: "opencode". */
+  /** The policy's profile for all commands. Default: "opencode"; inside a sandbox, that one's. */
   profile?: string;
+  /** Run each opencode session's commands in one sandbox of this name. */
+  sandbox?: string;
   /** The host's variables that commands get. Default: ["PATH"]. */
   passEnv?: string[];
   maxSessions?: number;
@@ -22,6 +24,8 @@ export interface SupervisorExit {
   execMainStatus: number;
   /** Present if processes left the session, as under `sudo -i`, and were still running at its end. */
   processesEscaped?: true;
+  /** Present if the command was killed by the end of its sandbox. */
+  sandboxEnded?: true;
 }
 
 export interface ExitNotice extends SupervisorExit {

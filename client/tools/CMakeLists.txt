@@ -2,7 +2,7 @@ find_package(nlohmann_json REQUIRED)
 
 add_library(ptyd_tools STATIC
   calls.cc environment.cc errors.cc escapes.cc excerpt.cc exit_watch.cc ledger.cc parameters.cc
-  permissions.cc results.cc schema.cc slots.cc toolbox.cc)
+  permissions.cc results.cc sandbox_notes.cc sandboxes.cc schema.cc slots.cc toolbox.cc)
 target_link_libraries(ptyd_tools
   PUBLIC ptyd_client ptyd_json ptyd_pool nlohmann_json::nlohmann_json Threads::Threads
   PRIVATE absl::strings absl::str_format)

@@ -9,6 +9,7 @@
 #include "client/tools/errors.h"
 #include "client/tools/excerpt.h"
 #include "client/tools/results.h"
+#include "client/tools/sandbox_notes.h"
 #include "proto/limits.h"
 #include "ptyd/screen.h"
 #include "ptyd/text.h"
@@ -19,6 +20,25 @@ namespace {
 
 // How long to wait after a signal, so that the result can say if it ended the command.
 constexpr std::chrono::milliseconds kSignalPatience{500};
+
+// A program tells of a refused host in words that do not name the sandbox, such as "could not
+// resolve". So the result does, once for each refusal.
+absl::StatusOr<Json> WithUnreached(const ToolCall& call, const SessionInfo& session,
+                                   absl::StatusOr<Json> result) {
+  if (session.sandbox_id.empty() || !result.ok()) return result;
+  // From inside, the sandbox has another owner than its session.
+  absl::StatusOr<Reach> reach = call.client.With({.owner = ""}).DescribeReach(session.sandbox_id);
+  if (!reach.ok()) return result;
+  const WallTime newest = reach->refusals.empty()
+                              ? WallTime()
+                              : std::ranges::max(reach->refusals, {}, &Reach::Refusal::last).last;
+  const WallTime told = call.shared.ledger.AdvanceRefusalMark(session.id, newest);
+  std::erase_if(reach->refusals, [&](const Reach::Refusal& refusal) {
+    return refusal.last <= told || refusal.last < session.started_at;
+  });
+  AddUnreached(*reach, session, *result);
+  return result;
+}
 
 // Waiting
 
@@ -112,7 +132,9 @@ absl::StatusOr<SessionInfo> Launch(const ToolCall& call, const SpawnParameters& 
                                    const SpawnOptions& options) {
   // A spawn that was cancelled halfway would leave a session that nobody knows of.
   Client client = call.client.With({.timeout = kSpawnTimeout, .canceller = Canceller::None()});
-  PTYD_ASSIGN_OR_RETURN(SessionInfo session, client.Spawn(options));
+  absl::StatusOr<SessionInfo> started = client.Spawn(options);
+  if (!started.ok()) return BlameSandbox(started.status(), client, options);
+  const SessionInfo& session = *started;
   if (spawn.notify_on_exit) {
     call.shared.exits.Expect(client, {.id = session.id,
                                       .owner = session.owner,
@@ -120,7 +142,15 @@ absl::StatusOr<SessionInfo> Launch(const ToolCall& call, const SpawnParameters& 
                                       .timeout = spawn.timeout});
   }
   EvictFor(call.shared, client, session);
-  return session;
+  return started;
+}
+
+// Never a path that a command could have replaced by a link, as it could one below the work tree.
+std::string ProjectOf(const ToolCall& call) {
+  if (!call.caller.approver) return call.client.surroundings().cwd;
+  const Approver& host = *call.caller.approver;
+  // opencode gives "/" as the worktree of a directory that is in no repository.
+  return host.worktree.empty() || host.worktree == "/" ? host.directory : host.worktree;
 }
 
 absl::StatusOr<SessionInfo> Start(const ToolCall& call, const SpawnParameters& spawn) {
@@ -130,6 +160,7 @@ absl::StatusOr<SessionInfo> Start(const ToolCall& call, const SpawnParameters& s
   SpawnOptions options = OptionsFor(spawn, call.shared.spawn_defaults);
   slot.Tag(options.annotations);
   PTYD_RETURN_IF_ERROR(ApproveSpawn(call, spawn, options));
+  PTYD_RETURN_IF_ERROR(call.shared.sandboxes.Place(call.client, ProjectOf(call), options));
   return Launch(call, spawn, options);
 }
 
@@ -283,7 +314,10 @@ absl::StatusOr<Json> SpawnTool(const ToolCall& call, const Json& arguments) {
   if (!result.ok()) return Annotate(result.status(), session.id + " started, but the wait failed");
   (*result)["unitName"] = session.unit_name;
   (*result)["pid"] = session.pid;
-  return result;
+  if (const auto status = call.shared.sandboxes.Introduce(call.client, session)) {
+    (*result)["sandbox"] = DescribeView(*status);
+  }
+  return WithUnreached(call, session, std::move(result));
 }
 
 absl::StatusOr<Json> WriteTool(const ToolCall& call, const Json& arguments) {
@@ -297,7 +331,7 @@ absl::StatusOr<Json> WriteTool(const ToolCall& call, const Json& arguments) {
                          " bytes: send shorter lines, or use a file."),
             result);
   }
-  return result;
+  return WithUnreached(call, session, std::move(result));
 }
 
 absl::StatusOr<Json> ReadTool(const ToolCall& call, const Json& arguments) {
@@ -307,10 +341,11 @@ absl::StatusOr<Json> ReadTool(const ToolCall& call, const Json& arguments) {
     return BadParameter(absl::StrCat("since is past the limit of ", session.cursor,
                                      ", which is where the output ends now"));
   }
-  if (read.wait) return WaitAndRead(call, session.id, read, *read.wait);
+  if (read.wait)
+    return WithUnreached(call, session, WaitAndRead(call, session.id, read, *read.wait));
   Json result = ResultFor("pty.read", session);
   PTYD_RETURN_IF_ERROR(AddSelection(call, session.id, read, read.since.value_or(0), result));
-  return result;
+  return WithUnreached(call, session, std::move(result));
 }
 
 absl::StatusOr<Json> ListTool(const ToolCall& call, const Json& arguments) {

@@ -11,6 +11,7 @@
 #include "client/tools/limits.h"
 #include "client/tools/parameters.h"
 #include "client/tools/permissions.h"
+#include "client/tools/sandboxes.h"
 #include "client/tools/slots.h"
 #include "ptyd/client.h"
 
@@ -30,6 +31,7 @@ struct Caller {
 struct SharedState {
   // The profile, environment and lease of every spawn.
   const SpawnOptions& spawn_defaults;
+  Sandboxes& sandboxes;
   Slots& slots;
   Ledger& ledger;
   ExitWatch& exits;

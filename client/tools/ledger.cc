@@ -1,6 +1,7 @@
 #include "client/tools/ledger.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace ptyd::tools {
 namespace {
@@ -33,9 +34,16 @@ void Ledger::AdvanceReadMark(const std::string& session, uint64_t cursor) {
   mark = std::max(mark, cursor);
 }
 
+WallTime Ledger::AdvanceRefusalMark(const std::string& session, WallTime time) {
+  const std::scoped_lock lock(mutex_);
+  WallTime& mark = refusal_marks_[session];
+  return std::exchange(mark, std::max(mark, time));
+}
+
 void Ledger::ForgetSession(const std::string& session) {
   const std::scoped_lock lock(mutex_);
   read_marks_.erase(session);
+  refusal_marks_.erase(session);
 }
 
 }  // namespace ptyd::tools

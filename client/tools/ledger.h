@@ -6,6 +6,8 @@
 #include <mutex>
 #include <string>
 
+#include "ptyd/session.h"
+
 namespace ptyd::tools {
 
 // What the tools remember between calls, and the daemon does not know. Thread-safe; never blocks.
@@ -17,12 +19,16 @@ class Ledger {
   // The cursor up to which the agent has been given a session's output. It only moves forward.
   uint64_t ReadMark(const std::string& session) const;
   void AdvanceReadMark(const std::string& session, uint64_t cursor);
+  // The time up to which the agent has been told, with this session, of hosts that were refused.
+  // Returns the mark as it was before.
+  WallTime AdvanceRefusalMark(const std::string& session, WallTime time);
   void ForgetSession(const std::string& session);
 
  private:
   mutable std::mutex mutex_;
   std::deque<std::string> deleted_owners_;
   std::map<std::string, uint64_t> read_marks_;
+  std::map<std::string, WallTime> refusal_marks_;
 };
 
 }  // namespace ptyd::tools

@@ -26,6 +26,11 @@ void NoteEscape(bool processes_escaped, Json& result) {
 void AddState(const SessionInfo& session, Json& result) {
   json::AddAgentState(session, result);
   NoteEscape(session.outcome && session.processes_escaped, result);
+  const bool stopped_with_sandbox =
+      session.stopper && session.stopper->kind == Stopper::Kind::kSandbox;
+  if (stopped_with_sandbox || (session.outcome && session.outcome->sandbox_ended)) {
+    AddNote("Its sandbox ended, and took every session in it and /tmp along.", result);
+  }
 }
 
 std::vector<std::string> ListedArguments(const std::vector<std::string>& argv) {

@@ -4,6 +4,7 @@
 #include <future>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "client/tools/environment.h"
 #include "client/tools/errors.h"
 #include "client/tools/results.h"
@@ -28,10 +29,12 @@ const Tool* FindTool(std::string_view name) {
 }
 
 SpawnOptions SpawnDefaults(const Client& client, const ToolboxOptions& options) {
+  const bool inside = !client.server().sandbox_id.empty();
   return {.env = AgentEnvironment(client, options.pass_env),
           .clean_env = true,
-          .profile = options.profile,
-          .lease = options.keep ? std::nullopt : std::optional(client.NewLease())};
+          .profile = inside && options.profile_is_default ? "" : options.profile,
+          .lease = options.keep ? std::nullopt : std::optional(client.NewLease()),
+          .sandbox = options.sandbox};
 }
 
 }  // namespace
@@ -41,16 +44,20 @@ absl::StatusOr<std::unique_ptr<Toolbox>> Toolbox::Connect(const Endpoint& endpoi
                                                           ExitListener on_exit) {
   PTYD_ASSIGN_OR_RETURN(Client client, Client::Connect({.endpoint = endpoint,
                                                         .reconnect_timeout = kReconnectTimeout}));
+  PTYD_ASSIGN_OR_RETURN(std::string whereabouts,
+                        Whereabouts(client, SpawnDefaults(client, options)));
   PTYD_ASSIGN_OR_RETURN(Canceller stop, Canceller::Create());
   PTYD_ASSIGN_OR_RETURN(Client prototype, client.Clone(""));
   // The connection goes to the thread of `exits_`. Dropping `client` here does not touch it.
   return std::make_unique<Toolbox>(client, std::move(prototype), std::move(stop), options,
-                                   std::move(on_exit));
+                                   std::move(whereabouts), std::move(on_exit));
 }
 
 Toolbox::Toolbox(const Client& client, Client prototype, Canceller stop,
-                 const ToolboxOptions& options, ExitListener on_exit)
+                 const ToolboxOptions& options, std::string whereabouts, ExitListener on_exit)
     : spawn_defaults_(SpawnDefaults(client, options)),
+      whereabouts_(std::move(whereabouts)),
+      sandboxes_(options.keep_sandbox),
       pool_(std::move(prototype)),
       slots_(options.limits),
       exits_(client, spawn_defaults_.lease, std::move(stop), ListenerFor(std::move(on_exit))) {}
@@ -66,6 +73,16 @@ ExitWatch::Listener Toolbox::ListenerFor(ExitListener on_exit) {
 
 bool Toolbox::HasTool(std::string_view name) { return FindTool(name) != nullptr; }
 
+// Some hosts never show a server's instructions to the model.
+Json Toolbox::Definitions() const {
+  Json definitions = ToolDefinitions();
+  for (Json& tool : definitions) {
+    if (whereabouts_.empty() || tool["name"] != "spawn") continue;
+    tool["description"] = absl::StrCat(tool["description"].get<std::string>(), " ", whereabouts_);
+  }
+  return definitions;
+}
+
 absl::StatusOr<Json> Toolbox::Run(std::string_view name, const Json& arguments,
                                   const Caller& caller) {
   const Tool* tool = FindTool(name);
@@ -73,9 +90,10 @@ absl::StatusOr<Json> Toolbox::Run(std::string_view name, const Json& arguments,
   const CallOptions options = {
       .owner = caller.owner, .timeout = kAnswerTimeout, .canceller = caller.canceller};
   PTYD_ASSIGN_OR_RETURN(const ClientPool::Loan client, pool_.Borrow(options));
-  const ToolCall call = {.shared = {spawn_defaults_, slots_, ledger_, exits_, searches_},
-                         .caller = caller,
-                         .client = *client};
+  const ToolCall call = {
+      .shared = {spawn_defaults_, sandboxes_, slots_, ledger_, exits_, searches_},
+      .caller = caller,
+      .client = *client};
   PTYD_RETURN_IF_ERROR(call.CheckOwner());
   absl::StatusOr<Json> result = tool->run(call, arguments);
   // If the owner was deleted meanwhile, say that, and not whichever error it led to.
@@ -84,12 +102,23 @@ absl::StatusOr<Json> Toolbox::Run(std::string_view name, const Json& arguments,
 }
 
 absl::Status Toolbox::RemoveSessionsOf(const std::string& owner) {
-  return RemoveIf([&](const SessionInfo& session) { return session.owner == owner; });
+  absl::Status status =
+      RemoveIf([&](const SessionInfo& session) { return session.owner == owner; });
+  status.Update(RemoveSandboxes(owner));
+  return status;
 }
 
 absl::Status Toolbox::RemoveLeasedSessions() {
   if (!spawn_defaults_.lease) return absl::OkStatus();
-  return RemoveIf([this](const SessionInfo& session) { return slots_.StartedHere(session); });
+  absl::Status status =
+      RemoveIf([this](const SessionInfo& session) { return slots_.StartedHere(session); });
+  status.Update(RemoveSandboxes(std::nullopt));
+  return status;
+}
+
+absl::Status Toolbox::RemoveSandboxes(const std::optional<std::string>& owner) {
+  PTYD_ASSIGN_OR_RETURN(const ClientPool::Loan client, pool_.Borrow({.timeout = kAnswerTimeout}));
+  return sandboxes_.Remove(*client, owner);
 }
 
 absl::Status Toolbox::RemoveIf(const std::function<bool(const SessionInfo&)>& selected) {

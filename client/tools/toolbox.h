@@ -19,10 +19,16 @@ namespace ptyd::tools {
 struct ToolboxOptions {
   // Empty leaves the choice to the policy.
   std::string profile;
+  // Nobody chose `profile`, so inside a sandbox it gives way to that sandbox's.
+  bool profile_is_default = false;
+  // Empty: each owner gets one if the profile's project is the repository.
+  std::string sandbox;
   std::vector<std::string> pass_env = {"PATH"};
   SessionLimits limits;
   // Sessions outlive this process. Otherwise a lease removes them, however it ends.
   bool keep = false;
+  // So do their sandboxes.
+  bool keep_sandbox = false;
 };
 
 // The agent tools of one host process. Calls block, and any number of threads may make them.
@@ -38,9 +44,14 @@ class Toolbox {
                                                           ExitListener on_exit);
 
   Toolbox(const Client& client, Client prototype, Canceller stop, const ToolboxOptions& options,
-          ExitListener on_exit);
+          std::string whereabouts, ExitListener on_exit);
 
   static bool HasTool(std::string_view name);
+
+  // For the model: what its commands can write and see. Empty unless they run in a sandbox.
+  const std::string& whereabouts() const { return whereabouts_; }
+  // As ToolDefinitions, with that said too.
+  Json Definitions() const;
 
   // Give an error to MessageForModel.
   absl::StatusOr<Json> Run(std::string_view name, const Json& arguments, const Caller& caller);
@@ -48,16 +59,20 @@ class Toolbox {
   // From now on the owner's calls fail, and it gets no notice. Never blocks.
   void MarkDeleted(const std::string& owner) { ledger_.MarkDeleted(owner); }
 
-  // These return once the sessions' processes are gone. They miss a spawn that is under way.
+  // These return once the sessions' processes are gone, and the sandboxes that were made for them.
+  // They miss a spawn that is under way.
   absl::Status RemoveSessionsOf(const std::string& owner);
   absl::Status RemoveLeasedSessions();
 
  private:
   absl::Status RemoveIf(const std::function<bool(const SessionInfo&)>& selected);
   absl::Status RemoveOne(const SessionInfo& session);
+  absl::Status RemoveSandboxes(const std::optional<std::string>& owner);
   ExitWatch::Listener ListenerFor(ExitListener on_exit);
 
   const SpawnOptions spawn_defaults_;
+  const std::string whereabouts_;
+  Sandboxes sandboxes_;
   ClientPool pool_;
   Slots slots_;
   Ledger ledger_;

@@ -12,6 +12,7 @@
 #include "client/cli/attach/detach_keys.h"
 #include "client/cli/attach/session_input.h"
 #include "client/cli/attach/session_output.h"
+#include "client/cli/sandbox/request_bell.h"
 #include "client/cli/signals.h"
 #include "client/command_line/tty.h"
 #include "proto/limits.h"
@@ -41,6 +42,7 @@ class Attachment {
       : client_(client),
         viewer_(viewer),
         options_(options),
+        bell_(client, viewer.session()),
         signals_(std::move(signal_pipe), {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGTSTP,
                                           SIGCONT, SIGWINCH, SIGUSR1, SIGUSR2, SIGALRM}),
         input_(viewer),
@@ -58,6 +60,7 @@ class Attachment {
  private:
   absl::StatusOr<AttachEnd> Loop() {
     FollowSize();
+    if (bell_.IsDue()) output_.Ring();
     while (!end_) {
       if (!options_.piped_input) raw_.Enter();
       PTYD_RETURN_IF_ERROR(TakeEvents());
@@ -113,13 +116,15 @@ class Attachment {
   }
 
   absl::Status Await(int timeout_ms) {
-    std::array<pollfd, 4> fds{{{.fd = WantsInput() ? STDIN_FILENO : -1, .events = POLLIN},
+    std::array<pollfd, 5> fds{{{.fd = WantsInput() ? STDIN_FILENO : -1, .events = POLLIN},
                                {.fd = signals_.fd(), .events = POLLIN},
                                {.fd = viewer_.stream_ended() ? -1 : viewer_.fd(), .events = POLLIN},
-                               output_.room()}};
+                               output_.room(),
+                               {.fd = bell_.fd(), .events = POLLIN}}};
     if (poll(fds.data(), fds.size(), timeout_ms) < 0) {
       return errno == EINTR ? absl::OkStatus() : ErrnoError(errno, "poll");
     }
+    if (fds[4].revents != 0 && bell_.IsDue()) output_.Ring();
     if (fds[1].revents != 0) {
       OnSignal(signals_.Take().value_or(0));
     } else if (fds[0].revents != 0) {
@@ -214,6 +219,7 @@ class Attachment {
   Client& client_;
   Viewer& viewer_;
   const AttachOptions& options_;
+  RequestBell bell_;
   // Before `raw_`, so that no signal can end us until the terminal is restored.
   const SignalQueue signals_;
   RawMode raw_;

@@ -23,6 +23,7 @@ SessionOutput::SessionOutput(Viewer& viewer, Outlet out, Outlet err)
 void SessionOutput::Warn(std::string_view message) { err_.Add(WarningText(message)); }
 
 absl::StatusOr<bool> SessionOutput::Move() {
+  if (out_.empty() && std::exchange(ring_, false)) err_.Add("\a");
   const bool shows = out_.empty() && err_.empty() && viewer_.has_backlog();
   if (shows) PTYD_RETURN_IF_ERROR(ShowNext());
   if (!err_.Write().ok()) err_.Clear();
@@ -30,7 +31,7 @@ absl::StatusOr<bool> SessionOutput::Move() {
   PTYD_RETURN_IF_ERROR(Annotate(out_.Write(), "standard output"));
   if (out_.empty()) viewer_.Ack(viewer_.cursor());
   // A redraw uses the connection, which can leave events in the stream.
-  return shows || (out_.empty() && viewer_.has_backlog());
+  return shows || (out_.empty() && (viewer_.has_backlog() || ring_));
 }
 
 void SessionOutput::RestoreTerminal(bool new_line) {

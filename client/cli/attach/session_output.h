@@ -18,6 +18,8 @@ class SessionOutput {
 
   // As the function Warn, without blocking.
   void Warn(std::string_view message);
+  // Rings the bell on standard error, between two events, so that it splits no escape sequence.
+  void Ring() { ring_ = true; }
 
   // Shows the next event, if the last is written. Returns whether to call again without waiting.
   // Fails once all the output before a stream's failure is written.
@@ -38,6 +40,7 @@ class SessionOutput {
   Outlet out_;
   Outlet err_;
   bool incomplete_ = false;
+  bool ring_ = false;
 };
 
 }  // namespace ptyd::cli

@@ -2,6 +2,7 @@
 
 #include "client/cli/attach/attached.h"
 #include "client/cli/commands.h"
+#include "client/cli/sandbox/report.h"
 #include "client/cli/signals.h"
 #include "client/command_line/print.h"
 #include "client/command_line/tty.h"
@@ -65,6 +66,7 @@ class AttachCommand final : public Command {
     const AttachOptions attach = {.follow_size = true, .read_only = read_only_};
     PTYD_ASSIGN_OR_RETURN(const AttachEnd end, RunAttached(client, viewer, attach));
     if (end.cause == AttachEnd::Cause::kSignal) DieBy(end.signal);
+    ReportSandbox(client, session);
     if (end.cause == AttachEnd::Cause::kExited) return end.ExitStatus(ReportEnd(viewer.session()));
     Warn("detached from " + session.id);
     return end.ExitStatus(0);

@@ -23,6 +23,7 @@ constexpr Shortfall kShortfalls[] = {
     {feature::kTaskLimit, "--tasks is refused", "pids"},
     {feature::kCpuLimit, "--cpu is refused", "cpu"},
     {feature::kSandbox, "sandboxed profiles are refused. Fix: allow user namespaces"},
+    {feature::kSharedSandboxes, "--sandbox and the profile agent are refused"},
     {feature::kRootPolicy, "the policy is the user's own, and confines nobody"},
 };
 
@@ -58,6 +59,9 @@ std::string DescribeServer(const ServerInfo& server, const Endpoint& endpoint,
   add("Mode:", std::string(ModeName(server.mode)));
   add("Host:", endpoint.host);
   add("Socket:", endpoint.socket_path);
+  if (!server.sandbox_id.empty()) {
+    add("Sandbox:", "you are inside " + server.sandbox_id + "; see `ptyctl sandbox status`");
+  }
   add("Manager:", server.manager);
   add("Policy:", server.policy_path);
   for (const std::string& name : server.missing) {

@@ -106,6 +106,7 @@ class PartialLine {
   // `kind` is what --help calls the value.
   std::string OfferValues(std::string_view kind) const {
     if (kind == "ID") return OfferSessions();
+    if (kind == "SANDBOX") return OfferSandboxes();
     if (kind == "SIGNAL") return OfferSignals();
     if (kind == "DIR") return ":directories\n";
     if (kind == "PATH" || kind == "FILE") return ":files\n";
@@ -122,13 +123,28 @@ class PartialLine {
     return lines;
   }
 
-  std::string OfferSessions() const {
-    // ssh and polkit might ask for a password in the middle of the line.
-    if (!globals_.hosts.empty()) return "";
+  // ssh and polkit might ask for a password in the middle of the line.
+  absl::StatusOr<Client> ConnectQuietly() const {
+    if (!globals_.hosts.empty()) return absl::UnavailableError("not over ssh");
     ConnectOptions options = globals_.connect;
     options.all_users = options.all_users && geteuid() == 0;
     options.reconnect_timeout = {};
-    absl::StatusOr<Client> client = Client::Connect(options);
+    return Client::Connect(options);
+  }
+
+  std::string OfferSandboxes() const {
+    absl::StatusOr<Client> client = ConnectQuietly();
+    if (!client.ok()) return "";
+
+    std::string lines;
+    for (const auto& sandbox : client->ListSandboxes().value_or(std::vector<SandboxInfo>{})) {
+      lines += Offer(sandbox.name, sandbox.directory);
+    }
+    return lines;
+  }
+
+  std::string OfferSessions() const {
+    absl::StatusOr<Client> client = ConnectQuietly();
     if (!client.ok()) return "";
 
     std::string lines;

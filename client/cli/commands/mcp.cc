@@ -35,6 +35,8 @@ class McpCommand final : public Command {
     tools::ToolboxOptions& tools = server_.tools;
     options.Flag("--keep", tools.keep, "Leave the sessions running at the end; needs --owner");
     options.Value("--profile", "NAME", tools.profile, "The policy's profile for all commands");
+    options.Value("--sandbox", "SANDBOX", Parsing(NotEmpty, tools.sandbox),
+                  "Run all commands in the owner's sandbox of this name");
     options.Value("--pass-env", "NAME,...", Parsing(ParseVariableNames, tools.pass_env),
                   "The variables that commands get from here (default: PATH)");
     options.Value("--max-sessions", "N", Parsing(ParseSessionLimit, tools.limits.in_all),
@@ -45,7 +47,7 @@ class McpCommand final : public Command {
     options.Details(
         "Offers the tools spawn, write, read, list and kill over the Model Context Protocol, on\n"
         "standard input and output. When the host goes away, its sessions are removed.");
-    options.Example("ptyctl mcp --profile sandbox", "Confine the agent to the project's directory");
+    options.Example("ptyctl mcp --profile agent", "Confine its commands to this repository");
     options.Example("ptyctl mcp --keep --owner shop", "Let the next server find the sessions");
     options.Example("ptyctl -H build-box mcp", "Run the agent's commands on another machine");
   }
@@ -72,6 +74,9 @@ class McpCommand final : public Command {
       return absl::InvalidArgumentError("--helper cannot check directories on another host");
     }
     server_.endpoint = connect.endpoint;
+    server_.tools.keep_sandbox =
+        server_.tools.keep || (!server_.tools.sandbox.empty() && !connect.owner.empty());
+    server_.tools.profile_is_default = server_.helper && server_.tools.profile == "opencode";
     server_.owner =
         connect.owner.empty() ? absl::StrCat("mcp-", RandomHex(kMcpOwnerDigits)) : connect.owner;
     return absl::OkStatus();

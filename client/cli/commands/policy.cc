@@ -11,6 +11,7 @@
 #include "client/cli/json.h"
 #include "client/cli/spawn_options.h"
 #include "client/command_line/print.h"
+#include "client/command_line/values.h"
 
 namespace ptyd::cli {
 namespace {
@@ -107,17 +108,26 @@ class PolicyExplainCommand : public Command {
  public:
   void Declare(Options& options) override {
     DeclareSpawnOptions(options, spawn_);
+    options.MakeLastOptional();
+    options.Value("--reach", "HOST[:PORT]", Parsing(NotEmpty, reach_),
+                  "Ask about a connection from its sandbox; needs no command");
     options.Details(
         "Says whether the policy in force allows this command, and by which rules. Starts "
         "nothing.\n"
         "Exits 0 if it does, and 1 if it does not.");
     options.Example("ptyctl policy explain --profile sandbox -- make", "Could make run here?");
+    options.Example("ptyctl policy explain --profile agent --reach example.org:22",
+                    "Could an agent connect there?");
   }
 
   absl::StatusOr<int> Run(const Globals& globals) override {
+    if (spawn_.argv.empty() && reach_.empty()) {
+      return absl::InvalidArgumentError("COMMAND is missing; give one, or --reach");
+    }
+    if (spawn_.argv.empty()) spawn_.argv = {"sh"};
     PTYD_ASSIGN_OR_RETURN(Client client, Client::Connect(globals.connect));
     if (client.endpoint().host.empty()) ResolvePaths(spawn_, client.surroundings());
-    PTYD_ASSIGN_OR_RETURN(const Explanation explanation, client.Explain(spawn_));
+    PTYD_ASSIGN_OR_RETURN(const Explanation explanation, client.ExplainReach(spawn_, reach_));
     PTYD_RETURN_IF_ERROR(globals.json ? PrintJson(ExplanationJson(explanation))
                                       : Print(ExplanationText(explanation)));
     return explanation.refusal.ok() ? 0 : kExitWouldRefuse;
@@ -125,6 +135,7 @@ class PolicyExplainCommand : public Command {
 
  private:
   SpawnOptions spawn_;
+  std::string reach_;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "client/cli/attach/attached.h"
 #include "client/cli/commands.h"
 #include "client/cli/json.h"
+#include "client/cli/sandbox/report.h"
 #include "client/cli/signals.h"
 #include "client/cli/spawn_options.h"
 #include "client/command_line/print.h"
@@ -52,6 +53,7 @@ class RunCommand final : public Command {
         "then d detaches and leaves it running.");
     options.Example("ptyctl run --timeout 10min --memory 2G -- make -j8",
                     "Build within a deadline and a memory limit");
+    options.Example("ptyctl run --profile agent -- codex", "Confine a whole agent to this project");
     options.Example("ptyctl run -- sort < words.txt | head", "Use it in a pipeline");
   }
 
@@ -64,8 +66,11 @@ class RunCommand final : public Command {
     const absl::StatusOr<AttachEnd> end = RunAttached(client, viewer, attach);
     if (end.ok() && end->cause == AttachEnd::Cause::kDetached) {
       PTYD_RETURN_IF_ERROR(Detach(client, started.id));
+      ReportSandbox(client, started);
       return end->ExitStatus(0);
     }
+    // Before the removal, which takes a sandbox that was made for this session with it.
+    if (end.ok() && end->cause == AttachEnd::Cause::kExited) ReportSandbox(client, started);
     client.With({.timeout = kRemovalPatience})
         .Remove(started.id, {.background = true})
         .IgnoreError();

@@ -17,7 +17,7 @@ std::string DescribeState(const SessionInfo& session) {
   std::string text = absl::StrCat(state, ": ", ToAbsl(ResultName(outcome.result)));
   if (const auto code = outcome.exit_code()) absl::StrAppend(&text, " (exit code ", *code, ")");
   if (const auto signal = outcome.exit_signal()) text += " (" + SignalName(*signal) + ")";
-  return text;
+  return outcome.sandbox_ended ? text + ", when its sandbox ended" : text;
 }
 
 std::string DescribeStopper(const std::optional<Stopper>& stopper, const Endpoint& endpoint) {
@@ -29,6 +29,8 @@ std::string DescribeStopper(const std::optional<Stopper>& stopper, const Endpoin
       return "its lease, whose holder went away";
     case Stopper::Kind::kRecording:
       return "ptyd, which could not write the required recording";
+    case Stopper::Kind::kSandbox:
+      return "ptyd, because its sandbox was ending";
     case Stopper::Kind::kManager:
       break;
   }
@@ -99,6 +101,7 @@ std::string RenderStatus(const SessionInfo& session, const Endpoint& endpoint) {
       {"User:", {DescribeUser(session, endpoint)}},
       {"Owner:", {session.owner}},
       {"Profile:", {session.profile}},
+      {"Sandbox:", {session.sandbox}},
       {"Limits:", {DescribeLimits(session.limits)}},
       {"PID:", {session.pid != 0 ? std::to_string(session.pid) : ""}},
       {"Foreground:", {DescribeActivity(session.activity)}},

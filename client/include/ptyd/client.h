@@ -14,6 +14,7 @@
 #include "absl/status/statusor.h"
 #include "ptyd/errors.h"
 #include "ptyd/requests.h"
+#include "ptyd/sandbox.h"
 #include "ptyd/session.h"
 #include "ptyd/stream.h"
 #include "ptyd/waiting.h"
@@ -26,7 +27,8 @@
 namespace ptyd {
 
 // Names exactly one supervisor: `socket_path`, else the user's own daemon if `user`, else
-// $PTYD_SOCKET, else the system's. No other is ever tried.
+// $PTYD_SOCKET, else the system's. No other is ever tried. Inside a sandbox that allows sessions,
+// its inner socket stands for both the user's daemon and the system's.
 struct Endpoint {
   std::string socket_path;
   bool user = false;
@@ -112,6 +114,8 @@ class Client {
   absl::StatusOr<SessionInfo> Spawn(const SpawnOptions& options);
   // What Spawn would decide, and why. Starts nothing.
   absl::StatusOr<Explanation> Explain(const SpawnOptions& options);
+  // The same for a connection from that command's sandbox to "HOST" or "HOST:PORT".
+  absl::StatusOr<Explanation> ExplainReach(const SpawnOptions& options, std::string_view host);
 
   // Oldest first.
   absl::StatusOr<std::vector<SessionInfo>> List(const ListOptions& options = {});
@@ -154,6 +158,29 @@ class Client {
   absl::StatusOr<std::vector<HistoryRecord>> History(uint32_t limit = 0);
   // `offset` is the `next_offset` of the page before.
   absl::StatusOr<RecordingPage> Export(std::string_view session, uint64_t offset = 0);
+
+  // `sandbox` is a name or an id. A daemon without the feature "shared-sandboxes" gives
+  // kUnsupported.
+
+  // Oldest first.
+  absl::StatusOr<std::vector<SandboxInfo>> ListSandboxes(const SandboxListOptions& options = {});
+  absl::StatusOr<SandboxInfo> FindSandbox(std::string_view sandbox);
+  // Looks for flagged files first. A sandbox that ended with the session for which it was made
+  // still answers, with how it was at its end, until that session is removed.
+  absl::StatusOr<SandboxStatus> DescribeSandbox(std::string_view sandbox);
+  // Only that part of its status, which is quick. An approver who is another user gives the id.
+  absl::StatusOr<Reach> DescribeReach(std::string_view sandbox);
+  // Allows or denies "HOST" or "HOST:PORT" for as long as the sandbox lasts, whether or not a
+  // request for it waits. Only for the profile's approvers.
+  absl::Status AnswerRequest(std::string_view sandbox, std::string_view host, bool allow);
+  // Makes `port` reachable on 127.0.0.1 of the supervisor's host, and returns the port there.
+  // Without `host_port`, that is the same number if it is free.
+  absl::StatusOr<uint32_t> PublishPort(std::string_view sandbox, uint32_t port,
+                                       uint32_t host_port = 0);
+  absl::StatusOr<SandboxLog> ReadSandboxLog(std::string_view sandbox,
+                                            const SandboxLogOptions& options = {});
+  // Stops its sessions, and ends it.
+  absl::Status RemoveSandbox(std::string_view sandbox);
 
  private:
   class Impl;

@@ -32,6 +32,8 @@ struct ServerInfo {
   // The service manager's name and version.
   std::string manager;
   std::string policy_path;
+  // Set if the caller is inside a sandbox. It then sees and starts only that sandbox's sessions.
+  std::string sandbox_id;
 
   bool Has(std::string_view feature) const;
 };
@@ -73,6 +75,8 @@ struct SpawnOptions {
   // argv[0] is looked up on the command's own PATH.
   std::vector<std::string> argv;
   // "NAME=value", set on top of the inherited environment; with `clean_env`, all that there is.
+  // A bare "NAME" passes on the inherited value. A profile that holds back credentials passes those
+  // that are named here.
   std::vector<std::string> env;
   bool clean_env = false;
   // Relative to the inherited directory.
@@ -97,6 +101,10 @@ struct SpawnOptions {
   // Newlines are not turned into CRLF.
   bool piped_output = false;
   Annotations annotations;
+  // Run in the owner's sandbox of this name, which is made first if need be.
+  std::string sandbox;
+  // Where a new sandbox looks for its project, if not in `cwd`. Relative as that is.
+  std::string sandbox_directory;
 };
 
 struct Explanation {
@@ -110,6 +118,8 @@ struct Explanation {
   absl::Status refusal;
   std::string profile;
   std::vector<Finding> findings;
+  // The profile has a sandbox whose project is the repository.
+  bool repository_sandbox = false;
 };
 
 struct UpdateOptions {

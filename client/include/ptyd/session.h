@@ -43,6 +43,8 @@ struct Outcome {
   // As in waitid(2): 1 exited, 2 killed, 3 dumped core; then the exit code or the signal.
   int exec_main_code = 0;
   int exec_main_status = 0;
+  // The command was killed, and its sandbox had ended, which kills all that is in it.
+  bool sandbox_ended = false;
 
   // At most one of the two is set. Only `result` says whether the command succeeded.
   std::optional<int> exit_code() const;
@@ -57,6 +59,8 @@ struct Stopper {
     kLease,
     // The profile requires a recording, and it could not be written.
     kRecording,
+    // Its sandbox was ending.
+    kSandbox,
   };
 
   Kind kind = Kind::kManager;
@@ -124,6 +128,9 @@ struct SessionInfo {
   // Once exited: processes that the command started had left its unit, as under `sudo -i` or `su`,
   // and were still running at the end.
   bool processes_escaped = false;
+  // The name and id of the sandbox that it runs in, if that is one that sessions can share.
+  std::string sandbox;
+  std::string sandbox_id;
 };
 
 // "running", "exit-code", "SIGTERM": the words of `ptyctl --json`.

@@ -91,6 +91,13 @@ std::string AdviceOnUserSocket() {
 std::string AdviceOnConnect(const std::string& path, int error) {
   if (error == EAGAIN) return "The daemon is not taking connections; it may be hung or overloaded";
   if (error != ENOENT && error != ECONNREFUSED && error != EACCES) return "";
+  if (path == kInnerSocketPath) return "This sandbox is ending, or its profile allows no sessions";
+  if (error == ENOENT && PathExists(kInnerSocketPath)) {
+    return "This is a sandbox, which has a socket of its own. Fix: drop --socket and PTYD_SOCKET";
+  }
+  if (error == ENOENT && secure_getenv("PTYD_SANDBOX") != nullptr) {
+    return "This is a sandbox whose profile allows no sessions. Fix: set sessions = true in it";
+  }
   if (path == kSystemSocketPath) return AdviceOnSystemSocket(error);
   if (path == UserSocketPath(geteuid())) return AdviceOnUserSocket();
   if (error == EACCES) return "Fix: check the permissions of the socket and its directories";
@@ -127,9 +134,11 @@ mode_t OwnUmask() {
 
 std::string SocketPath(const Endpoint& endpoint) {
   if (!endpoint.socket_path.empty()) return endpoint.socket_path;
-  if (endpoint.user) return UserSocketPath(geteuid());
   const char* path = secure_getenv("PTYD_SOCKET");
-  return path != nullptr && *path != '\0' ? path : kSystemSocketPath;
+  if (!endpoint.user && path != nullptr && *path != '\0') return path;
+  // Agent hosts start their tools without the environment, so the file alone has to tell.
+  if (PathExists(kInnerSocketPath)) return kInnerSocketPath;
+  return endpoint.user ? UserSocketPath(geteuid()) : kSystemSocketPath;
 }
 
 absl::StatusOr<UniqueFd> ConnectLocal(const Endpoint& endpoint) {

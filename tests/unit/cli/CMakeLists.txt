@@ -1,2 +1,3 @@
 ptyd_unit_test(cli_test
-  SOURCES options_test.cc piped_input_test.cc values_test.cc LIBRARIES ptyd_cli)
+  SOURCES options_test.cc piped_input_test.cc sandbox_report_test.cc values_test.cc
+  LIBRARIES ptyd_cli)

@@ -94,6 +94,7 @@ void ScriptedDaemonTest::Accept() {
   wire::Reply reply;
   reply.mutable_welcome()->set_version(kProtocolVersion);
   if (survival_) reply.mutable_welcome()->add_features(feature::kSurvival);
+  for (const std::string& name : features_) reply.mutable_welcome()->add_features(name);
   Answer(Expect(wire::Request::kHello), reply);
 }
 

@@ -9,6 +9,7 @@
 #include <stdexcept>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "base/unique_fd.h"
 #include "proto/frame.h"
@@ -75,6 +76,8 @@ class ScriptedDaemonTest : public testing::Test {
   void StopListening() { listener_ = UniqueFd(); }
   // Later welcomes say that sessions end with the daemon, as in direct mode.
   void LoseSessionsOnExit() { survival_ = false; }
+  // Later welcomes list this feature too.
+  void Offer(const char* feature) { features_.emplace_back(feature); }
 
   // The next request, which must be of that kind.
   wire::Request Expect(wire::Request::BodyCase kind);
@@ -95,6 +98,7 @@ class ScriptedDaemonTest : public testing::Test {
   UniqueFd connection_;
   FrameDecoder decoder_;
   bool survival_ = true;
+  std::vector<std::string> features_;
   wire::Request watch_;
   std::optional<Client> client_;
 };

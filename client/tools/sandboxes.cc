@@ -1,0 +1,114 @@
+#include "client/tools/sandboxes.h"
+
+#include <functional>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "base/random.h"
+#include "client/tools/errors.h"
+#include "client/tools/sandbox_notes.h"
+#include "proto/features.h"
+
+namespace ptyd::tools {
+namespace {
+
+constexpr size_t kSandboxInstanceDigits = 16;
+
+bool IsInside(const Client& client) { return !client.server().sandbox_id.empty(); }
+
+// Which profile applies does not depend on the command.
+absl::StatusOr<Explanation> ExplainProfile(Client& client, const SpawnOptions& options) {
+  return client.Explain({.argv = {"sh"},
+                         .clean_env = true,
+                         .cwd = "/",
+                         .profile = options.profile,
+                         .sandbox = options.sandbox});
+}
+
+}  // namespace
+
+Sandboxes::Sandboxes(bool keep)
+    : keep_(keep), instance_(keep ? "" : RandomHex(kSandboxInstanceDigits)) {}
+
+absl::Status Sandboxes::Place(Client& client, const std::string& project, SpawnOptions& options) {
+  if (IsInside(client) || !client.server().Has(feature::kSharedSandboxes)) return absl::OkStatus();
+  if (options.sandbox.empty()) {
+    // Asked each time, because the policy can be reloaded.
+    PTYD_ASSIGN_OR_RETURN(const Explanation explanation, ExplainProfile(client, options));
+    if (!explanation.repository_sandbox) return absl::OkStatus();
+    const size_t hash = std::hash<std::string>()(
+        absl::StrCat(instance_, "\n", client.owner(), "\n", explanation.profile, "\n", project));
+    options.sandbox = absl::StrFormat("mcp-%08x", static_cast<uint32_t>(hash));
+  }
+  // An empty one would leave the choice to `workdir` after all.
+  if (project.empty()) return Refusal("The project's directory no longer exists. Tell the user.");
+  options.sandbox_directory = project;
+  // Before the spawn, which can make the sandbox and still fail.
+  const std::scoped_lock lock(mutex_);
+  placed_.try_emplace({client.owner(), options.sandbox});
+  return absl::OkStatus();
+}
+
+std::optional<SandboxStatus> Sandboxes::Introduce(Client& client, const SessionInfo& session) {
+  {
+    const std::scoped_lock lock(mutex_);
+    const auto placed = placed_.find({session.owner, session.sandbox});
+    if (placed == placed_.end() || placed->second == session.sandbox_id) return std::nullopt;
+    placed->second = session.sandbox_id;
+  }
+  absl::StatusOr<SandboxStatus> status = client.DescribeSandbox(session.sandbox_id);
+  return status.ok() ? std::optional(*std::move(status)) : std::nullopt;
+}
+
+absl::Status Sandboxes::Remove(const Client& client, const std::optional<std::string>& owner) {
+  std::vector<std::pair<std::string, std::string>> gone;
+  {
+    const std::scoped_lock lock(mutex_);
+    for (const auto& entry : placed_) {
+      if (!owner || entry.first.first == *owner) gone.push_back(entry.first);
+    }
+    for (const auto& key : gone) placed_.erase(key);
+  }
+  absl::Status status;
+  if (keep_) return status;
+  for (const auto& [its_owner, name] : gone) {
+    const absl::Status removed = client.With({.owner = its_owner}).RemoveSandbox(name);
+    if (GetErrorReason(removed) != ErrorReason::kSessionNotFound) status.Update(removed);
+  }
+  return status;
+}
+
+absl::StatusOr<std::string> Whereabouts(Client& client, const SpawnOptions& options) {
+  if (IsInside(client)) {
+    // The sandbox has another owner than the sessions that are started from inside it.
+    PTYD_ASSIGN_OR_RETURN(const SandboxStatus status,
+                          client.With({.owner = ""}).DescribeSandbox(client.server().sandbox_id));
+    return "You and your commands run in one sandbox. " + DescribeView(status);
+  }
+  const absl::StatusOr<Explanation> explanation = ExplainProfile(client, options);
+  if (explanation.ok()) return ForecastView(*explanation, /*named=*/!options.sandbox.empty());
+  // Any other failure is for a spawn to report, as it is without a sandbox.
+  if (GetErrorReason(explanation.status()) != ErrorReason::kUnsupported) return "";
+  return explanation.status();
+}
+
+absl::Status BlameSandbox(const absl::Status& failure, Client& client,
+                          const SpawnOptions& options) {
+  const ErrorReason reason = GetErrorReason(failure);
+  if (reason != ErrorReason::kCommandNotFound && reason != ErrorReason::kBadDirectory &&
+      reason != ErrorReason::kCannotExecute) {
+    return failure;
+  }
+  std::string whereabouts;
+  if (!options.sandbox_directory.empty()) {
+    const absl::StatusOr<SandboxStatus> status = client.DescribeSandbox(options.sandbox);
+    if (status.ok()) whereabouts = "Commands run in one sandbox. " + DescribeView(*status);
+  }
+  if (whereabouts.empty()) whereabouts = Whereabouts(client, options).value_or("");
+  if (whereabouts.empty()) return failure;
+  return Refusal(absl::StrCat(MessageForModel(failure), " ", whereabouts));
+}
+
+}  // namespace ptyd::tools
