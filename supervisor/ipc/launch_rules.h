@@ -16,6 +16,10 @@ namespace ptyd {
 inline constexpr std::array kCoveredDirectories = {"/home",     "/root",      "/run",    "/var/lib",
                                                    "/var/snap", "/var/spool", "/var/tmp"};
 
+// In `protected`: what stands for ptyd's own list, and how an entry says "at any depth".
+inline constexpr char kUsualProtectedPaths[] = "@usual";
+inline constexpr std::string_view kInAnyDirectory = "**/";
+
 // Whether `path` is `directory` or lies below it. Both are absolute and have no "." or "..".
 bool IsWithin(std::string_view path, std::string_view directory);
 

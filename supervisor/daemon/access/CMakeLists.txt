@@ -10,6 +10,7 @@ add_library(ptyd_access STATIC
   accounts/accounts.cc accounts/pam_limits.cc
   policy/limit_kinds.cc policy/policy_file.cc policy/policy_parser.cc policy/toml_table.cc
   spawn/decision.cc spawn/environment.cc spawn/inheritance.cc spawn/profile_choice.cc
+  spawn/secrets.cc
   ${CMAKE_CURRENT_BINARY_DIR}/shipped_policy.cc)
 target_link_libraries(ptyd_access
   PUBLIC ptyd_session ptyd_ipc PRIVATE tomlplusplus::tomlplusplus)

@@ -193,6 +193,47 @@ TEST_F(DecisionTest, WhatCannotBeEnforcedIsRefused) {
   EXPECT_EQ(ReasonOf(Decide("a.default_for = ['*']").status()), wire::Error::UNSUPPORTED);
 }
 
+TEST_F(DecisionTest, TellsCredentialsFromOtherVariables) {
+  const Variables plain = {"PWD=/srv",
+                           "OLDPWD=/",
+                           "TOKENIZERS_PARALLELISM=1",
+                           "MAX_THINKING_TOKENS=9",
+                           "GIT_AUTHOR_NAME=A",
+                           "KEYTIMEOUT=1",
+                           "PATH=/a@b:/c",
+                           "PROXY_BYPASS=a",
+                           "UPSTREAM=ssh://git@example.org:22/a",
+                           "TERM=vt100"};
+  for (const std::string& variable : plain) spawn_.add_env(variable);
+  for (const char* variable :
+       {"GH_TOKEN=x", "OPENAI_API_KEY=x", "AWS_SECRET_ACCESS_KEY=x", "PGPASSWORD=x", "DB_PASS=x",
+        "MYSQL_PWD=x", "npm_config__authToken=x", "npm_config_//example.org/:_auth=x",
+        "GOOGLE_APPLICATION_CREDENTIALS=x", "DATABASE_URL=postgres://me:word@db/a", "A=ghp_x",
+        "B=-----BEGIN OPENSSH PRIVATE KEY-----", "GITHUB_TOKEN2=x"}) {
+    spawn_.add_env(variable);
+  }
+  EXPECT_EQ(RecordFor("a = {default_for = ['*'], secret_environment = []}").env, plain);
+  EXPECT_EQ(RecordFor("a.default_for = ['*']").env.size(), spawn_.env_size());
+}
+
+TEST_F(DecisionTest, ACredentialPassesIfTheProfileOrTheCallerNamesIt) {
+  for (const char* variable : {"A_KEY=1", "B_KEY=2", "C_KEY=3", "D_KEY=4", "E_KEY=5", "TERM=t"})
+    spawn_.add_env(variable);
+  spawn_.add_named_variables("C_KEY");
+  spawn_.add_named_variables("E_KEY");
+  const std::string profile =
+      "a = {default_for = ['*'], secret_environment = ['A_*'], environment = ['*', 'B_KEY'], "
+      "unset_environment = ['E_KEY'], sandbox.project = 'repository'}";
+  Variables passed = RecordFor(profile).env;
+  std::erase_if(passed, [](const std::string& variable) { return variable[1] != '_'; });
+  EXPECT_EQ(passed, (Variables{"A_KEY=1", "B_KEY=2", "C_KEY=3"}));
+  const wire::Explanation explanation = ExplainSpawn(PolicyOf(profile), setup_, caller_, spawn_);
+  EXPECT_TRUE(explanation.repository_sandbox());
+  EXPECT_EQ(std::ranges::count(explanation.findings(), "drops D_KEY, unless named",
+                               &wire::Explanation::Finding::text),
+            1);
+}
+
 TEST_F(DecisionTest, FiltersTheEnvironment) {
   for (const char* variable : {"LC_ALL=C", "LD_PRELOAD=x", "PATH=/p", "A=1"})
     spawn_.add_env(variable);

@@ -12,9 +12,9 @@ absl::StatusOr<Policy> Parse(const std::string& text) { return ParsePolicy(text,
 TEST(PolicyParser, TheShippedFileStatesTheBuiltInDefaults) {
   const absl::StatusOr<Policy> policy = Parse(ShippedPolicyText());
   ASSERT_TRUE(policy.ok()) << policy.status();
-  EXPECT_EQ(policy->ProfileNames(), "default, opencode, sandbox");
-  EXPECT_EQ(policy->profiles[1].unit_prefix, "opencode-pty");
-  EXPECT_TRUE(policy->profiles[2].launch.sandbox == SandboxRules{.readable = {"/var/lib/dpkg"}});
+  EXPECT_EQ(policy->ProfileNames(), "agent, default, opencode, sandbox");
+  EXPECT_EQ(policy->profiles[2].unit_prefix, "opencode-pty");
+  EXPECT_TRUE(policy->profiles[3].launch.sandbox == SandboxRules{.readable = {"/var/lib/dpkg"}});
   const HostRules defaults;
   EXPECT_EQ(policy->host.connections_per_uid, defaults.connections_per_uid);
   EXPECT_EQ(policy->host.spawns_per_second, defaults.spawns_per_second);
@@ -29,22 +29,22 @@ TEST(PolicyParser, TheShippedFileStatesTheBuiltInDefaults) {
 
 TEST(PolicyParser, TheShippedExampleWorksOnceUncommented) {
   const std::string text = ShippedPolicyText();
-  const std::string example = text.substr(text.find("# [profiles.agent]"));
-  const absl::StatusOr<Policy> policy = Parse(absl::StrReplaceAll(example, {{"# ", ""}}));
+  const std::string example = text.substr(text.find("# [profiles.confined]"));
+  const absl::StatusOr<Policy> policy = Parse(absl::StrReplaceAll(example, {{"# ", ""}, {"#", ""}}));
   ASSERT_TRUE(policy.ok()) << policy.status();
   const Profile& agent = policy->profiles.at(0);
-  EXPECT_EQ(agent.limits.timeout_ms(), 3'600'000);
-  EXPECT_EQ(agent.limits.memory_bytes(), 2048 * kMiB);
-  EXPECT_EQ(agent.shared_limits.cpu_percent(), 400);
+  EXPECT_EQ(agent.limits.timeout_ms(), 12 * 3'600'000);
+  EXPECT_EQ(agent.limits.memory_bytes(), 8192 * kMiB);
+  EXPECT_EQ(agent.shared_limits.cpu_percent(), 800);
   EXPECT_EQ(agent.recording_bytes, 64 * kMiB);
-  EXPECT_TRUE(agent.recording_required);
+  EXPECT_TRUE(agent.launch.sandbox.value_or(SandboxRules()).private_home);
 }
 
 TEST(PolicyParser, ABomAndCrlfChangeNothing) {
   const auto policy =
       Parse("\xef\xbb\xbf" + absl::StrReplaceAll(ShippedPolicyText(), {{"\n", "\r\n"}}));
   ASSERT_TRUE(policy.ok()) << policy.status();
-  EXPECT_EQ(policy->profiles.at(1).unit_prefix, "opencode-pty");
+  EXPECT_EQ(policy->profiles.at(2).unit_prefix, "opencode-pty");
   EXPECT_EQ(Parse("\xef\xbb\xbf[profiles.a]\r\n\r\nrun_as = 1\r\n").status().message(),
             "p.toml:3: profiles.a.run_as: expected a string in quotes");
 }
@@ -74,6 +74,14 @@ TEST(PolicyParser, NamesTheLineAndTheCause) {
       {"sandbox.network = 'no'", "network: must be true or false"},
       {"sandbox.readable = ['/run/']", "way out of the sandbox"},
       {"sandbox.writable = ['/']", "way out of the sandbox"},
+      {"sandbox.project = 'repo'", R"(project: "repo" must be "directory" or "repository")"},
+      {"sandbox.home = true", "home: expected a string"},
+      {"sandbox = {home = 'private', readable = ['~/']}", "home: cannot be private while"},
+      {"sandbox.protected = ['/etc']", "must be relative to the project"},
+      {"sandbox.protected = ['**/']", "must be relative to the project"},
+      {"sandbox.protected = ['a/../../b']", "through .."},
+      {"sandbox.protected = ['*.sh']", "only in a leading **/"},
+      {"sandbox.protected = ['@all']", "there is @usual"},
       {"limits.memory = 'lots'", "limits.memory: "},
       {"limits.memory = 512", "limits.memory: must be from 1M"},
       {"limits.timeout = 1.5", "timeout: must be a string such as"},

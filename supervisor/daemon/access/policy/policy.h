@@ -42,6 +42,8 @@ struct Principal {
 struct EnvironmentRules {
   std::optional<std::vector<std::string>> allowed;
   std::vector<std::string> unset;
+  // If set, what looks like a credential gets through only if it is here, or is otherwise named.
+  std::optional<std::vector<std::string>> secrets;
   std::map<std::string, std::string> set;
 };
 

@@ -81,6 +81,27 @@ Complaint CheckSharedPath(std::string_view text) {
   return CheckRulePath(text);
 }
 
+Complaint CheckProtectedPath(std::string_view text) {
+  if (text == kUsualProtectedPaths) return std::nullopt;
+  if (text.starts_with('@')) return absl::StrCat("is no preset; there is ", kUsualProtectedPaths);
+  if (text.starts_with(kInAnyDirectory)) text.remove_prefix(kInAnyDirectory.size());
+  if (text.empty() || text.starts_with('/') || text.starts_with('~')) {
+    return "must be relative to the project";
+  }
+  if (text.find('*') != std::string_view::npos) return "can have * only in a leading **/";
+  return CheckRulePath("/" + std::string(text));
+}
+
+Complaint CheckProjectKind(std::string_view text) {
+  if (text == "directory" || text == "repository") return std::nullopt;
+  return R"(must be "directory" or "repository")";
+}
+
+Complaint CheckHomeKind(std::string_view text) {
+  if (text == "hidden" || text == "private") return std::nullopt;
+  return R"(must be "hidden" or "private")";
+}
+
 Complaint CheckVariableName(std::string_view text) {
   const auto fits = [](unsigned char c) { return absl::ascii_isalnum(c) || c == '_'; };
   if (!text.empty() && std::ranges::all_of(text, fits)) return std::nullopt;
@@ -194,6 +215,7 @@ class PolicyParser {
   static void ReadEnvironment(TomlTable& table, EnvironmentRules& rules) {
     rules.allowed = table.List("environment", CheckVariablePattern);
     SetIfGiven(rules.unset, table.List("unset_environment", CheckVariablePattern));
+    rules.secrets = table.List("secret_environment", CheckVariablePattern);
     table.Table("set_environment", [&](TomlTable& inner) {
       for (const std::string& name : inner.Keys(CheckVariableName)) {
         SetIfGiven(rules.set[name], inner.Text(name, nullptr));
@@ -241,6 +263,19 @@ class PolicyParser {
     SetIfGiven(sandbox.readable, table.List("readable", CheckSharedPath));
     SetIfGiven(sandbox.writable, table.List("writable", CheckSharedPath));
     SetIfGiven(sandbox.hidden, table.List("hidden", CheckRulePath));
+    ReadWorkplace(table, sandbox);
+  }
+
+  static void ReadWorkplace(TomlTable& table, SandboxRules& sandbox) {
+    sandbox.repository = table.Text("project", CheckProjectKind) == "repository";
+    sandbox.private_home = table.Text("home", CheckHomeKind) == "private";
+    SetIfGiven(sandbox.toolchains, table.Flag("toolchains"));
+    SetIfGiven(sandbox.protected_paths, table.List("protected", CheckProtectedPath));
+    const auto is_home = [](const std::string& path) { return path == "~" || path == "~/"; };
+    if (sandbox.private_home && (std::ranges::any_of(sandbox.readable, is_home) ||
+                                 std::ranges::any_of(sandbox.writable, is_home))) {
+      table.Reject("home", "cannot be private while `readable` or `writable` shows the real one");
+    }
   }
 
   static void ReadLimits(TomlTable& table, wire::Limits& limits) {

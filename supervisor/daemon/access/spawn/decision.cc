@@ -175,7 +175,20 @@ class SpawnEvaluator {
       sandbox.hidden.push_back(setup_.socket_path);
     }
     Note("sandbox", sandbox.network ? "sandboxed, with network" : "sandboxed, without network");
+    NoteWorkplace(sandbox);
     return absl::OkStatus();
+  }
+
+  void NoteWorkplace(const SandboxRules& sandbox) {
+    explanation_.set_repository_sandbox(sandbox.repository);
+    if (sandbox.repository) {
+      Note("sandbox.project", "the enclosing repository is writable, but not its hooks or config");
+    }
+    if (sandbox.private_home) Note("sandbox.home", "a private home is kept for the project");
+    if (sandbox.toolchains) Note("sandbox.toolchains", "the home's toolchains are readable");
+    if (!sandbox.protected_paths.empty()) {
+      Note("sandbox.protected", "read-only or flagged: " + ShortList(sandbox.protected_paths));
+    }
   }
 
   absl::Status SetInheritance() {
@@ -197,6 +210,9 @@ class SpawnEvaluator {
     if (!profile_->run_as.empty()) record_.umask |= kUsualUmask;
     Environment environment = BuildEnvironment(*profile_, account_, spawn_);
     record_.env = std::move(environment.variables);
+    if (!environment.withheld.empty()) {
+      Note("secret_environment", "drops " + ShortList(environment.withheld) + ", unless named");
+    }
     if (environment.dropped.empty()) return;
     Note(profile_->environment.allowed ? "environment" : "unset_environment",
          "drops " + ShortList(environment.dropped));

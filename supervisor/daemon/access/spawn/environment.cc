@@ -1,6 +1,9 @@
 #include "supervisor/daemon/access/spawn/environment.h"
 
 #include <algorithm>
+#include <set>
+
+#include "supervisor/daemon/access/spawn/secrets.h"
 
 namespace ptyd {
 namespace {
@@ -25,6 +28,12 @@ bool LetsThrough(const EnvironmentRules& rules, std::string_view name) {
   return (!rules.allowed || MatchesAny(name, *rules.allowed)) && !MatchesAny(name, rules.unset);
 }
 
+// A pattern in `environment` names nothing in particular, so it lets no credential through.
+bool NamesSecret(const EnvironmentRules& rules, std::string_view name) {
+  return !rules.secrets || MatchesAny(name, *rules.secrets) ||
+         (rules.allowed && std::ranges::count(*rules.allowed, name) > 0);
+}
+
 // What a command gets unless the caller's environment says otherwise.
 Variables DefaultVariables(const EnvironmentRules& rules, const Account& account) {
   Variables defaults = {{"TERM", kDefaultTerm}};
@@ -43,11 +52,16 @@ Environment BuildEnvironment(const Profile& profile, const Account& account,
                              const wire::Spawn& spawn) {
   const EnvironmentRules& rules = profile.environment;
   Variables added = DefaultVariables(rules, account);
+  const std::set<std::string_view> named(spawn.named_variables().begin(),
+                                         spawn.named_variables().end());
   Environment environment;
   for (const std::string& variable : spawn.env()) {
     std::string name(NameOfVariable(variable));
     if (!LetsThrough(rules, name)) {
       environment.dropped.push_back(std::move(name));
+    } else if (!NamesSecret(rules, name) && !named.contains(name) &&
+               LooksLikeCredential(variable)) {
+      environment.withheld.push_back(std::move(name));
     } else if (!rules.set.contains(name)) {
       environment.variables.push_back(variable);
       added.erase(name);

@@ -13,6 +13,8 @@ struct Environment {
   std::vector<std::string> variables;
   // The names of the caller's variables that the profile does not let through.
   std::vector<std::string> dropped;
+  // Those that it would, but they look like credentials and nobody named them.
+  std::vector<std::string> withheld;
 };
 
 // The command's environment. `account` runs it.
