@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "supervisor/ipc/encoding.h"
+#include "supervisor/ipc/network_rules.h"
 
 // The launch record is all that ptyd-launch is told: the command, and the rules that bind it. The
 // daemon writes it to a sealed memfd, since it can be megabytes long and no other user may read it.
@@ -42,13 +43,18 @@ struct SandboxRules {
   bool sessions = false;
   // The most that /tmp and /dev/shm may each hold. 0 leaves that to the kernel.
   uint64_t scratch_bytes = 0;
+  // Only without `network`.
+  NetworkRules reach;
 
   // Whether something must stay outside to serve or watch it, even if it is one session's alone.
-  bool needs_keeper() const { return sessions || repository || !protected_paths.empty(); }
+  bool needs_keeper() const {
+    return sessions || repository || !protected_paths.empty() || reach.any();
+  }
 
   static auto Fields(auto& m) {
     return std::tie(m.network, m.landlock, m.readable, m.writable, m.hidden, m.repository,
-                    m.private_home, m.toolchains, m.protected_paths, m.sessions, m.scratch_bytes);
+                    m.private_home, m.toolchains, m.protected_paths, m.sessions, m.scratch_bytes,
+                    m.reach);
   }
   bool operator==(const SandboxRules&) const = default;
 };

@@ -8,7 +8,8 @@ configure_file(policy/shipped_policy.cc.in shipped_policy.cc @ONLY)
 add_library(ptyd_access STATIC
   policy_gatekeeper.cc problems.cc
   accounts/accounts.cc accounts/pam_limits.cc
-  policy/limit_kinds.cc policy/policy_file.cc policy/policy_parser.cc policy/toml_table.cc
+  policy/limit_kinds.cc policy/network_keys.cc policy/policy_file.cc
+  policy/policy_parser.cc policy/toml_table.cc
   spawn/decision.cc spawn/environment.cc spawn/inheritance.cc spawn/profile_choice.cc
   spawn/secrets.cc
   ${CMAKE_CURRENT_BINARY_DIR}/shipped_policy.cc)

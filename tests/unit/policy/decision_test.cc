@@ -96,6 +96,29 @@ TEST_F(DecisionTest, TheMostParticularDefaultWins) {
   EXPECT_EQ(Verdict("a.allow = ['*']"), "you have no default profile; name one of: a");
 }
 
+TEST_F(DecisionTest, ExplainsWhatWouldHappenToAHost) {
+  const auto explain = [this](const std::string& sandbox, const std::string& host) {
+    spawn_.set_reach(host);
+    const wire::Explanation said =
+        ExplainSpawn(PolicyOf("a.default_for = ['*']\n" + sandbox), setup_, caller_, spawn_);
+    if (said.has_refusal()) return "refused: " + said.refusal().message();
+    const auto found = std::ranges::find_if(said.findings(), [](const auto& finding) {
+      return finding.text().starts_with("registry.npmjs.org");
+    });
+    return found == said.findings().end() ? "nothing" : found->text();
+  };
+  EXPECT_EQ(explain("a.sandbox.hosts = ['@npm']", "Registry.npmjs.org"),
+            "registry.npmjs.org:443 is allowed by \"@npm\"");
+  EXPECT_EQ(explain("a.sandbox.unlisted = 'ask'", "registry.npmjs.org:22"),
+            "registry.npmjs.org:22 waits up to 1min for a person's answer, as it is not in hosts");
+  EXPECT_EQ(explain("a.sandbox.denied_hosts = ['*.test']", "a.test:80"),
+            "refused: a.test:80 is denied by \"*.test\" (profiles.a.sandbox.denied_hosts)");
+  EXPECT_EQ(explain("", "registry.npmjs.org"),
+            "registry.npmjs.org:443 is not restricted: the command has the host's network");
+  EXPECT_EQ(explain("", "https://a.test/"),
+            "refused: \"https://a.test/\" is a URL; write only its host: \"a.test\"");
+}
+
 TEST_F(DecisionTest, ANamedProfileNeedsTheCallerInAList) {
   EXPECT_EQ(Verdict("a.allow = ['1000']", "a"), "a");
   EXPECT_EQ(Verdict("a.allow = ['@staff']", "a"), "a");

@@ -53,6 +53,8 @@ struct Profile {
   std::vector<Principal> allow;
   std::vector<Principal> default_for;
   std::vector<Principal> confine;
+  // Who may answer a sandbox's requests for hosts. Empty: the sandbox's user.
+  std::vector<Principal> approvers;
 
   std::string unit_prefix = "pty";
   // Empty: the caller.

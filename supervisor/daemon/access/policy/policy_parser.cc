@@ -4,6 +4,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "proto/errors.h"
+#include "supervisor/daemon/access/policy/network_keys.h"
 #include "supervisor/daemon/access/policy/policy.h"
 #include "supervisor/daemon/access/policy/toml_table.h"
 #include "supervisor/ipc/launch_rules.h"
@@ -254,7 +255,16 @@ class PolicyParser {
     table.Table("sandbox", [&](TomlTable& inner) {
       rules.sandbox = SandboxRules();
       ReadSandbox(inner, *rules.sandbox);
+      ReadNetworkKeys(inner, *rules.sandbox);
+      ReadApprovers(inner, profile);
     });
+  }
+
+  static void ReadApprovers(TomlTable& table, Profile& profile) {
+    const std::optional<Strings> names = table.List("approvers", CheckPrincipal);
+    if (names && names->empty()) table.Reject("approvers", "is empty; leave it out for the user");
+    for (const std::string& name : names.value_or(Strings()))
+      profile.approvers.push_back(ToPrincipal(name));
   }
 
   static void ReadSandbox(TomlTable& table, SandboxRules& sandbox) {

@@ -138,6 +138,24 @@ std::optional<std::vector<std::string>> TomlTable::List(std::string_view key, Va
   return texts;
 }
 
+std::set<uint64_t> TomlTable::Numbers(std::string_view key, uint64_t min, uint64_t max) {
+  const toml::node* node = Find(key);
+  if (node == nullptr) return {};
+  const std::string rule =
+      absl::StrCat("must be a list of whole numbers from ", min, " to ", max, ", without quotes");
+  if (!node->is_array()) {
+    Reject(key, rule);
+    return {};
+  }
+  std::set<uint64_t> numbers;
+  for (const toml::node& element : *node->as_array()) {
+    const auto value = static_cast<uint64_t>(element.value_exact<int64_t>().value_or(-1));
+    if (value < min || value > max) RejectAt(element, key, rule);
+    numbers.insert(value);
+  }
+  return numbers;
+}
+
 std::vector<std::string> TomlTable::Keys(Validator validator) {
   std::vector<std::string> keys;
   for (const auto& [key, node] : table_) {

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -40,6 +41,7 @@ class TomlTable {
                                                 std::chrono::milliseconds max);
   std::optional<std::string> Text(std::string_view key, Validator validator);
   std::optional<std::vector<std::string>> List(std::string_view key, Validator validator);
+  std::set<uint64_t> Numbers(std::string_view key, uint64_t min, uint64_t max);
 
   // For a table whose keys the administrator chooses, such as the names of profiles.
   std::vector<std::string> Keys(Validator validator);

@@ -12,6 +12,7 @@
 #include "supervisor/daemon/access/spawn/environment.h"
 #include "supervisor/daemon/access/spawn/inheritance.h"
 #include "supervisor/daemon/access/spawn/profile_choice.h"
+#include "supervisor/ipc/host_list.h"
 #include "supervisor/ipc/launch_rules.h"
 
 namespace ptyd {
@@ -72,6 +73,20 @@ class SpawnEvaluator {
     return absl::OkStatus();
   }
 
+  absl::Status PredictConnection() {
+    std::optional<Destination> wanted = ParseDestination(spawn_.reach());
+    if (!wanted) {
+      const std::string shown = spawn_.reach().substr(0, 2 * kMaxHostNameBytes);
+      return MakeError(wire::Error::BAD_REQUEST, "\"" + shown + "\" " + WhyNoDestination(shown));
+    }
+    if (wanted->port == 0) wanted->port = kHttpsPort;
+    const std::optional<SandboxRules>& sandbox = record_.rules.sandbox;
+    if (sandbox && !sandbox->network) return PredictConnection(sandbox->reach, *wanted);
+    Note(sandbox ? "sandbox.network" : "sandbox",
+         wanted->ToString() + " is not restricted: the command has the host's network");
+    return absl::OkStatus();
+  }
+
   Grant ToGrant() const {
     return {.profile = profile_->name,
             .unit_prefix = profile_->unit_prefix,
@@ -102,6 +117,30 @@ class SpawnEvaluator {
   absl::Status Refuse(wire::Error::Reason reason, std::string_view key, const std::string& text) {
     Note(key, text);
     return MakeError(reason, absl::StrCat(text, " (", profile_->Rule(key), ")"));
+  }
+
+  absl::Status PredictConnection(const NetworkRules& rules, const Destination& wanted) {
+    const std::string name = wanted.ToString();
+    if (wanted.host == "localhost") {
+      const bool listed = std::ranges::count(rules.host_ports, wanted.port) > 0;
+      Note("sandbox.host_ports", name + (listed ? " is the host's" : " is the sandbox's own"));
+      return absl::OkStatus();
+    }
+    const HostVerdict verdict = HostList(rules).Judge(wanted);
+    const std::string key = "sandbox." + verdict.key;
+    const std::string by =
+        verdict.entry.empty() ? ", as it is not in hosts" : " by \"" + verdict.entry + "\"";
+    if (verdict.kind == HostVerdict::kDeny)
+      return Refuse(wire::Error::DENIED, key, name + " is denied" + by);
+    const std::string time = FormatDuration(std::chrono::milliseconds(rules.ask_timeout_ms));
+    Note(key, verdict.kind == HostVerdict::kAllow
+                  ? name + " is allowed" + by
+                  : name + " waits up to " + time + " for a person's answer" + by);
+    Note("sandbox.private_addresses",
+         "its address must be public" + (rules.private_addresses.empty()
+                                             ? ""
+                                             : ", or in " + ShortList(rules.private_addresses)));
+    return absl::OkStatus();
   }
 
   absl::Status PickProfile(const Policy& policy) {
@@ -174,7 +213,9 @@ class SpawnEvaluator {
     if (!setup_.socket_path.empty() && !IsWithin(setup_.socket_path, "/run")) {
       sandbox.hidden.push_back(setup_.socket_path);
     }
-    Note("sandbox", sandbox.network ? "sandboxed, with network" : "sandboxed, without network");
+    Note("sandbox", sandbox.network       ? "sandboxed, with network"
+                    : sandbox.reach.any() ? "sandboxed, with a filtered network"
+                                          : "sandboxed, without network");
     NoteWorkplace(sandbox);
     return absl::OkStatus();
   }
@@ -249,6 +290,7 @@ wire::Explanation ExplainSpawn(const Policy& policy, const DaemonSetup& setup,
   SpawnEvaluator evaluator(setup, caller, spawn);
   absl::Status verdict = evaluator.Evaluate(policy);
   if (verdict.ok()) verdict = evaluator.PredictLaunch();
+  if (verdict.ok() && !spawn.reach().empty()) verdict = evaluator.PredictConnection();
   wire::Explanation explanation = evaluator.explanation();
   if (!verdict.ok()) *explanation.mutable_refusal() = ToWire(verdict);
   return explanation;
