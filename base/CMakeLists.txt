@@ -3,6 +3,6 @@ target_link_libraries(ptyd_base PUBLIC absl::status absl::statusor absl::strings
 set_source_files_properties(paths.cc PROPERTIES COMPILE_DEFINITIONS
   "PTYD_VERSION=\"${PROJECT_VERSION}\";PTYD_LIBEXECDIR=\"${PTYD_LIBEXECDIR}\"")
 
-# Also a library by itself, for the helpers, which do without Abseil.
+# Also a library by itself, for the helpers that do without Abseil.
 target_sources(ptyd_base PRIVATE subprocess.cc)
-add_library(ptyd_subprocess STATIC subprocess.cc)
+add_library(ptyd_subprocess STATIC paths.cc subprocess.cc)

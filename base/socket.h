@@ -23,6 +23,8 @@ struct Credentials {
   std::shared_ptr<const UniqueFd> process;
   // What the daemon found out about that process just after it connected, if anything.
   std::shared_ptr<const CallerProcess> when_connected;
+  // Set by the daemon for a connection through the inner socket of this sandbox.
+  std::string sandbox_id;
 };
 absl::StatusOr<Credentials> PeerCredentials(int socket);
 

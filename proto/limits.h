@@ -42,6 +42,8 @@ inline constexpr size_t kMaxOpenRequests = 1024;
 
 // How long a stop waits between SIGTERM and SIGKILL.
 inline constexpr std::chrono::seconds kStopGrace{2};
+// The same for a sandbox's keeper, which waits for its sessions and then looks at its project.
+inline constexpr std::chrono::seconds kKeeperStopGrace{20};
 // After a restart of the daemon, a lease's holder has at least this long to reconnect. Clients over
 // ssh ask for the same grace.
 inline constexpr std::chrono::seconds kReconnectGrace{60};

@@ -10,9 +10,13 @@ namespace ptyd {
 inline constexpr long kAbiWithScopes = 6;
 inline constexpr long kAbiWithNamedSockets = 9;
 
-inline constexpr char kLandlockIsTooOld[] =
-    "the sandbox cannot block signals to outside processes: that needs Linux 6.12 with Landlock "
-    "on. To do without, set sandbox.landlock = false in the profile";
+inline constexpr char kLandlockIsTooOldForNetwork[] =
+    "a sandbox with the host's network cannot block its abstract sockets: that needs Linux 6.12 "
+    "with Landlock on. To do without, set sandbox.landlock = false in the profile";
+inline constexpr char kLandlockIsTooOldForSignals[] =
+    "the sandbox cannot have a /proc of its own here, and to block signals to outside processes "
+    "without one needs Linux 6.12 with Landlock on. To do without, set sandbox.landlock = false in "
+    "the profile";
 
 // Negative if there is none.
 inline long LandlockAbi() {

@@ -30,8 +30,18 @@ enum LaunchFd : uint8_t {
   kTerminalFd,
   // The launcher's end of the channel for reports.
   kReportFd,
+  // Only with a shared sandbox: the way to its keeper, as keeper_messages.h describes.
+  kSandboxFd,
   kLaunchFdCount,
 };
+
+inline constexpr char kLauncherProgram[] = "ptyd-launch";
+inline constexpr char kKeeperProgram[] = "ptyd-keeper";
+
+// What a launcher that has joined a sandbox tells the service manager, as sd_notify(3) would: the
+// command's pid, and the pid of the sandbox's init if other sessions share that.
+inline constexpr char kHandOverFormat[] = "MAINPID=%d\nX_SHARED_INIT=%d\nSTATUS=In a sandbox";
+inline constexpr size_t kMaxHandOverBytes = 128;
 
 inline constexpr size_t kMaxLaunchFailureBytes = 1015;
 

@@ -114,12 +114,18 @@ struct LaunchRecord {
   Inheritance inheritance;
   // Apply the protections, but enter no directory and run no command.
   bool trial = false;
+  // The service manager will take another process as the main one, which a pid namespace needs.
+  bool may_hand_over = false;
+  // The shared sandbox to join, or for a keeper the one to make. Empty: the session's own, if any.
+  std::string sandbox_name;
+  // The spawn came through the inner socket, so `cwd` is a path inside the sandbox.
+  bool from_inside = false;
 
   bool runnable() const { return !argv.empty() && cwd.starts_with('/'); }
 
   static auto Fields(auto& m) {
     return std::tie(m.argv, m.env, m.cwd, m.cwd_identity, m.umask, m.profile, m.rules,
-                    m.inheritance, m.trial);
+                    m.inheritance, m.trial, m.may_hand_over, m.sandbox_name, m.from_inside);
   }
   bool operator==(const LaunchRecord&) const = default;
 };

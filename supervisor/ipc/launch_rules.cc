@@ -10,8 +10,14 @@
 namespace ptyd {
 namespace {
 
-constexpr std::array<std::string_view, 7> kWaysOut = {
-    "/proc", "/sys", "/dev/pts", "/run/dbus", "/run/ptyd", "/run/systemd/private", "/run/user"};
+constexpr std::array<std::string_view, 8> kWaysOut = {"/proc",
+                                                      "/sys",
+                                                      "/dev/pts",
+                                                      "/run/dbus",
+                                                      "/run/ptyd",
+                                                      "/run/systemd/notify",
+                                                      "/run/systemd/private",
+                                                      "/run/user"};
 
 std::string RealHome(const LaunchRules& rules) {
   return ResolveRulePath("~", rules.home, Links::kAll).path;

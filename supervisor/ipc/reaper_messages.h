@@ -3,12 +3,14 @@
 #include <sys/resource.h>
 
 #include <array>
+#include <chrono>
 #include <climits>
 #include <cstdint>
 #include <string>
 #include <tuple>
 #include <variant>
 
+#include "proto/limits.h"
 #include "supervisor/ipc/channel.h"
 
 // What a daemon in direct mode and a session's ptyd-reaper say to each other, on the socket that is
@@ -27,9 +29,11 @@ struct Start {
   // The command's soft limit on descriptors.
   rlim_t fd_limit = 0;
   std::string launcher;
+  // Between TERM and KILL.
+  uint64_t stop_grace_ms = std::chrono::milliseconds(kStopGrace).count();
 
   static auto Fields(auto& m) {
-    return std::tie(m.timeout_ms, m.no_new_privileges, m.fd_limit, m.launcher);
+    return std::tie(m.timeout_ms, m.no_new_privileges, m.fd_limit, m.launcher, m.stop_grace_ms);
   }
 };
 

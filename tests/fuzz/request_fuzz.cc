@@ -237,7 +237,7 @@ class World {
   void Connect() {
     FakeHost::Core& core = *host_.core;
     services_.emplace(Services{host_.backend, host_.gatekeeper, host_.audit, core.registry,
-                               core.spawner, core.leases, extras_, extras_});
+                               core.sandboxes, core.spawner, core.leases, extras_, extras_});
     for (auto& client : clients_) client.emplace(*services_, share_);
     Settle();
   }

@@ -6,10 +6,11 @@
 namespace ptyd::test {
 namespace {
 
-void RemoveAllSessions(const Daemon& daemon) {
+void RemoveAll(const Daemon& daemon, bool sandboxes) {
   Connection connection(daemon.socket_path(), daemon.user());
   wire::Request list;
   list.set_all_users(daemon.mode() == Mode::kSystem);
+  list.set_sandboxes(sandboxes);
   list.mutable_list();
   while (true) {
     const wire::Reply page = connection.Call(list);
@@ -45,7 +46,7 @@ void SystemTest::TearDown() {
   if (mode() == Mode::kSystem) daemon();
   for (const auto& [user, running] : daemons_) {
     if (!ConnectUnix(running->socket_path()).ok()) running->Start();
-    RemoveAllSessions(*running);
+    for (const bool sandboxes : {false, true}) RemoveAll(*running, sandboxes);
   }
 }
 

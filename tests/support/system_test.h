@@ -16,7 +16,7 @@
 namespace ptyd::test {
 
 // The fixture of tests that run as root in the testbed. A daemon is started when first needed.
-// Afterwards every session is removed and the policy is as before.
+// Afterwards every session and sandbox is removed, and the policy is as before.
 class SystemTest : public testing::Test {
  protected:
   void TearDown() override;

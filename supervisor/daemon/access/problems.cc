@@ -1,27 +1,13 @@
 #include "supervisor/daemon/access/problems.h"
 
-#include <array>
-
 #include "absl/strings/str_cat.h"
-#include "base/io.h"
-#include "proto/limits.h"
 #include "supervisor/daemon/access/policy/limit_kinds.h"
 #include "supervisor/daemon/access/spawn/profile_choice.h"
 #include "supervisor/ipc/landlock_abi.h"
+#include "supervisor/ipc/user_namespaces.h"
 
 namespace ptyd {
 namespace {
-
-// A kernel setting, and the value with which it keeps user namespaces from ordinary users.
-struct NamespaceSwitch {
-  const char* path;
-  const char* off;
-};
-
-constexpr auto kNamespaceSwitches = std::to_array<NamespaceSwitch>(
-    {{"/proc/sys/user/max_user_namespaces", "0"},
-     {"/proc/sys/kernel/unprivileged_userns_clone", "0"},
-     {"/proc/sys/kernel/apparmor_restrict_unprivileged_userns", "1"}});
 
 class ProblemList {
  public:
@@ -38,11 +24,14 @@ class ProblemList {
   }
 
   void AddForSandbox(const SandboxRules& sandbox) {
-    for (const auto& [path, off] : kNamespaceSwitches) {
-      if (ReadFile(path, kKiB).value_or("") != absl::StrCat(off, "\n")) continue;
-      Add("sandbox", absl::StrCat("the sandbox needs user namespaces, but ", path, " is ", off));
+    for (const NamespaceSwitch& setting : kNamespaceSwitches) {
+      if (!IsOff(setting)) continue;
+      Add("sandbox", absl::StrCat("the sandbox needs user namespaces, but ", setting.path, " is ",
+                                  setting.off));
     }
-    if (sandbox.landlock && LandlockAbi() < kAbiWithScopes) Add("sandbox", kLandlockIsTooOld);
+    if (sandbox.network && sandbox.landlock && LandlockAbi() < kAbiWithScopes) {
+      Add("sandbox", kLandlockIsTooOldForNetwork);
+    }
   }
 
  private:

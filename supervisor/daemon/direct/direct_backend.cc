@@ -20,13 +20,13 @@
 #include "proto/features.h"
 #include "supervisor/daemon/session/signal_result.h"
 #include "supervisor/ipc/channel.h"
+#include "supervisor/ipc/launch_messages.h"
 #include "supervisor/ipc/process_tree.h"
 #include "supervisor/ipc/reaper_messages.h"
 
 namespace ptyd {
 namespace {
 
-constexpr char kLauncherProgram[] = "ptyd-launch";
 constexpr char kReaperProgram[] = "ptyd-reaper";
 // Few enough that the socket always has room for a stop.
 constexpr size_t kMaxPendingSignals = 32;
@@ -76,10 +76,12 @@ class ReaperClient : public std::enable_shared_from_this<ReaperClient> {
     ReaperChannel channel(std::move(sockets.ours), ipc::Blocking::kNo);
     PTYD_ASSIGN_OR_RETURN(auto watch,
                           loop_.Watch(channel.fd(), EPOLLIN, [this](uint32_t) { OnReadable(); }));
-    const reaper::Start start{.timeout_ms = spec.limits.timeout_ms(),
-                              .no_new_privileges = spec.no_new_privileges,
-                              .fd_limit = fd_limit,
-                              .launcher = ProgramPath(kLauncherProgram)};
+    const reaper::Start start{
+        .timeout_ms = spec.limits.timeout_ms(),
+        .no_new_privileges = spec.no_new_privileges,
+        .fd_limit = fd_limit,
+        .launcher = ProgramPath(spec.keeper ? kKeeperProgram : kLauncherProgram),
+        .stop_grace_ms = static_cast<uint64_t>(spec.stop_grace().count()) * 1000};
     if (!channel.Send(start)) return ErrnoError(errno, "cannot instruct the reaper");
     const std::string program = ProgramPath(kReaperProgram);
     const Subprocess child = StartSubprocess(
@@ -226,7 +228,9 @@ class DirectBackend : public Backend {
 
   wire::Mode mode() const override { return wire::MODE_DIRECT; }
   // The launcher builds a sandbox by itself, or refuses to run the command.
-  std::set<std::string> features() const override { return {feature::kSandbox}; }
+  std::set<std::string> features() const override {
+    return {feature::kSandbox, feature::kSharedSandboxes};
+  }
 
   absl::Status health() const override {
     PTYD_RETURN_IF_ERROR(CheckAccess(kOwnChildrenPath, R_OK));

@@ -48,6 +48,8 @@ class Share : public UserLoop {
   // Places in queues that all users share.
   Allowance manager_calls{512, "waiting signals and checks"};
   Allowance journal_reads{8, "waiting requests for history"};
+  // Each can bring an answer of 60 KiB.
+  Allowance keeper_queries{128, "waiting questions to sandboxes"};
 
   // For a step that is too long for a turn, such as parsing a huge request. It has CPU time of
   // its own, so that a costly screen delays no request.

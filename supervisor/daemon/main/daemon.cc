@@ -44,7 +44,8 @@ class Daemon {
         platform_(std::move(platform)),
         gatekeeper_(std::move(gatekeeper)),
         context_{shares, *platform_.backend, *platform_.fd_store, *platform_.audit},
-        spawner_(context_, registry_, *gatekeeper_),
+        sandboxes_(context_.fd_store, registry_),
+        spawner_(context_, registry_, sandboxes_, *gatekeeper_),
         leases_(shares, registry_),
         retention_(loop, registry_, gatekeeper_->host_rules().retention),
         screens_(CreateScreens(loop, registry_)) {}
@@ -53,8 +54,8 @@ class Daemon {
     const wire::Mode mode = context_.backend.mode();
     PTYD_ASSIGN_OR_RETURN(recordings_,
                           CreateRecorder(loop_, registry_, *gatekeeper_, RecordingDirectory(mode)));
-    RecoverSessions(context_, registry_, std::move(stored));
-    const Services services{context_.backend, *gatekeeper_, context_.audit, registry_,
+    RecoverSessions(context_, registry_, sandboxes_, std::move(stored));
+    const Services services{context_.backend, *gatekeeper_, context_.audit, registry_,   sandboxes_,
                             spawner_,         leases_,      *screens_,      *recordings_};
     const std::optional<uid_t> only_uid =
         mode == wire::MODE_SYSTEM ? std::nullopt : std::optional(geteuid());
@@ -112,6 +113,7 @@ class Daemon {
   std::unique_ptr<Gatekeeper> gatekeeper_;
   SessionContext context_;
   Registry registry_;
+  Sandboxes sandboxes_;
   Spawner spawner_;
   Leases leases_;
   RetentionTimer retention_;

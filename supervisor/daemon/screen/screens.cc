@@ -48,10 +48,13 @@ class ProcessScreens : public Screens, private RegistryObserver {
     const auto screen = std::make_shared<SessionScreen>(*starter_, session);
     screens_[&session] = screen;
     // A query that the last daemon read may still be waiting for its answer.
-    if (recovered && !session.exited()) screen->OnOutput();
+    if (recovered && !session.exited()) OnOutput(session);
   }
 
-  void OnOutput(Session& session) override { screens_.at(&session)->OnOutput(); }
+  // A keeper's output is a log, which needs no screen.
+  void OnOutput(Session& session) override {
+    if (!session.is_keeper()) screens_.at(&session)->OnOutput();
+  }
   void OnResize(Session& session) override { screens_.at(&session)->OnResize(); }
   void OnChange(Session& session) override { screens_.at(&session)->StopHelperIfDone(); }
 

@@ -40,6 +40,8 @@ class Call : public std::enable_shared_from_this<Call> {
   ~Call();
 
   const wire::Request& request() const { return request_->get(); }
+  // For a handler that fills in what the client left to the daemon.
+  wire::Request& mutable_request() { return request_->get(); }
   const Credentials& caller() const { return *caller_; }
   Share& share() const { return share_; }
 

@@ -18,7 +18,7 @@ class ParsedRequest {
   // Null if `frame` is not a request.
   static std::unique_ptr<ParsedRequest> Parse(std::string_view frame, Allowance& memory);
 
-  const wire::Request& get() const { return *request_; }
+  wire::Request& get() const { return *request_; }
   // Set if there was no room for it. Only its id is kept then.
   const absl::Status& refusal() const { return refusal_; }
   // Whether destroying it would take too long for a turn of the loop.

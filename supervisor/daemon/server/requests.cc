@@ -9,6 +9,7 @@
 #include "supervisor/daemon/server/peer.h"
 #include "supervisor/daemon/session/describe.h"
 #include "supervisor/daemon/session/validate.h"
+#include "supervisor/daemon/storage/stored_names.h"
 
 namespace ptyd {
 namespace {
@@ -17,6 +18,13 @@ enum class Subject : uint8_t {
   kCaller,      // no session that exists already
   kAnySession,  // all sessions in the request's scope, or their records
   kOneSession,  // the session that the request names
+  kOneSandbox,  // the keeper of the sandbox that it names
+};
+
+// Where else a request can be used.
+enum Use : uint8_t {
+  kInside = 1,     // through a sandbox's inner socket, on that sandbox's sessions
+  kOnKeepers = 2,  // on sandboxes, in place of sessions
 };
 
 struct Rule {
@@ -25,6 +33,7 @@ struct Rule {
   // What it takes to do this to another user's sessions. Unset: nobody can.
   std::optional<ForeignAction> foreign;
   void (*handler)(const RequestContext&);
+  unsigned uses = 0;
 
   bool changes_session() const {
     return foreign != ForeignAction::kList && foreign != ForeignAction::kRead;
@@ -37,41 +46,57 @@ using enum ForeignAction;
 
 // clang-format off
 constexpr std::array kRules = std::to_array<Rule>({
-    {R::kHello,           kCaller,     {},      HandleHello},
-    {R::kCheck,           kCaller,     {},      HandleCheck},
-    {R::kSpawn,           kCaller,     {},      HandleSpawn},
-    {R::kExplain,         kCaller,     {},      HandleExplain},
-    {R::kAck,             kCaller,     {},      HandleAck},
-    {R::kCancel,          kCaller,     {},      HandleCancel},
-    {R::kHoldLease,       kCaller,     {},      HandleHoldLease},
-    {R::kList,            kAnySession, kList,   HandleList},
-    {R::kWatchList,       kAnySession, kList,   HandleWatchList},
+    {R::kHello,           kCaller,     {},      HandleHello,     kInside},
+    {R::kCheck,           kCaller,     {},      HandleCheck,     kInside},
+    {R::kSpawn,           kCaller,     {},      HandleSpawn,     kInside},
+    {R::kExplain,         kCaller,     {},      HandleExplain,   kInside},
+    {R::kAck,             kCaller,     {},      HandleAck,       kInside},
+    {R::kCancel,          kCaller,     {},      HandleCancel,    kInside},
+    {R::kHoldLease,       kCaller,     {},      HandleHoldLease, kInside},
+    {R::kList,            kAnySession, kList,   HandleList,      kInside | kOnKeepers},
+    {R::kWatchList,       kAnySession, kList,   HandleWatchList, kInside | kOnKeepers},
     {R::kHistory,         kAnySession, kList,   HandleHistory},
     {R::kExportRecording, kAnySession, kRead,   HandleExport},
-    {R::kStatus,          kOneSession, kList,   HandleStatus},
-    {R::kRead,            kOneSession, kRead,   HandleRead},
-    {R::kWatch,           kOneSession, kRead,   HandleWatch},
-    {R::kScreen,          kOneSession, kRead,   HandleScreen},
-    {R::kWrite,           kOneSession, kType,   HandleWrite},
-    {R::kResize,          kOneSession, kManage, HandleResize},
-    {R::kSignal,          kOneSession, kManage, HandleSignal},
-    {R::kStop,            kOneSession, kManage, HandleStop},
-    {R::kRemove,          kOneSession, kManage, HandleRemove},
-    {R::kUpdate,          kOneSession, kManage, HandleUpdate},
-    {R::kDropLease,       kOneSession, {},      HandleDropLease},
+    {R::kStatus,          kOneSession, kList,   HandleStatus,    kInside | kOnKeepers},
+    {R::kRead,            kOneSession, kRead,   HandleRead,      kInside | kOnKeepers},
+    {R::kWatch,           kOneSession, kRead,   HandleWatch,     kInside | kOnKeepers},
+    {R::kScreen,          kOneSession, kRead,   HandleScreen,    kInside},
+    {R::kWrite,           kOneSession, kType,   HandleWrite,     kInside},
+    {R::kResize,          kOneSession, kManage, HandleResize,    kInside},
+    {R::kSignal,          kOneSession, kManage, HandleSignal,    kInside},
+    {R::kStop,            kOneSession, kManage, HandleStop,      kInside},
+    {R::kRemove,          kOneSession, kManage, HandleRemove,    kInside | kOnKeepers},
+    {R::kUpdate,          kOneSession, kManage, HandleUpdate,    kInside},
+    {R::kDropLease,       kOneSession, {},      HandleDropLease, kInside},
+    {R::kAskSandbox,      kOneSandbox, kRead,   HandleAskSandbox, kInside | kOnKeepers},
 });
 // clang-format on
 
+// The caller's own sessions, of the kind that the request is about.
+Scope OwnScope(const Rule& rule, const Call& call) {
+  const wire::Request& request = call.request();
+  Scope scope{call.caller().uid, request.owner(), Scope::kCommands, call.caller().sandbox_id};
+  if ((rule.uses & kOnKeepers) != 0 && IsSessionId(request.session())) scope.kinds = Scope::kBoth;
+  if (request.sandboxes() || rule.subject == kOneSandbox) scope.kinds = Scope::kKeepers;
+  return scope;
+}
+
+absl::StatusOr<Session*> FindSubject(const Rule& rule, const Call& call, const Scope& scope) {
+  PTYD_ASSIGN_OR_RETURN(Session* const session,
+                        call.peer().services().registry.Find(scope, call.request().session()));
+  if (!rule.changes_session()) return session;
+  if (call.peer().IsReadOnly(*session)) {
+    return MakeError(wire::Error::DENIED, "this connection joined the session read-only");
+  }
+  if (session->id() == scope.sandbox_id) return NotFromInside();
+  return session;
+}
+
 void Serve(const Rule& rule, const std::shared_ptr<Call>& call, const Scope& scope, Rights rights) {
   RequestContext context{call, call->request(), call->peer().services(), scope, rights};
-  if (rule.subject == kOneSession) {
-    const absl::StatusOr<Session*> found =
-        context.services.registry.Find(scope, call->request().session());
+  if (rule.subject == kOneSession || rule.subject == kOneSandbox) {
+    const absl::StatusOr<Session*> found = FindSubject(rule, *call, scope);
     if (!found.ok()) return call->Finish(found.status());
-    if (rule.changes_session() && call->peer().IsReadOnly(**found)) {
-      return call->Finish(
-          MakeError(wire::Error::DENIED, "this connection joined the session read-only"));
-    }
     context.session = *found;
   }
   rule.handler(context);
@@ -100,7 +125,9 @@ void ServeForeign(const Rule& rule, const std::shared_ptr<Call>& call,
     if (!call->open()) return;
     call->peer().connection().HoldBack(false);
     if (!rights.ok()) return call->Finish(rights.status());
-    Serve(rule, call, {.owner = call->request().owner()}, *rights);
+    Scope everybodys = OwnScope(rule, *call);
+    everybodys.uid.reset();
+    Serve(rule, call, everybodys, *rights);
   });
 }
 
@@ -150,8 +177,16 @@ void Dispatch(const std::shared_ptr<Call>& call) {
   }
   if (absl::Status valid = ValidateOwner(request.owner()); !valid.ok()) return call->Finish(valid);
 
-  const Scope own{call->caller().uid, request.owner()};
-  if (rule->foreign && ReachesOtherUsers(*rule, *call, own))
+  if (request.sandboxes() && (rule->uses & kOnKeepers) == 0) {
+    return call->Finish(MakeError(wire::Error::BAD_REQUEST, "that cannot be done to a sandbox"));
+  }
+  const bool inside = !call->caller().sandbox_id.empty();
+  if (inside && ((rule->uses & kInside) == 0 || request.all_users())) {
+    return call->Finish(NotFromInside());
+  }
+
+  const Scope own = OwnScope(*rule, *call);
+  if (!inside && rule->foreign && ReachesOtherUsers(*rule, *call, own))
     return AuthorizeAndServe(*rule, *rule->foreign, call);
   Serve(*rule, call, own, Rights::All());
 }

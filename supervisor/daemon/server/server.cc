@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <functional>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -33,6 +34,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Create(Loop& loop, Shares& share
   PTYD_ASSIGN_OR_RETURN(server->watch_,
                         loop.Watch(server->listener_.get(), EPOLLIN,
                                    [self = server.get()](uint32_t) { self->Accept(); }));
+  services.sandboxes.ServeClientsWith(std::bind_front(&Server::AcceptFromSandbox, server.get()));
   return server;
 }
 
@@ -53,10 +55,21 @@ void Server::Accept() {
     return;
   }
   absl::StatusOr<Credentials> caller = PeerCredentials(socket.get());
-  absl::Status admitted = caller.ok() ? CheckRoomFor(caller->uid) : caller.status();
+  if (!caller.ok()) return SendRefusal(socket.get(), caller.status());
+  Admit(std::move(socket), *std::move(caller));
+}
+
+bool Server::AcceptFromSandbox(UniqueFd socket, Credentials caller) {
+  if (services_.draining) return false;
+  if (SetNonBlocking(socket.get()).ok()) Admit(std::move(socket), std::move(caller));
+  return true;
+}
+
+void Server::Admit(UniqueFd socket, Credentials caller) {
+  absl::Status admitted = CheckRoomFor(caller.uid);
   admitted.Update(AsLimitIfExhausted(CheckFdReserve(socket.get())));
   if (!admitted.ok()) return SendRefusal(socket.get(), admitted);
-  AddPeer(std::move(socket), *std::move(caller));
+  AddPeer(std::move(socket), std::move(caller));
 }
 
 void Server::TurnAwayForLackOfFds(int error) {

@@ -36,6 +36,8 @@ class Server {
   void Accept();
   void TurnAwayForLackOfFds(int error);
   absl::Status CheckRoomFor(uid_t uid) const;
+  bool AcceptFromSandbox(UniqueFd socket, Credentials caller);
+  void Admit(UniqueFd socket, Credentials caller);
   void AddPeer(UniqueFd socket, Credentials caller);
   void RemovePeer(std::list<std::optional<Peer>>::iterator peer, uid_t uid);
 

@@ -7,6 +7,7 @@
 #include "supervisor/daemon/session/interfaces/screens.h"
 #include "supervisor/daemon/session/leases.h"
 #include "supervisor/daemon/session/registry.h"
+#include "supervisor/daemon/session/sandbox/sandboxes.h"
 #include "supervisor/daemon/session/spawner.h"
 
 namespace ptyd {
@@ -18,6 +19,7 @@ struct Services {
   Gatekeeper& gatekeeper;
   Audit& audit;
   Registry& registry;
+  Sandboxes& sandboxes;
   Spawner& spawner;
   Leases& leases;
   Screens& screens;

@@ -36,6 +36,8 @@ void DescribeSpec(const stored::Spec& spec, wire::Session& out) {
   out.set_cwd(spec.cwd());
   out.set_started_at_us(spec.started_at_us());
   *out.mutable_limits() = spec.limits();
+  out.set_sandbox(spec.sandbox());
+  out.set_sandbox_id(spec.sandbox_id());
   out.set_recorded(spec.recording_bytes() > 0);
 }
 

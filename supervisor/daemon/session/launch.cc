@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <span>
 #include <utility>
 #include <variant>
 
@@ -59,7 +60,8 @@ absl::Status LaunchFailure(const LaunchReport& report) {
 }
 
 // Gives a socket on which the order waits. The sending end is not needed again.
-absl::StatusOr<UniqueFd> QueueLaunchOrder(std::string_view record, const Pty& pty, int reports) {
+absl::StatusOr<UniqueFd> QueueLaunchOrder(std::string_view record, const Pty& pty, int reports,
+                                          int sandbox) {
   PTYD_ASSIGN_OR_RETURN(const UniqueFd record_fd, SealedMemfd(record));
   PTYD_ASSIGN_OR_RETURN(const UniqueFd terminal, pty.OpenSlave());
   PTYD_ASSIGN_OR_RETURN(SocketPair input, MakeSocketPair(SOCK_SEQPACKET));
@@ -67,20 +69,22 @@ absl::StatusOr<UniqueFd> QueueLaunchOrder(std::string_view record, const Pty& pt
   fds[kRecordFd] = record_fd.get();
   fds[kTerminalFd] = terminal.get();
   fds[kReportFd] = reports;
+  fds[kSandboxFd] = sandbox;
+  const auto given = std::span(fds).first(sandbox < 0 ? kSandboxFd : kLaunchFdCount);
   const ipc::Channel<ToLauncher, FromLauncher> channel(std::move(input.ours), ipc::Blocking::kNo);
-  if (!channel.Send(LaunchOrder{}, fds)) return ErrnoError(errno, "cannot queue the launch");
+  if (!channel.Send(LaunchOrder{}, given)) return ErrnoError(errno, "cannot queue the launch");
   return std::move(input.theirs);
 }
 
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Launch>> Launch::Prepare(Loop& loop, std::string_view record,
-                                                        const Pty& pty, Done done) {
+                                                        const Pty& pty, int sandbox, Done done) {
   PTYD_ASSIGN_OR_RETURN(SocketPair reports, MakeSocketPair(SOCK_SEQPACKET));
   std::unique_ptr<Launch> launch(new Launch(std::move(reports.ours), std::move(done)));
   if (!launch->reports_.IdentifySenders()) return ErrnoError(errno, "SO_PASSCRED");
   PTYD_ASSIGN_OR_RETURN(launch->launcher_socket_,
-                        QueueLaunchOrder(record, pty, reports.theirs.get()));
+                        QueueLaunchOrder(record, pty, reports.theirs.get(), sandbox));
   Launch* self = launch.get();
   PTYD_ASSIGN_OR_RETURN(launch->watch_,
                         loop.Watch(launch->reports_.fd(), EPOLLIN, [self](uint32_t) {

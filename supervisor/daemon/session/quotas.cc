@@ -44,13 +44,14 @@ std::vector<Session*> InEvictionOrder(std::vector<Session*> sessions) {
 }  // namespace
 
 absl::Status CheckQuotas(const Registry& registry, uid_t uid, const std::string& owner,
-                         const Quotas& quotas) {
+                         const Quotas& quotas, size_t more) {
   for (const Quota& quota : QuotasFor(uid, owner, quotas)) {
     const auto live = std::ranges::count_if(registry.Select(quota.scope), std::not_fn(IsEvictable));
-    if (static_cast<size_t>(live) >= quota.limit) {
-      return MakeError(wire::Error::LIMIT_REACHED,
-                       absl::StrCat("PTY session limit reached: the quota per ", quota.name, " is ",
-                                    quota.limit));
+    if (static_cast<size_t>(live) + more > quota.limit) {
+      return MakeError(
+          wire::Error::LIMIT_REACHED,
+          absl::StrCat("PTY session limit reached: the quota per ", quota.name, " is ", quota.limit,
+                       more > 1 ? ", and a new sandbox counts as one" : ""));
     }
   }
   return absl::OkStatus();

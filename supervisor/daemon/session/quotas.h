@@ -14,9 +14,9 @@
 // ended first going first, and never one whose lossless reader may still need its output.
 namespace ptyd {
 
-// Whether one more session fits, if all that can be evicted were.
+// Whether `more` sessions fit, if all that can be evicted were.
 absl::Status CheckQuotas(const Registry& registry, uid_t uid, const std::string& owner,
-                         const Quotas& quotas);
+                         const Quotas& quotas, size_t more = 1);
 
 // Evicts until the quotas hold again, after `added` has started.
 void EvictForQuotas(const Registry& registry, const Session& added, const Quotas& quotas);

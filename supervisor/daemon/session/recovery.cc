@@ -67,7 +67,8 @@ absl::Status AddLostSession(const SessionContext& context, Registry& registry,
 
 }  // namespace
 
-void RecoverSessions(const SessionContext& context, Registry& registry, StoredFds stored) {
+void RecoverSessions(const SessionContext& context, Registry& registry, Sandboxes& sandboxes,
+                     StoredFds stored) {
   std::vector<ParsedFileName> names;
   for (const auto& [name, fd] : stored) {
     if (std::optional<ParsedFileName> parsed = ParseFileName(name))
@@ -86,6 +87,7 @@ void RecoverSessions(const SessionContext& context, Registry& registry, StoredFd
     const absl::Status added = AddLostSession(context, registry, name);
     if (!added.ok()) LogError(absl::StrCat("cannot list ", name.id, " as lost: ", added.message()));
   }
+  sandboxes.Resume(stored);
   for (const auto& [name, fd] : stored) context.fd_store.Forget(name);
   context.backend.ReleaseStrays();
 }

@@ -17,9 +17,22 @@ absl::Status SessionNotFound(std::string_view key) {
                    absl::StrCat("PTY session not found: ", ToAbsl(key.substr(0, kMaxNameBytes))));
 }
 
+namespace {
+
+absl::Status NotFoundIn(const Scope& scope, std::string_view key) {
+  if (scope.kinds != Scope::kKeepers) return SessionNotFound(key);
+  return MakeError(wire::Error::SESSION_NOT_FOUND,
+                   absl::StrCat("sandbox not found: ", ToAbsl(key.substr(0, kMaxNameBytes))));
+}
+
+}  // namespace
+
 bool Scope::Contains(const Session& session) const {
-  return (!uid || *uid == session.spec().uid()) &&
-         (owner.empty() || owner == session.spec().owner()) && !IsForgotten(session);
+  const stored::Spec& spec = session.spec();
+  if (uid && *uid != spec.uid()) return false;
+  if (kinds == (session.is_keeper() ? kCommands : kKeepers) || IsForgotten(session)) return false;
+  if (!sandbox_id.empty() && sandbox_id != spec.sandbox_id()) return sandbox_id == spec.id();
+  return owner.empty() || owner == spec.owner();
 }
 
 template <typename Method, typename... Arguments>
@@ -58,7 +71,7 @@ absl::StatusOr<Session*> Registry::Find(const Scope& scope, const std::string& k
   } else if (scope.uid && !key.empty()) {
     return FindByName(scope, key);
   }
-  return SessionNotFound(key);
+  return NotFoundIn(scope, key);
 }
 
 // The newest of that name. A person's own session comes before those of their agents.
@@ -67,7 +80,7 @@ absl::StatusOr<Session*> Registry::FindByName(const Scope& scope, const std::str
   for (Session* session : Select(scope)) {
     if (session->spec().name() == name) by_owner[session->spec().owner()] = session;
   }
-  if (by_owner.empty()) return SessionNotFound(name);
+  if (by_owner.empty()) return NotFoundIn(scope, name);
   if (by_owner.size() == 1 || by_owner.contains("")) return by_owner.begin()->second;
   return MakeError(wire::Error::BAD_REQUEST, absl::StrCat("several owners have a session named ",
                                                           name, "; give its id or its owner"));

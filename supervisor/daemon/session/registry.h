@@ -19,10 +19,15 @@ namespace ptyd {
 
 // Which sessions exist for a request.
 struct Scope {
+  enum Kinds : uint8_t { kBoth, kCommands, kKeepers };
+
   // Unset: every user's.
   std::optional<uid_t> uid;
   // Empty: every owner's.
   std::string owner;
+  Kinds kinds = kBoth;
+  // If set, only this sandbox's sessions, and its keeper whatever the owner.
+  std::string sandbox_id;
 
   bool Contains(const Session& session) const;
 };

@@ -53,11 +53,12 @@ Session::Session(const SessionContext& context, std::unique_ptr<SessionFile> fil
           {.on_output = [this] { observers_.Notify(&SessionObserver::OnOutput, *this); },
            .on_input = [this] { observers_.Notify(&SessionObserver::OnInput, *this); }}) {}
 
-absl::Status Session::Start(const Grant& grant) {
+absl::Status Session::Start(const Grant& grant, int sandbox_socket) {
   command_memory_.Resize(encoded_argv().size() + grant.launch_record.size());
   PTYD_RETURN_IF_ERROR(io_.Start());
-  PTYD_ASSIGN_OR_RETURN(launch_, Launch::Prepare(share_, grant.launch_record, *io_.pty(),
-                                                 [this](const auto& pid) { OnLaunched(pid); }));
+  PTYD_ASSIGN_OR_RETURN(launch_,
+                        Launch::Prepare(share_, grant.launch_record, *io_.pty(), sandbox_socket,
+                                        [this](const auto& pid) { OnLaunched(pid); }));
   // Stored before the unit exists, so that no command runs whose session the next daemon lacks.
   PTYD_RETURN_IF_ERROR(context_.fd_store.Keep(MasterName(id()), io_.pty()->master()));
   if (absl::Status kept = context_.fd_store.Keep(FileName(id(), spec().uid()), file_->fd());
@@ -68,6 +69,10 @@ absl::Status Session::Start(const Grant& grant) {
   UnitSpec& unit = unit_to_start_.emplace(MakeUnitSpec());
   unit.no_new_privileges = grant.no_new_privileges;
   unit.process_limits = grant.process_limits;
+  // A sandbox of the session's own takes up to two more tasks, which are not the command's.
+  if (grant.sandboxed && !grant.keeper && unit.limits.tasks() != 0) {
+    unit.limits.set_tasks(unit.limits.tasks() + 2);
+  }
   if (!spec().recording_required()) StartUnit();
   return absl::OkStatus();
 }
@@ -233,7 +238,7 @@ void Session::OnUnitFrozen(bool frozen) {
 void Session::OnUnitEnded(const UnitEnd& end) {
   const Share::Meter meter(share_);
   if (launch_) launch_->Conclude(EndedBeforeExec(end.outcome));
-  if (!unit_was_restarted_) return Finish(end);
+  if (!unit_was_restarted_) return FinishOnceSandboxIsChecked(end);
   UnitEnd lost{.usage = end.usage, .ended_at_us = end.ended_at_us};
   lost.outcome.set_processes_escaped(end.outcome.processes_escaped());
   Finish(lost);
@@ -281,6 +286,18 @@ void Session::MarkStopping() {
   NotifyChange();
 }
 
+// The end of a sandbox kills its sessions, and we can hear of that before we hear of its cause.
+void Session::FinishOnceSandboxIsChecked(const UnitEnd& end) {
+  const bool killed =
+      end.outcome.result() == wire::Outcome::SIGNAL && end.outcome.exec_main_status() == SIGKILL;
+  if (!keeper_ || !killed) return Finish(end);
+  sandbox_check_ = keeper_->Ask(spec().uid(), "", kStopGrace, [this, end](const auto& answer) {
+    UnitEnd explained = end;
+    explained.outcome.set_sandbox_ended(ReasonOf(answer.status()) == wire::Error::SESSION_ENDED);
+    Finish(explained);
+  });
+}
+
 void Session::Finish(const UnitEnd& end) {
   hangup_.reset();
   frozen_ = false;
@@ -323,7 +340,9 @@ UnitSpec Session::MakeUnitSpec() const {
           .caller_uid = spec().uid(),
           .run_as_uid = spec().run_as_uid(),
           .limits = spec().limits(),
-          .shared_limits = spec().shared_limits()};
+          .shared_limits = spec().shared_limits(),
+          .keeper = is_keeper(),
+          .hands_over = spec().hands_over()};
 }
 
 void Session::Record(wire::Record::Kind kind) { context_.audit.Write(SessionRecord(kind, *this)); }

@@ -16,6 +16,7 @@
 #include "supervisor/daemon/session/interfaces/backend.h"
 #include "supervisor/daemon/session/interfaces/grant.h"
 #include "supervisor/daemon/session/launch.h"
+#include "supervisor/daemon/session/sandbox/keeper_channel.h"
 #include "supervisor/daemon/session/terminal/hangup.h"
 #include "supervisor/daemon/session/terminal/terminal_io.h"
 #include "supervisor/daemon/storage/fd_store.h"
@@ -66,7 +67,7 @@ class Session : public std::enable_shared_from_this<Session>, private UnitListen
   Session(const SessionContext& context, std::unique_ptr<SessionFile> file, std::optional<Pty> pty);
 
   // Exactly one of these comes first. After an error from Start, nothing is left to undo.
-  absl::Status Start(const Grant& grant);
+  absl::Status Start(const Grant& grant, int sandbox_socket);
   void Resume();
   // A command that must be recorded is held back until this, and never runs if it is an error.
   void OnRecordingBegun(const absl::Status& result);
@@ -77,6 +78,7 @@ class Session : public std::enable_shared_from_this<Session>, private UnitListen
   const stored::Spec& spec() const { return file_->spec(); }
   std::string_view encoded_argv() const { return file_->encoded_argv(); }
   const stored::Status& status() const { return file_->status(); }
+  bool is_keeper() const { return spec().has_keeper(); }
   bool exited() const { return status().state() == wire::STATE_EXITED; }
   // Its command has started, and its terminal is open.
   bool running() const { return io_.pty() != nullptr && status().pid() != 0; }
@@ -119,6 +121,9 @@ class Session : public std::enable_shared_from_this<Session>, private UnitListen
   uint32_t viewers() const { return viewers_; }
   void CountViewer(bool joined);
 
+  // For a session in a shared sandbox, so that it can find out why it was killed.
+  void SetKeeperChannel(std::shared_ptr<KeeperChannel> channel) { keeper_ = std::move(channel); }
+
   // For the Registry: takes it out of the fd store, and tells the observers.
   void Discard();
 
@@ -135,6 +140,7 @@ class Session : public std::enable_shared_from_this<Session>, private UnitListen
   void OnLaunched(const absl::StatusOr<pid_t>& pid);
   void MarkRunning(pid_t pid);
   void MarkStopping();
+  void FinishOnceSandboxIsChecked(const UnitEnd& end);
   void Finish(const UnitEnd& end);
   void ReleaseUnit();
   UnitSpec MakeUnitSpec() const;
@@ -154,6 +160,8 @@ class Session : public std::enable_shared_from_this<Session>, private UnitListen
   std::unique_ptr<Subscription> end_without_unit_;
   std::unique_ptr<Launch> launch_;
   std::unique_ptr<Hangup> hangup_;
+  std::shared_ptr<KeeperChannel> keeper_;
+  std::unique_ptr<Subscription> sandbox_check_;
   absl::Status launch_failure_;
   bool missed_its_start_ = false;
   bool unit_stopping_ = false;

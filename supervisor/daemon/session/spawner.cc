@@ -11,6 +11,7 @@
 #include "supervisor/daemon/session/validate.h"
 #include "supervisor/daemon/storage/encoded_fields.h"
 #include "supervisor/daemon/storage/stored_names.h"
+#include "supervisor/ipc/launch_messages.h"
 
 namespace ptyd {
 namespace {
@@ -40,9 +41,11 @@ absl::StatusOr<std::shared_ptr<const std::string>> ValidateAndEncodeArgv(const w
 
 }  // namespace
 
-Spawner::Spawner(const SessionContext& context, Registry& registry, Gatekeeper& gatekeeper)
+Spawner::Spawner(const SessionContext& context, Registry& registry, Sandboxes& sandboxes,
+                 Gatekeeper& gatekeeper)
     : context_(context),
       registry_(registry),
+      sandboxes_(sandboxes),
       gatekeeper_(gatekeeper),
       subscription_(registry.Observe(*this)) {}
 
@@ -66,25 +69,71 @@ void Spawner::AskGatekeeper(const Request& request,
 
   Share& share = context_.shares.Of(request.caller.uid);
   gatekeeper_.Admit(request.caller, request.spawn, [=, this, &share](absl::StatusOr<Grant> grant) {
-    share.RunInTurn([=, this, grant = std::move(grant)] {
-      done(CreateIfAdmitted(request, *encoded_argv, grant));
+    const absl::Status verdict = grant.status();
+    const auto granted = std::make_shared<const Grant>(std::move(grant).value_or(Grant()));
+    share.RunInTurn([=, this] {
+      if (Session* earlier = FindRepeat(request)) return done(earlier);
+      if (!verdict.ok()) return done(Deny(request, verdict));
+      OnGranted(request, encoded_argv, granted, done);
     });
   });
 }
 
-absl::StatusOr<Session*> Spawner::CreateIfAdmitted(const Request& request,
-                                                   std::string_view encoded_argv,
-                                                   const absl::StatusOr<Grant>& grant) {
-  if (Session* earlier = FindRepeat(request)) return earlier;
-  // The check and the session that takes the slot are one step of the loop.
-  const absl::Status admitted =
-      grant.ok() ? CheckQuotas(registry_, request.caller.uid, request.owner, grant->quotas)
-                 : grant.status();
-  if (!admitted.ok()) {
-    RecordDenial(request, admitted);
-    return AsLimitIfExhausted(admitted);
+void Spawner::OnGranted(const Request& request,
+                        const std::shared_ptr<const std::string>& encoded_argv,
+                        const std::shared_ptr<const Grant>& grant, const Done& done) {
+  if (!grant->keeper) return done(CreateWithinQuotas(request, *encoded_argv, *grant, nullptr));
+  const absl::StatusOr<Session*> keeper = FindOrStartKeeper(request, *grant);
+  if (!keeper.ok()) return done(keeper);
+  sandboxes_.WhenMade(**keeper, [=, this](const absl::StatusOr<Session*>& made) {
+    if (Session* earlier = FindRepeat(request)) return done(earlier);
+    done(made.ok() ? CreateWithinQuotas(request, *encoded_argv, *grant, *made) : made);
+  });
+}
+
+absl::StatusOr<Session*> Spawner::FindOrStartKeeper(const Request& request, const Grant& grant) {
+  const Credentials& caller = request.caller;
+  if (Session* keeper = sandboxes_.FindKeeper(caller, request.owner, request.spawn)) {
+    // Another spawn may have made it while the policy was being asked, or the policy has changed.
+    const stored::Spec& made = keeper->spec();
+    if (made.profile() == grant.profile && made.run_as_uid() == grant.run_as_uid) return keeper;
+    return MakeError(wire::Error::NAME_TAKEN,
+                     absl::StrCat("the sandbox ", made.name(), " has another profile or account"));
   }
-  const absl::StatusOr<Session*> session = Create(request, encoded_argv, *grant);
+  if (!caller.sandbox_id.empty()) return SandboxEnded();
+  PTYD_RETURN_IF_ERROR(CheckNameIsFree(request));
+  const absl::Status room = CheckQuotas(registry_, caller.uid, request.owner, grant.quotas, 2);
+  if (!room.ok()) return Deny(request, room);
+
+  wire::Spawn spawn;
+  spawn.add_argv(kKeeperProgram);
+  spawn.set_name(grant.sandbox_name);
+  spawn.set_cwd(SandboxDirectoryOf(request.spawn));
+  spawn.set_piped_output(true);
+  stored::Spec spec = MakeSpec({caller, request.owner, spawn}, *grant.keeper);
+  stored::Keeper& keeper = *spec.mutable_keeper();
+  keeper.set_idle_time_ms(static_cast<uint64_t>(grant.keeper->idle_time.count()));
+  keeper.set_gid(caller.gid);
+  keeper.mutable_groups()->Assign(caller.groups.begin(), caller.groups.end());
+  const absl::StatusOr<Session*> made =
+      Create(spawn, spec, EncodeArgv(spawn.argv()), *grant.keeper);
+  return made.ok() ? made : AsLimitIfExhausted(made.status());
+}
+
+// The check and the session that takes the slot are one step of the loop.
+absl::StatusOr<Session*> Spawner::CreateWithinQuotas(const Request& request,
+                                                     std::string_view encoded_argv,
+                                                     const Grant& grant, const Session* keeper) {
+  const absl::Status room = CheckQuotas(registry_, request.caller.uid, request.owner, grant.quotas);
+  if (!room.ok()) return Deny(request, room);
+  PTYD_RETURN_IF_ERROR(CheckNameIsFree(request));
+  stored::Spec spec = MakeSpec(request, grant);
+  if (keeper != nullptr) {
+    spec.set_sandbox(keeper->spec().name());
+    spec.set_sandbox_id(keeper->id());
+    spec.set_made_its_sandbox(request.spawn.sandbox().empty());
+  }
+  const absl::StatusOr<Session*> session = Create(request.spawn, spec, encoded_argv, grant);
   return session.ok() ? session : AsLimitIfExhausted(session.status());
 }
 
@@ -99,30 +148,42 @@ absl::Status Spawner::CheckRate(uid_t uid) {
 
 Session* Spawner::FindRepeat(const Request& request) const {
   if (request.spawn.token().empty()) return nullptr;
-  for (Session* session : registry_.Select({request.caller.uid, request.owner})) {
+  const Scope scope{request.caller.uid, request.owner, Scope::kCommands, request.caller.sandbox_id};
+  for (Session* session : registry_.Select(scope)) {
     if (session->spec().token() == request.spawn.token()) return session;
   }
   return nullptr;
 }
 
-absl::StatusOr<Session*> Spawner::Create(const Request& request, std::string_view encoded_argv,
-                                         const Grant& grant) {
+absl::Status Spawner::CheckNameIsFree(const Request& request) const {
   const std::string& name = request.spawn.name();
-  for (const Session* other : registry_.Select({request.caller.uid})) {
-    if (!name.empty() && other->spec().name() == name && other->spec().owner() == request.owner &&
-        !other->exited()) {
-      return MakeError(wire::Error::NAME_TAKEN,
-                       absl::StrCat("the name ", name, " is taken by ", other->id()));
-    }
+  if (name.empty()) return absl::OkStatus();
+  for (const Session* other : registry_.Select({request.caller.uid, "", Scope::kCommands})) {
+    const stored::Spec& spec = other->spec();
+    if (spec.name() != name || spec.owner() != request.owner || other->exited()) continue;
+    const bool visible = Scope{.sandbox_id = request.caller.sandbox_id}.Contains(*other);
+    return MakeError(wire::Error::NAME_TAKEN,
+                     absl::StrCat("the name ", name, " is taken by ",
+                                  visible ? spec.id() : "a session outside"));
   }
-  PTYD_ASSIGN_OR_RETURN(auto file,
-                        SessionFile::Create(MakeSpec(request, grant), FirstStatus(request.spawn),
-                                            grant.ring_bytes, encoded_argv));
-  PTYD_ASSIGN_OR_RETURN(Pty pty, Pty::Open(request.spawn, grant.run_as_uid));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Session*> Spawner::Create(const wire::Spawn& spawn, const stored::Spec& spec,
+                                         std::string_view encoded_argv, const Grant& grant) {
+  PTYD_ASSIGN_OR_RETURN(
+      auto file, SessionFile::Create(spec, FirstStatus(spawn), grant.ring_bytes, encoded_argv));
+  PTYD_ASSIGN_OR_RETURN(Pty pty, Pty::Open(spawn, grant.run_as_uid));
   PTYD_RETURN_IF_ERROR(CheckFdReserve(pty.slave()));
   PTYD_RETURN_IF_ERROR(pty.Resize(file->status().size()));
   auto session = std::make_unique<Session>(context_, std::move(file), std::move(pty));
-  PTYD_RETURN_IF_ERROR(session->Start(grant));
+  const absl::StatusOr<UniqueFd> sandbox = sandboxes_.Connect(*session);
+  const absl::Status started =
+      sandbox.ok() ? session->Start(grant, sandbox->get()) : sandbox.status();
+  if (!started.ok()) {
+    sandboxes_.Abandon(*session);
+    return started;
+  }
   starting_[session.get()] = grant.quotas;
   return &registry_.Add(std::move(session), /*recovered=*/false);
 }
@@ -147,11 +208,12 @@ stored::Spec Spawner::MakeSpec(const Request& request, const Grant& grant) const
   spec.set_started_at_us(UnixMicrosNow());
   spec.set_recording_bytes(grant.recording_bytes);
   spec.set_recording_required(grant.recording_required);
+  spec.set_hands_over(grant.sandboxed);
   spec.set_piped_input(request.spawn.piped_input());
   return spec;
 }
 
-void Spawner::RecordDenial(const Request& request, const absl::Status& cause) const {
+absl::Status Spawner::Deny(const Request& request, const absl::Status& cause) const {
   wire::Record record = DenialRecord(request.caller.uid, request.owner, cause);
   wire::Session& asked = *record.mutable_session();
   asked.set_name(request.spawn.name());
@@ -159,6 +221,7 @@ void Spawner::RecordDenial(const Request& request, const absl::Status& cause) co
   asked.set_cwd(request.spawn.cwd());
   CopyBriefArgv(request.spawn.argv(), asked);
   context_.audit.Write(record);
+  return AsLimitIfExhausted(cause);
 }
 
 void Spawner::OnChange(Session& session) {

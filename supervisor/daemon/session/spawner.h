@@ -12,12 +12,14 @@
 #include "supervisor/daemon/loop/token_bucket.h"
 #include "supervisor/daemon/session/interfaces/gatekeeper.h"
 #include "supervisor/daemon/session/registry.h"
+#include "supervisor/daemon/session/sandbox/sandboxes.h"
 
 namespace ptyd {
 
 // Turns a spawn request into a starting session, or refuses it and leaves nothing behind. In order,
 // it validates the request, looks for an earlier one with the same token, applies the spawn rate,
-// asks the Gatekeeper, checks the quotas, and creates the session.
+// asks the Gatekeeper, waits for the shared sandbox if there is one, checks the quotas, and creates
+// the session.
 class Spawner : private RegistryObserver {
  public:
   // The references stay valid until the callback has been called.
@@ -29,7 +31,8 @@ class Spawner : private RegistryObserver {
 
   using Done = std::function<void(absl::StatusOr<Session*>)>;
 
-  Spawner(const SessionContext& context, Registry& registry, Gatekeeper& gatekeeper);
+  Spawner(const SessionContext& context, Registry& registry, Sandboxes& sandboxes,
+          Gatekeeper& gatekeeper);
 
   // `done` is called exactly once, perhaps before this returns. For a repeated token it gets the
   // earlier session, in whatever state that is.
@@ -41,18 +44,25 @@ class Spawner : private RegistryObserver {
  private:
   void AskGatekeeper(const Request& request, const std::shared_ptr<const std::string>& encoded_argv,
                      const Done& done);
-  absl::StatusOr<Session*> CreateIfAdmitted(const Request& request, std::string_view encoded_argv,
-                                            const absl::StatusOr<Grant>& grant);
+  void OnGranted(const Request& request, const std::shared_ptr<const std::string>& encoded_argv,
+                 const std::shared_ptr<const Grant>& grant, const Done& done);
+  absl::StatusOr<Session*> FindOrStartKeeper(const Request& request, const Grant& grant);
+  // `keeper` is null outside a shared sandbox.
+  absl::StatusOr<Session*> CreateWithinQuotas(const Request& request, std::string_view encoded_argv,
+                                              const Grant& grant, const Session* keeper);
   Session* FindRepeat(const Request& request) const;
-  absl::StatusOr<Session*> Create(const Request& request, std::string_view encoded_argv,
-                                  const Grant& grant);
+  absl::Status CheckNameIsFree(const Request& request) const;
+  absl::StatusOr<Session*> Create(const wire::Spawn& spawn, const stored::Spec& spec,
+                                  std::string_view encoded_argv, const Grant& grant);
   stored::Spec MakeSpec(const Request& request, const Grant& grant) const;
-  void RecordDenial(const Request& request, const absl::Status& cause) const;
+  // Records the denial, and gives the error for the client.
+  absl::Status Deny(const Request& request, const absl::Status& cause) const;
 
   void OnChange(Session& session) override;
 
   SessionContext context_;
   Registry& registry_;
+  Sandboxes& sandboxes_;
   Gatekeeper& gatekeeper_;
   std::map<uid_t, TokenBucket> rates_;
   // Nothing is evicted for a session until its exec has worked.

@@ -49,6 +49,15 @@ absl::Status CheckName(std::string_view name) {
   return CheckLabel("the name", name, kMaxNameBytes);
 }
 
+// It goes into a variable, and people type it.
+absl::Status CheckSandboxName(std::string_view name) {
+  const auto fits = [](unsigned char c) {
+    return absl::ascii_isalnum(c) || c == '-' || c == '_' || c == '.';
+  };
+  if (std::ranges::all_of(name, fits) && !name.starts_with('-')) return CheckName(name);
+  return Malformed("a sandbox's name can have only letters, digits, dots, _ and inner -");
+}
+
 absl::Status CheckCommand(const wire::Spawn& spawn) {
   if (spawn.argv().empty() || spawn.argv(0).empty()) return Malformed("the command is empty");
   size_t total = 0;
@@ -89,6 +98,9 @@ absl::Status ValidateSpawn(const wire::Spawn& spawn) {
   PTYD_RETURN_IF_ERROR(CheckCommand(spawn));
   PTYD_RETURN_IF_ERROR(CheckDirectory(spawn.cwd()));
   PTYD_RETURN_IF_ERROR(CheckName(spawn.name()));
+  PTYD_RETURN_IF_ERROR(CheckSandboxName(spawn.sandbox()));
+  if (!spawn.sandbox_directory().empty())
+    PTYD_RETURN_IF_ERROR(CheckDirectory(spawn.sandbox_directory()));
   PTYD_RETURN_IF_ERROR(CheckLabel("the profile", spawn.profile(), kMaxNameBytes));
   PTYD_RETURN_IF_ERROR(ValidateTitle(spawn.title()));
   PTYD_RETURN_IF_ERROR(CheckLimits(spawn.limits()));

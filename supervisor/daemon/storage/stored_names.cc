@@ -27,6 +27,8 @@ std::string FileName(std::string_view id, uid_t uid) {
   return absl::StrCat(MasterName(id), "-", absl::Hex(uid));
 }
 
+std::string KeeperChannelName(std::string_view id) { return "k" + MasterName(id); }
+
 std::optional<ParsedFileName> ParseFileName(std::string_view name) {
   if (name.size() <= kIdDigits + 1) return std::nullopt;
   ParsedFileName parsed{.id = SessionIdFor(name)};

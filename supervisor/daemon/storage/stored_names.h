@@ -18,6 +18,8 @@ bool IsSessionId(std::string_view text);
 std::string MasterName(std::string_view id);
 // "3fa85f64-3e8". The uid says whom to tell if the file cannot be read.
 std::string FileName(std::string_view id, uid_t uid);
+// "k3fa85f64".
+std::string KeeperChannelName(std::string_view id);
 
 struct ParsedFileName {
   std::string id;

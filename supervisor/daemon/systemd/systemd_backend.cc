@@ -15,6 +15,7 @@
 #include "supervisor/daemon/systemd/dbus/sdbus_compat.h"
 #include "supervisor/daemon/systemd/units/service.h"
 #include "supervisor/daemon/systemd/units/start_queue.h"
+#include "supervisor/ipc/launch_messages.h"
 
 namespace ptyd {
 namespace {
@@ -57,7 +58,8 @@ class ManagerBackend : public SystemdBackend {
   ManagerBackend(Loop& loop, wire::Mode mode)
       : loop_(loop),
         mode_(mode),
-        settings_{ProgramPath("ptyd-launch"), mode == wire::MODE_SYSTEM} {}
+        settings_{ProgramPath(kLauncherProgram), ProgramPath(kKeeperProgram),
+                  mode == wire::MODE_SYSTEM} {}
 
   absl::Status Connect() {
     PTYD_ASSIGN_OR_RETURN(
@@ -86,7 +88,8 @@ class ManagerBackend : public SystemdBackend {
   size_t fd_store_capacity() const override { return fd_store_capacity_; }
 
   std::set<std::string> features() const override {
-    std::set<std::string> given = {feature::kUnits, feature::kHistory, feature::kSandbox};
+    std::set<std::string> given = {feature::kUnits, feature::kHistory, feature::kSandbox,
+                                   feature::kSharedSandboxes};
     if (fd_store_capacity_ > 0) given.insert(feature::kSurvival);
     if (mode_ == wire::MODE_SYSTEM) given.insert(feature::kRootPolicy);
     given.merge(cgroups_->LimitFeatures());

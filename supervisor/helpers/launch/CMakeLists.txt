@@ -2,10 +2,13 @@
 add_library(ptyd_launch_release_0_1 STATIC release_0_1.cc)
 target_link_libraries(ptyd_launch_release_0_1 PUBLIC ptyd_ipc)
 
+# What ptyd-keeper shares, since it is started in the same way.
+add_library(ptyd_launch_steps STATIC inherit.cc order.cc report.cc)
+target_link_libraries(ptyd_launch_steps PUBLIC ptyd_ipc PRIVATE ptyd_launch_release_0_1)
+
 add_executable(ptyd-launch
-  file_view.cc file_view_plan.cc inherit.cc landlock.cc main.cc program.cc report.cc sandbox.cc
-  syscall_filter.cc)
-target_link_libraries(ptyd-launch PRIVATE ptyd_ipc ptyd_launch_release_0_1 PkgConfig::seccomp)
+  hand_over.cc landlock.cc main.cc own_keeper.cc program.cc sandbox.cc syscall_filter.cc)
+target_link_libraries(ptyd-launch PRIVATE ptyd_launch_steps ptyd_subprocess PkgConfig::seccomp)
 # It runs before every command, and loading libstdc++ would take longer than all else that it does.
 target_link_options(ptyd-launch PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections)
 install(TARGETS ptyd-launch DESTINATION ${PTYD_LIBEXECDIR} OPTIONAL)

@@ -6,7 +6,7 @@
 // privilege: whatever had to be raised, the service manager has raised already.
 namespace ptyd {
 
-// Must come before the sandbox, whose /proc is read-only.
+// Must come before the sandbox, whose /proc can be read-only.
 void AdoptLoginUid(const Inheritance& inheritance);
 
 // Must come last. Afterwards there may be no room for one more file or allocation.

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <linux/landlock.h>
+#include <sched.h>
 #include <sys/syscall.h>
 
 #include <cstdint>
@@ -25,7 +26,9 @@ struct RulesetAttributes {
 };
 
 void AllowBelow(int ruleset, const std::string& path, uint64_t access) {
-  const UniqueFd place(RequireForSandbox(open(path.c_str(), O_PATH | O_CLOEXEC), "open", path));
+  const UniqueFd place(open(path.c_str(), O_PATH | O_CLOEXEC));
+  // Each such path is a mount point, but one can lie below a directory that has since been closed.
+  if (!place) return;
   const landlock_path_beneath_attr rule{.allowed_access = access, .parent_fd = place.get()};
   RequireForSandbox(syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0),
                     "add a Landlock rule for", path);
@@ -33,13 +36,19 @@ void AllowBelow(int ruleset, const std::string& path, uint64_t access) {
 
 }  // namespace
 
-void EnterLandlockDomain(const std::vector<std::string>& socket_paths) {
+void EnterLandlockDomain(int namespaces, const std::vector<std::string>& socket_paths) {
   const long abi = LandlockAbi();
-  if (abi < kAbiWithScopes) FailLaunch(LaunchReport::kCannotConfine, 0, kLandlockIsTooOld);
+  const bool sees_processes = (namespaces & CLONE_NEWPID) == 0;
+  const bool has_network = (namespaces & CLONE_NEWNET) == 0;
+  if (abi < kAbiWithScopes && (sees_processes || has_network)) {
+    FailLaunch(LaunchReport::kCannotConfine, 0,
+               has_network ? kLandlockIsTooOldForNetwork : kLandlockIsTooOldForSignals);
+  }
   const bool named_sockets = abi >= kAbiWithNamedSockets;
+  if (!named_sockets && !sees_processes && !has_network) return;
   const RulesetAttributes attributes{
       .handled_access_fs = named_sockets ? kAccessNamedSockets | LANDLOCK_ACCESS_FS_REFER : 0,
-      .scoped = kScopeAbstractSockets | kScopeSignals};
+      .scoped = (has_network ? kScopeAbstractSockets : 0) | (sees_processes ? kScopeSignals : 0)};
   const UniqueFd ruleset(RequireForSandbox(
       syscall(SYS_landlock_create_ruleset, &attributes, sizeof attributes, 0), "use Landlock"));
   if (named_sockets) {

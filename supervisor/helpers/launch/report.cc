@@ -38,6 +38,11 @@ void ReportTo(UniqueFd socket, DaemonRelease release) {
 
 void ReportExecuting() { SendReport({.kind = LaunchReport::kExecuting}); }
 
+void ReportReady() {
+  ReportExecuting();
+  reports.reset();
+}
+
 void EndTrial() {
   SendReport({.kind = LaunchReport::kCommandNotFound, .what = "a trial runs no command"});
   _exit(0);

@@ -8,7 +8,7 @@
 #include "supervisor/ipc/launch_messages.h"
 #include "supervisor/ipc/launch_record.h"
 
-// How ptyd-launch ends. It undoes nothing, so a step that fails reports and exits on the spot.
+// How a launch ends. Nothing is undone, so a step that fails reports and exits on the spot.
 namespace ptyd {
 
 // Whose formats the daemon that ordered this launch uses.
@@ -17,6 +17,8 @@ enum class DaemonRelease : uint8_t { kPresent, k0_1 };
 // `socket` stays open until the exec.
 void ReportTo(UniqueFd socket, DaemonRelease release);
 void ReportExecuting();
+// For a keeper, which makes no exec: reports the same, and closes the socket.
+void ReportReady();
 
 // A trial that gets this far is answered "command not found". Like any launch that ends before its
 // exec, it then leaves no session and no history, and evicts nothing.

@@ -3,58 +3,66 @@
 #include <fcntl.h>
 #include <linux/capability.h>
 #include <linux/securebits.h>
-#include <net/if.h>
 #include <sched.h>
-#include <sys/ioctl.h>
+#include <sys/mount.h>
 #include <sys/prctl.h>
-#include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/sysmacros.h>
 
 #include <array>
+#include <optional>
+#include <utility>
+#include <vector>
 
 #include "base/unique_fd.h"
-#include "supervisor/helpers/launch/file_view.h"
+#include "supervisor/helpers/launch/hand_over.h"
 #include "supervisor/helpers/launch/landlock.h"
+#include "supervisor/helpers/launch/own_keeper.h"
 #include "supervisor/helpers/launch/report.h"
 #include "supervisor/helpers/launch/syscall_filter.h"
+#include "supervisor/ipc/keeper_messages.h"
 
 namespace ptyd {
 namespace {
 
-void WriteProcFile(const char* path, std::string_view text) {
-  const UniqueFd file(RequireForSandbox(open(path, O_WRONLY | O_CLOEXEC), "open", path));
-  RequireForSandbox(write(file.get(), text.data(), text.size()), "write", path);
+keeper::Welcome AwaitWelcome(UniqueFd socket, UniqueFd& init) {
+  const ipc::PacketSocket channel(std::move(socket), ipc::Blocking::kYes);
+  keeper::MessageBuffer buffer;
+  auto welcome = ipc::DecodePacket<keeper::Welcome>(channel.ReceivePacket(buffer, {&init, 1}));
+  if (welcome.status != ipc::Arrival::kMessage || !init) {
+    FailLaunch(LaunchReport::kCannotConfine, 0, "the sandbox has ended");
+  }
+  return std::move(welcome.message);
 }
 
-std::string MapToItself(unsigned id) {
-  return std::to_string(id) + " " + std::to_string(id) + " 1";
+// Standard input itself cannot be cloned: it was opened in another mount namespace.
+UniqueFd CloneOwnTerminal() {
+  struct stat ours {};
+  struct stat found {};
+  RequireForSandbox(fstat(STDIN_FILENO, &ours), "examine the terminal");
+  const std::string path = "/dev/pts/" + std::to_string(minor(ours.st_rdev));
+  UniqueFd tree(open_tree(AT_FDCWD, path.c_str(), OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC));
+  if (fstat(tree.get(), &found) < 0 || found.st_dev != ours.st_dev || found.st_ino != ours.st_ino) {
+    FailLaunch(LaunchReport::kCannotConfine, 0, "the sandbox cannot find its terminal in /dev/pts");
+  }
+  return tree;
 }
 
-// The user namespace is also what closes /proc/PID/root and ptrace on the user's other processes.
-// The network namespace is made here because systemd skips PrivateNetwork= where it cannot apply
-// it.
-void EnterNamespaces(bool network) {
-  const std::string uid_map = MapToItself(getuid());
-  const std::string gid_map = MapToItself(getgid());
-  RequireForSandbox(unshare(CLONE_NEWUSER), "make a user namespace (are they turned off?)");
-  WriteProcFile("/proc/self/setgroups", "deny");
-  WriteProcFile("/proc/self/uid_map", uid_map);
-  WriteProcFile("/proc/self/gid_map", gid_map);
-  RequireForSandbox(unshare(CLONE_NEWNS | CLONE_NEWIPC), "make mount and IPC namespaces");
-  if (!network) RequireForSandbox(unshare(CLONE_NEWNET), "make a network namespace");
+// The sandbox's /dev/pts does not hold our terminal, so that gets a name where ttyname(3) looks.
+// For this, each session has its own copy of the sandbox's mounts.
+void EnterNamespaces(int init, int namespaces) {
+  RequireForSandbox(setns(init, CLONE_NEWUSER), "be joined");
+  RequireForSandbox(unshare(CLONE_NEWNS), "make a mount namespace");
+  const UniqueFd terminal = CloneOwnTerminal();
+  RequireForSandbox(setns(init, namespaces & ~CLONE_NEWUSER), "be joined");
+  RequireForSandbox(unshare(CLONE_NEWNS), "make a mount namespace");
+  RequireForSandbox(
+      move_mount(terminal.get(), "", AT_FDCWD, "/dev/console", MOVE_MOUNT_F_EMPTY_PATH), "mount",
+      "/dev/console");
 }
 
-// So that a test suite can reach a server that it started itself.
-void BringUpLoopback() {
-  const UniqueFd any(RequireForSandbox(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0), "open lo"));
-  ifreq request{};
-  std::string_view("lo").copy(request.ifr_name, IFNAMSIZ);
-  request.ifr_flags = IFF_UP;
-  RequireForSandbox(ioctl(any.get(), SIOCSIFFLAGS, &request), "bring up lo");
-}
-
-void DropPrivileges() {
-  RequireForSandbox(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "forbid new privileges");
+void DropCapabilities() {
   // Without this, a command that root runs would get its capabilities back at the exec.
   RequireForSandbox(prctl(PR_SET_SECUREBITS, SECBIT_NOROOT | SECBIT_NOROOT_LOCKED, 0, 0, 0),
                     "make root ordinary");
@@ -66,18 +74,38 @@ void DropPrivileges() {
   RequireForSandbox(syscall(SYS_capset, &header, none.data()), "drop capabilities");
 }
 
+void ChangeVariables(const std::vector<std::string>& changes, std::vector<std::string>& env) {
+  for (const std::string& change : changes) {
+    const std::string prefix = change.substr(0, change.find('=')) + "=";
+    std::erase_if(env, [&](const std::string& variable) { return variable.starts_with(prefix); });
+    if (change.starts_with(prefix)) env.push_back(change);
+  }
+}
+
+// Gives the welcome, and leaves no descriptor open that leads outside.
+keeper::Welcome MoveInside(ReceivedOrder& order, const std::string& directory) {
+  const LaunchRecord& record = order.record;
+  const bool shared = !record.sandbox_name.empty();
+  UniqueFd init;
+  keeper::Welcome welcome = AwaitWelcome(
+      shared ? std::move(order.fds[kSandboxFd]) : RunOwnKeeper(record, directory), init);
+  std::optional<HandOver> hand_over;
+  if (record.may_hand_over) hand_over.emplace(std::move(order.first_output));
+  EnterNamespaces(init.get(), welcome.namespaces);
+  if (hand_over) hand_over->ContinueInChild(shared ? welcome.init : 0);
+  return welcome;
+}
+
 }  // namespace
 
-void EnterSandbox(const LaunchRules& rules, const std::string& directory) {
-  if (!rules.sandbox) return;
-  // Planned first: inside the user namespace, root's files no longer look like root's.
-  const FileView view = PlanFileView(rules, directory);
-  EnterNamespaces(rules.sandbox->network);
-  if (!rules.sandbox->network) BringUpLoopback();
-  EnterFileView(view);
-  DropPrivileges();
-  if (rules.sandbox->landlock) EnterLandlockDomain(view.writable);
+void JoinSandbox(ReceivedOrder& order, const std::string& directory) {
+  const keeper::Welcome welcome = MoveInside(order, directory);
+  RequireForSandbox(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "forbid new privileges");
+  if (welcome.landlock) EnterLandlockDomain(welcome.namespaces, welcome.socket_paths);
   LoadSyscallFilter();
+  // Last: until now, the capabilities have kept the sandbox's other processes from tracing us.
+  DropCapabilities();
+  ChangeVariables(welcome.variables, order.record.env);
 }
 
 }  // namespace ptyd

@@ -14,6 +14,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -33,7 +34,9 @@
 #include "base/unique_fd.h"
 #include "proto/limits.h"
 #include "supervisor/helpers/reaper/release_0_1.h"
+#include "supervisor/helpers/reaper/sandbox_orphans.h"
 #include "supervisor/ipc/channel.h"
+#include "supervisor/ipc/launch_messages.h"
 #include "supervisor/ipc/process_tree.h"
 #include "supervisor/ipc/reaper_messages.h"
 
@@ -92,9 +95,6 @@ Signalled SignalEach(const std::vector<pid_t>& pids, int signal) {
   return tally;
 }
 
-// The list is taken first, so that what a handler of `signal` starts is spared.
-Signalled SignalDescendants(int signal) { return SignalEach(DescendantsOf(getpid()), signal); }
-
 // Waits for every child that has ended, and tells `on_end`. Returns whether any child is left.
 template <typename Callback>
 bool ReapChildren(Callback on_end) {
@@ -115,17 +115,22 @@ uint64_t ChildrensCpuMicros() {
 }
 
 // Running, until the main process exits, the deadline passes or a stop is asked for. Then stopping:
-// TERM at once, and KILL from kStopGrace on, until no process is left.
+// TERM at once, and KILL once the grace is over, until no process is left.
 class Reaper {
  public:
-  Reaper(DaemonChannel& daemon, pid_t main_pid, UniqueFd signals, std::chrono::milliseconds timeout)
-      : daemon_(daemon), main_pid_(main_pid), signals_(std::move(signals)) {
-    if (timeout.count() > 0) alarm_ = MonotonicNow() + timeout;
+  Reaper(DaemonChannel& daemon, const Start& start, pid_t launcher, UniqueFd signals,
+         UniqueFd notices)
+      : daemon_(daemon),
+        grace_(start.stop_grace_ms),
+        main_pid_(launcher),
+        signals_(std::move(signals)),
+        notices_(std::move(notices), ipc::Blocking::kNo) {
+    if (start.timeout_ms > 0) alarm_ = MonotonicNow() + std::chrono::milliseconds(start.timeout_ms);
   }
 
   // Returns when no process is left. An exit is noticed before a stop that came at the same time.
   void Run() {
-    while (Reap()) {
+    while (Reap() || !orphans_.List().empty()) {
       if (main_pid_ == 0) BeginStop(Ended::kOwnExit);
       if (stop_wanted_) BeginStop(Ended::kStop);
       if (alarm_ && MonotonicNow() >= *alarm_) OnAlarm();
@@ -145,19 +150,26 @@ class Reaper {
     });
   }
 
+  // The list is taken first, so that what a handler of `signal` starts is spared.
+  Signalled SignalAll(int signal) const {
+    std::vector<pid_t> pids = DescendantsOf(getpid());
+    for (const pid_t orphan : orphans_.List()) pids.push_back(orphan);
+    return SignalEach(pids, signal);
+  }
+
   void BeginStop(Ended::Cause cause) {
     if (std::exchange(stopping_, true)) return;
     end_.cause = cause;
-    alarm_ = MonotonicNow() + kStopGrace;
-    SignalDescendants(SIGTERM);
+    alarm_ = MonotonicNow() + grace_;
+    SignalAll(SIGTERM);
     // A suspended job must run to act on TERM.
-    SignalDescendants(SIGCONT);
+    SignalAll(SIGCONT);
     daemon_.Send(Stopping{});
   }
 
   void OnAlarm() {
     if (stopping_) {
-      SignalDescendants(SIGKILL);
+      SignalAll(SIGKILL);
       alarm_ = MonotonicNow() + kKillInterval;
     } else {
       BeginStop(Ended::kDeadline);
@@ -166,12 +178,29 @@ class Reaper {
 
   void AwaitEvent() {
     const Duration left = alarm_ ? *alarm_ - MonotonicNow() : kLongestPoll;
+    // No signal tells of the end of an orphan in a sandbox.
+    const Duration longest = stopping_ ? Duration(kKillInterval) : kLongestPoll;
     const auto wait = std::chrono::ceil<std::chrono::milliseconds>(
-        std::clamp<Duration>(left, Duration::zero(), kLongestPoll));
-    std::array<pollfd, 2> fds = {{{signals_.get(), POLLIN}, {orders_, POLLIN}}};
+        std::clamp<Duration>(left, Duration::zero(), longest));
+    std::array<pollfd, 3> fds = {
+        {{signals_.get(), POLLIN}, {orders_, POLLIN}, {notices_fd_, POLLIN}}};
     poll(fds.data(), fds.size(), static_cast<int>(wait.count()));
     if (fds[0].revents != 0) TakeSignal();
     if (fds[1].revents != 0) TakeOrder();
+    if (fds[2].revents != 0) TakeNotice();
+  }
+
+  // Only the launcher has this socket. A barrier's descriptor is closed by not being taken.
+  void TakeNotice() {
+    std::array<char, kMaxHandOverBytes + 1> text{};
+    const auto packet = notices_.ReceivePacket(std::span(text).first(kMaxHandOverBytes));
+    if (packet.status == ipc::Arrival::kClosed) notices_fd_ = -1;
+    pid_t command = 0;
+    pid_t shared_init = 0;
+    // NOLINTNEXTLINE(cert-err34-c): the launcher wrote the numbers with the same format.
+    if (std::sscanf(text.data(), kHandOverFormat, &command, &shared_init) != 2) return;
+    if (main_pid_ != 0) main_pid_ = command;
+    if (shared_init != 0) orphans_ = SandboxOrphans(shared_init, command);
   }
 
   void TakeSignal() {
@@ -192,16 +221,20 @@ class Reaper {
   }
 
   Signalled Deliver(const Signal& signal) const {
-    if (signal.all_processes) return SignalDescendants(signal.number);
+    if (signal.all_processes) return SignalAll(signal.number);
     return main_pid_ == 0 ? Signalled{} : SignalEach({main_pid_}, signal.number);
   }
 
   DaemonChannel& daemon_;
+  std::chrono::milliseconds grace_;
   // 0 once it has been waited for.
   pid_t main_pid_;
   UniqueFd signals_;
-  // -1, which poll ignores, once the daemon is gone.
+  ipc::PacketSocket notices_;
+  SandboxOrphans orphans_;
+  // Each is -1, which poll ignores, once its other end is gone.
   int orders_ = daemon_.fd();
+  int notices_fd_ = notices_.fd();
   // The deadline, and once stopping the next KILL.
   std::optional<TimePoint> alarm_;
   bool stop_wanted_ = false;
@@ -221,12 +254,16 @@ int Supervise(DaemonChannel& daemon, const Start& start, const sigset_t& blocked
   UniqueFd signals(signalfd(-1, &blocked, SFD_CLOEXEC | SFD_NONBLOCK));
   if (!signals || prctl(PR_SET_CHILD_SUBREAPER, 1) < 0) return FailToStart(daemon, errno);
   if (!RestoreFdLimit(start.fd_limit)) return FailToStart(daemon, errno);
-  const Subprocess command =
-      StartSubprocess({.argv = {start.launcher}, .input = SubprocessOptions::kSameAsParent});
-  if (command.error != 0) return FailToStart(daemon, command.error);
+  std::array<int, 2> notices{};
+  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, notices.data()) < 0) {
+    return FailToStart(daemon, errno);
+  }
+  const Subprocess launcher = StartSubprocess(
+      {.argv = {start.launcher}, .input = SubprocessOptions::kSameAsParent, .output = notices[1]});
+  if (launcher.error != 0) return FailToStart(daemon, launcher.error);
   close(STDIN_FILENO);
-  Reaper(daemon, command.pid, std::move(signals), std::chrono::milliseconds(start.timeout_ms))
-      .Run();
+  close(notices[1]);
+  Reaper(daemon, start, launcher.pid, std::move(signals), UniqueFd(notices[0])).Run();
   return EXIT_SUCCESS;
 }
 
@@ -235,7 +272,7 @@ int Guard(pid_t reaper) {
   close(STDIN_FILENO);
   waitpid(reaper, nullptr, 0);
   while (ReapChildren([](const siginfo_t&) {})) {
-    SignalDescendants(SIGKILL);
+    SignalEach(DescendantsOf(getpid()), SIGKILL);
     poll(nullptr, 0, static_cast<int>(kKillInterval.count()));
   }
   return EXIT_SUCCESS;

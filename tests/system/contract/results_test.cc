@@ -37,8 +37,9 @@ const std::vector<ResultRow>& ResultRows() {
   return rows;
 }
 
-std::string StartRow(Driver& client, const ResultRow& row) {
+std::string StartRow(Driver& client, const ResultRow& row, const wire::Spawn& options) {
   wire::Request request = ScriptRequest(row.script);
+  request.mutable_spawn()->MergeFrom(options);
   // A deadline that is not reached must not colour the result.
   request.mutable_spawn()->mutable_limits()->set_timeout_ms(
       row.end == ResultRow::kDeadline ? 2000 : 600'000);
@@ -51,14 +52,25 @@ std::string StartRow(Driver& client, const ResultRow& row) {
 }
 
 // The rows run side by side, since several take two seconds.
-TEST_P(Contract, EveryWayToEndGetsItsTrueResult) {
+TEST_P(Contract, EveryWayToEndGetsItsTrueResultInAndOutOfSandboxes) {
+  const TempDir work(user());
+  wire::Spawn own_sandbox;
+  own_sandbox.set_profile("sandbox");
+  own_sandbox.set_cwd(work.path());
+  wire::Spawn shared_sandbox = own_sandbox;
+  shared_sandbox.set_sandbox("shared");
   std::vector<std::pair<ResultRow, std::string>> started;
-  for (const ResultRow& row : ResultRows()) started.emplace_back(row, StartRow(client(), row));
+  for (const wire::Spawn& options : {wire::Spawn(), own_sandbox, shared_sandbox}) {
+    for (const ResultRow& row : ResultRows())
+      started.emplace_back(row, StartRow(client(), row, options));
+  }
   for (const auto& [row, id] : started) {
     const wire::Session session = client().AwaitEnd(id);
-    EXPECT_EQ(Ending(session), row.ending) << row.script;
-    EXPECT_EQ(session.has_stopper(), row.end == ResultRow::kStop) << row.script;
-    EXPECT_FALSE(IsAlive(session.pid())) << row.script;
+    SCOPED_TRACE(row.script + " under " + session.profile() + " " + session.sandbox());
+    EXPECT_EQ(Ending(session), row.ending);
+    EXPECT_EQ(session.has_stopper(), row.end == ResultRow::kStop);
+    EXPECT_FALSE(session.outcome().sandbox_ended());
+    EXPECT_FALSE(IsAlive(session.pid()));
   }
 }
 

@@ -2,7 +2,7 @@
 // through scripts/vm-test.
 
 #include "absl/strings/str_cat.h"
-#include "tests/system/policy/fixture.h"
+#include "tests/system/sandbox/fixture.h"
 
 namespace ptyd::test {
 namespace {
@@ -92,21 +92,28 @@ TEST_F(LimitsTest, WhatWasRaisedForACallerOrAnAccountReachesTheCommand) {
   EXPECT_EQ(show("--profile lent"), "1024\n0\nunlimited\n-2");
 }
 
-// Debian 12's kernel is too old for Landlock's scopes, and Debian 13's is not.
-TEST_F(LimitsTest, TheSandboxIsWholeOrRefusedUnlessTheProfileSettlesForLess) {
+TEST_F(LimitsTest, ASandboxOfItsOwnLeavesACommandItsTasks) {
   const TempDir work;
-  const std::string outsider = StatusOf(Spawn("exec sleep 600"))["pid"].Dump();
-  const Args run = {
-      "run",       "--profile", "sandbox", "--cwd",
-      work.path(), "sh",        "-c",      "kill -CONT " + outsider + " && ! touch ~/escape"};
-  const Finished whole = Ptyctl(run);
-  EXPECT_TRUE(Contains(whole.err, "sandbox.landlock = false") ||
-              Contains(whole.out, "not permitted"))
-      << whole;
-  UsePolicy("[profiles.sandbox]\nallow = ['*']\nsandbox.landlock = false");
-  EXPECT_EQ(Ptyctl(run).status, 0);
-  EXPECT_EQ(PtyctlOk({"run", "--profile", "sandbox", "--cwd", work.path(), "tty"}), "/dev/console");
+  EXPECT_EQ(PtyctlOk({"run", "--profile", "sandbox", "--tasks", "1", "--cwd", work.path(), "tty"}),
+            "/dev/console");
 }
+
+TEST_F(LimitsTest, AMemoryHogEndsOnlyItsOwnSessionOfASharedSandbox) {
+  UsePolicy(DefaultProfileWith("limits.memory = '32M'\nsandbox = {}"));
+  const TempDir work;
+  const Args options = {"--sandbox", "dev", "--cwd", work.path()};
+  const std::string other = Spawn("read line; df --output=size /tmp", options);
+  EXPECT_EQ(AwaitEnd(Spawn(kMemoryHog, options))["result"], "oom-kill");
+  PtyctlOk({"write", other, "\r"});
+  EXPECT_EQ(AwaitEnd(other)["result"], "success");
+  EXPECT_CONTAINS(RawOutput(other), "32768");
+}
+
+// The machine has its Debian release's own kernel, which for Debian 12 is Linux 6.1.
+INSTANTIATE_TEST_SUITE_P(, SandboxTest, testing::Values(SandboxKind{.shared = true}),
+                         testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(, SandboxModeTest, testing::Values(SandboxKind{}),
+                         testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace ptyd::test

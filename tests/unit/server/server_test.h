@@ -120,8 +120,15 @@ class ServerTest : public CoreTest, private Screens, private Recordings {
     done(SessionNotFound(key));
   }
 
-  Services services_{host_.backend,       host_.gatekeeper,   host_.audit, host_.core->registry,
-                     host_.core->spawner, host_.core->leases, *this,       *this};
+  Services services_{host_.backend,
+                     host_.gatekeeper,
+                     host_.audit,
+                     host_.core->registry,
+                     host_.core->sandboxes,
+                     host_.core->spawner,
+                     host_.core->leases,
+                     *this,
+                     *this};
   std::list<PairedClient> clients_;
 };
 

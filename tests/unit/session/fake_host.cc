@@ -29,7 +29,8 @@ void FakeGatekeeper::Authorize(const Credentials& /*caller*/, ForeignAction /*ac
 }
 
 FakeHost::Core::Core(FakeHost& host)
-    : spawner(host.context, registry, host.gatekeeper),
+    : sandboxes(host.store, registry),
+      spawner(host.context, registry, sandboxes, host.gatekeeper),
       leases(host.shares, registry),
       retention(host.loop, registry, host.gatekeeper.rules.retention) {}
 
@@ -49,7 +50,7 @@ void FakeHost::Restart() {
   core.emplace(*this);
   std::map<std::string, UniqueFd> stored;
   for (const auto& [name, fd] : store.fds) stored[name] = CopyOfFd(fd.get());
-  RecoverSessions(context, core->registry, std::move(stored));
+  RecoverSessions(context, core->registry, core->sandboxes, std::move(stored));
   loop.Run();
 }
 

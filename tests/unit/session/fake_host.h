@@ -69,6 +69,7 @@ struct FakeHost {
     explicit Core(FakeHost& host);
 
     Registry registry;
+    Sandboxes sandboxes;
     Spawner spawner;
     Leases leases;
     RetentionTimer retention;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -62,6 +63,8 @@ struct Profile {
   EnvironmentRules environment;
   // Its `home` is empty here, and is filled in for each spawn.
   LaunchRules launch;
+  // How long a named sandbox lasts while it is empty.
+  std::chrono::milliseconds sandbox_idle_time = std::chrono::hours(1);
   wire::Limits limits;
   wire::Limits shared_limits;
   Quotas quotas;

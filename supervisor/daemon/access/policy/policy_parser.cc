@@ -257,6 +257,7 @@ class PolicyParser {
       ReadSandbox(inner, *rules.sandbox);
       ReadNetworkKeys(inner, *rules.sandbox);
       ReadApprovers(inner, profile);
+      SetIfGiven(profile.sandbox_idle_time, inner.Time("idle_time", kMaxTimeout));
     });
   }
 
@@ -270,6 +271,7 @@ class PolicyParser {
   static void ReadSandbox(TomlTable& table, SandboxRules& sandbox) {
     SetIfGiven(sandbox.network, table.Flag("network"));
     SetIfGiven(sandbox.landlock, table.Flag("landlock"));
+    SetIfGiven(sandbox.sessions, table.Flag("sessions"));
     SetIfGiven(sandbox.readable, table.List("readable", CheckSharedPath));
     SetIfGiven(sandbox.writable, table.List("writable", CheckSharedPath));
     SetIfGiven(sandbox.hidden, table.List("hidden", CheckRulePath));

@@ -1,10 +1,12 @@
 #include "supervisor/daemon/access/spawn/decision.h"
 
 #include <algorithm>
+#include <memory>
 #include <span>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "base/random.h"
 #include "base/units.h"
 #include "proto/errors.h"
 #include "proto/features.h"
@@ -13,6 +15,7 @@
 #include "supervisor/daemon/access/spawn/inheritance.h"
 #include "supervisor/daemon/access/spawn/profile_choice.h"
 #include "supervisor/ipc/host_list.h"
+#include "supervisor/ipc/launch_messages.h"
 #include "supervisor/ipc/launch_rules.h"
 
 namespace ptyd {
@@ -50,6 +53,7 @@ class SpawnEvaluator {
     PTYD_RETURN_IF_ERROR(profile_->run_as.empty() ? RunAsCaller() : RunAsOtherAccount());
     for (const LimitKind& kind : LimitKinds()) PTYD_RETURN_IF_ERROR(CheckLimit(kind));
     PTYD_RETURN_IF_ERROR(SetLaunchRules());
+    PTYD_RETURN_IF_ERROR(ChooseSandbox());
     PTYD_RETURN_IF_ERROR(SetInheritance());
     SetCommand();
     NoteSettings();
@@ -57,7 +61,7 @@ class SpawnEvaluator {
   }
 
   absl::Status PredictLaunch() {
-    if (record_.trial) return absl::OkStatus();
+    if (record_.trial || record_.from_inside) return absl::OkStatus();
     const LaunchRules& rules = record_.rules;
     if (const auto refusal = CheckDirectory(rules, record_.cwd)) {
       return Refuse(wire::Error::DENIED, refusal->key, refusal->reason);
@@ -88,24 +92,51 @@ class SpawnEvaluator {
   }
 
   Grant ToGrant() const {
-    return {.profile = profile_->name,
-            .unit_prefix = profile_->unit_prefix,
-            .run_as_uid = account_.uid,
-            .run_as_gid = account_.gid,
-            .limits = Lowered(profile_->limits, spawn_.limits()),
-            .shared_limits = profile_->shared_limits,
-            .no_new_privileges = record_.rules.sandbox || inheritance_.no_new_privileges,
-            .process_limits = inheritance_.for_manager,
-            .quotas = profile_->quotas,
-            .ring_bytes = profile_->ring_bytes,
-            .recording_bytes = record_.trial ? 0 : profile_->recording_bytes,
-            .recording_required = !record_.trial && profile_->recording_required,
-            .launch_record = EncodeLaunchRecord(record_)};
+    Grant grant = CommonGrant();
+    grant.limits = Lowered(profile_->limits, spawn_.limits());
+    grant.ring_bytes = profile_->ring_bytes;
+    grant.recording_bytes = record_.trial ? 0 : profile_->recording_bytes;
+    grant.recording_required = !record_.trial && profile_->recording_required;
+    grant.launch_record = EncodeLaunchRecord(record_);
+    grant.sandboxed = record_.rules.sandbox.has_value();
+    grant.sandbox_name = record_.sandbox_name;
+    if (!grant.sandbox_name.empty()) grant.keeper = std::make_shared<const Grant>(KeepersGrant());
+    return grant;
   }
 
   const wire::Explanation& explanation() const { return explanation_; }
 
  private:
+  Grant CommonGrant() const {
+    return {.profile = profile_->name,
+            .unit_prefix = profile_->unit_prefix,
+            .run_as_uid = account_.uid,
+            .run_as_gid = account_.gid,
+            .shared_limits = profile_->shared_limits,
+            .no_new_privileges = record_.rules.sandbox || inheritance_.no_new_privileges,
+            .process_limits = inheritance_.for_manager,
+            .quotas = profile_->quotas};
+  }
+
+  // The profile's limits, but no deadline and none that the caller set for one command.
+  Grant KeepersGrant() const {
+    Grant grant = CommonGrant();
+    grant.limits = profile_->limits;
+    grant.limits.clear_timeout_ms();
+    if (!spawn_.sandbox().empty()) grant.idle_time = profile_->sandbox_idle_time;
+    const std::string& directory = SandboxDirectoryOf(spawn_);
+    grant.launch_record = EncodeLaunchRecord(
+        {.argv = {kKeeperProgram},
+         .cwd = directory,
+         .cwd_identity = directory == record_.cwd ? record_.cwd_identity : std::nullopt,
+         .profile = record_.profile,
+         .rules = record_.rules,
+         .inheritance = record_.inheritance,
+         .may_hand_over = true,
+         .sandbox_name = record_.sandbox_name});
+    return grant;
+  }
+
   void NoteRule(const std::string& rule, const std::string& text) {
     wire::Explanation::Finding& finding = *explanation_.add_findings();
     finding.set_rule(rule);
@@ -209,6 +240,9 @@ class SpawnEvaluator {
       return Refuse(wire::Error::UNSUPPORTED, "sandbox", "this ptyd cannot apply a sandbox");
     }
     SandboxRules& sandbox = *record_.rules.sandbox;
+    // Files in /tmp outlast the session whose limit they counted against.
+    sandbox.scratch_bytes = profile_->limits.memory_bytes();
+    record_.may_hand_over = true;
     // All of /run is hidden anyway.
     if (!setup_.socket_path.empty() && !IsWithin(setup_.socket_path, "/run")) {
       sandbox.hidden.push_back(setup_.socket_path);
@@ -230,6 +264,23 @@ class SpawnEvaluator {
     if (!sandbox.protected_paths.empty()) {
       Note("sandbox.protected", "read-only or flagged: " + ShortList(sandbox.protected_paths));
     }
+  }
+
+  absl::Status ChooseSandbox() {
+    if (spawn_.trial()) return absl::OkStatus();
+    const std::optional<SandboxRules>& sandbox = record_.rules.sandbox;
+    if (!sandbox && !spawn_.sandbox().empty()) {
+      return Refuse(wire::Error::DENIED, "sandbox",
+                    absl::StrCat("the profile ", profile_->name, " has no sandbox to call ",
+                                 spawn_.sandbox(), "; choose one that has, with --profile"));
+    }
+    record_.from_inside = !caller_.sandbox_id.empty();
+    record_.sandbox_name = spawn_.sandbox();
+    if (sandbox && sandbox->needs_keeper() && spawn_.sandbox().empty()) {
+      record_.sandbox_name = absl::StrCat(profile_->name, "-", RandomHex(8));
+    }
+    if (sandbox && sandbox->sessions) Note("sandbox.sessions", "ptyctl works inside");
+    return absl::OkStatus();
   }
 
   absl::Status SetInheritance() {

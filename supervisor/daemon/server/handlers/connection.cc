@@ -28,6 +28,7 @@ void HandleHello(const RequestContext& context) {
   welcome.set_mode(context.services.backend.mode());
   welcome.set_daemon_version(Version());
   welcome.set_uid(context.call->caller().uid);
+  welcome.set_sandbox_id(context.call->caller().sandbox_id);
   const std::set<std::string> given = context.services.backend.features();
   for (const char* name : feature::kAll)
     *(given.contains(name) ? welcome.add_features() : welcome.add_missing()) = name;

@@ -84,6 +84,9 @@ void AnswerWrite(Call& call, const absl::StatusOr<wire::Written>& written) {
 
 absl::Status PrepareSpawn(const RequestContext& context) {
   PTYD_RETURN_IF_ERROR(context.services.backend.health());
+  PTYD_RETURN_IF_ERROR(
+      context.services.sandboxes.Bind(context.call->caller(), context.request.owner(),
+                                      *context.call->mutable_request().mutable_spawn()));
   if (!context.request.spawn().has_lease()) return absl::OkStatus();
   PTYD_RETURN_IF_ERROR(ValidateLease(context.request.spawn().lease()));
   return context.call->peer().HoldLease(context.request.spawn().lease().token());

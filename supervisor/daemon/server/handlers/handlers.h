@@ -62,6 +62,10 @@ void HandleRemove(const RequestContext& context);
 void HandleUpdate(const RequestContext& context);
 void HandleDropLease(const RequestContext& context);
 
+// sandbox.cc
+void HandleAskSandbox(const RequestContext& context);
+absl::Status NotFromInside();
+
 // session_stream.cc and list_stream.cc
 void HandleWatch(const RequestContext& context);
 void HandleWatchList(const RequestContext& context);

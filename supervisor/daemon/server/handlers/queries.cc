@@ -106,6 +106,10 @@ absl::StatusOr<wire::Chunk> ReadChunk(const Session& session, const wire::Read& 
 void HandleExplain(const RequestContext& context) {
   absl::Status admitted = ValidateSpawn(context.request.explain());
   if (admitted.ok()) admitted = context.services.spawner.CheckRate(context.call->caller().uid);
+  if (admitted.ok()) {
+    admitted = context.services.sandboxes.Bind(context.call->caller(), context.request.owner(),
+                                               *context.call->mutable_request().mutable_explain());
+  }
   if (!admitted.ok()) return context.call->Finish(admitted);
   context.services.gatekeeper.Explain(
       context.call->caller(), context.request.explain(),

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -11,6 +12,7 @@
 
 #include "base/status.h"
 #include "base/unique_fd.h"
+#include "proto/limits.h"
 #include "proto/ptyd.pb.h"
 #include "supervisor/daemon/session/interfaces/process_limits.h"
 #include "supervisor/daemon/session/marks.h"
@@ -29,6 +31,12 @@ struct UnitSpec {
   wire::Limits shared_limits;
   bool no_new_privileges = false;
   ProcessLimits process_limits;
+  // Its program is ptyd-keeper, and not ptyd-launch.
+  bool keeper = false;
+  // The launcher joins a sandbox, and names another main process by kHandOverFormat.
+  bool hands_over = false;
+
+  std::chrono::seconds stop_grace() const { return keeper ? kKeeperStopGrace : kStopGrace; }
 };
 
 struct UnitEnd {
@@ -62,7 +70,7 @@ class Unit {
  public:
   virtual ~Unit() = default;
 
-  // TERM to every process, then KILL after kStopGrace. May be repeated.
+  // TERM to every process, then KILL after the grace. May be repeated.
   virtual void Stop() = 0;
   virtual void Kill(int signal, bool all_processes, std::function<void(absl::Status)> done) = 0;
   // The same, but only with the rights of the user that the command was started as. It need not be

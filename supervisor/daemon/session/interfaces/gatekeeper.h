@@ -44,6 +44,11 @@ struct PolicyReport {
   std::vector<std::string> problems;
 };
 
+// Where a new sandbox for this spawn looks for its project.
+inline const std::string& SandboxDirectoryOf(const wire::Spawn& spawn) {
+  return spawn.sandbox_directory().empty() ? spawn.cwd() : spawn.sandbox_directory();
+}
+
 // Decides who may do what. Each callback is called exactly once, on the loop's thread, perhaps
 // before the method returns.
 class Gatekeeper {

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
 
 #include "proto/limits.h"
@@ -47,6 +48,13 @@ struct Grant {
   bool recording_required = false;
   // Encoded for ptyd-launch.
   std::string launch_record;
+  bool sandboxed = false;
+  // Set if it runs in a shared sandbox: that sandbox's name, and what its keeper is granted if it
+  // has to be made.
+  std::string sandbox_name;
+  std::shared_ptr<const Grant> keeper;
+  // Only in a keeper's grant. 0 if the sandbox was given no name.
+  std::chrono::milliseconds idle_time{};
 };
 
 }  // namespace ptyd

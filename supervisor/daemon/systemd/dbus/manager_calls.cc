@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "proto/limits.h"
 #include "supervisor/daemon/systemd/dbus/sdbus_compat.h"
 #include "supervisor/daemon/systemd/units/slice_names.h"
 
@@ -86,10 +85,13 @@ void WriteService(sdbus::Message& out, const UnitSpec& spec, const LaunchSetting
                   int standard_input) {
   using Command = sdbus::Struct<std::string, Strings, bool>;
   PropertyList list(out);
-  list.Text("Description",
-            absl::StrCat("PTY session pty_", spec.hex.substr(0, 8), " of uid ", spec.caller_uid));
+  list.Text("Description", absl::StrCat(spec.keeper ? "Sandbox" : "PTY session", " pty_",
+                                        spec.hex.substr(0, 8), " of uid ", spec.caller_uid));
+  const std::string& program = spec.keeper ? settings.keeper_path : settings.launcher_path;
   list.Add("ExecStart", "a(sasb)",
-           std::vector{Command(settings.launcher_path, Strings{"ptyd-launch"}, false)});
+           std::vector{Command(program, Strings{program.substr(program.rfind('/') + 1)}, false)});
+  // Only the launcher can use this: the sandbox hides the socket.
+  if (spec.hands_over) list.Text("NotifyAccess", "main");
   if (settings.set_user) list.Text("User", absl::StrCat(spec.run_as_uid));
   list.Text("Slice", SessionSlice(spec));
   list.Text("CollectMode", "inactive-or-failed");
@@ -97,7 +99,7 @@ void WriteService(sdbus::Message& out, const UnitSpec& spec, const LaunchSetting
   list.Text("StandardOutput", "null");
   list.Text("StandardError", "null");
   list.Flag("IgnoreSIGPIPE", false);
-  list.Number("TimeoutStopUSec", Duration(kStopGrace).count());
+  list.Number("TimeoutStopUSec", Duration(spec.stop_grace()).count());
   list.Text("OOMPolicy", "stop");
   if (spec.no_new_privileges) list.Flag("NoNewPrivileges", true);
   if (spec.limits.timeout_ms() != 0) list.Number("RuntimeMaxUSec", spec.limits.timeout_ms() * 1000);

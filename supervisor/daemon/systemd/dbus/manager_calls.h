@@ -22,6 +22,7 @@ std::string UnitPath(const std::string& unit);
 
 struct LaunchSettings {
   std::string launcher_path;
+  std::string keeper_path;
   // A user's manager runs everything as that user, and refuses User=.
   bool set_user = false;
 };

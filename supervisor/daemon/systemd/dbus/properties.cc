@@ -41,6 +41,7 @@ bool Properties::ReadValue(const std::string& name, sdbus::Message& in) {
   if (name == "ExecMainCode") return ReadVariant(in, "i", end.exec_main_code);
   if (name == "ExecMainStatus") return ReadVariant(in, "i", end.exec_main_status);
   if (name == "ExecMainPID") return ReadVariant(in, "u", exec_main_pid);
+  if (name == "StatusText") return ReadVariant(in, "s", status_text);
   if (name == "Result") return ReadVariant(in, "s", end.result);
   if (name == "FileDescriptorStoreMax") return ReadVariant(in, "u", fd_store_max);
   if (name == "ControlGroup") return ReadVariant(in, "s", control_group);

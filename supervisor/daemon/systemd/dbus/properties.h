@@ -20,6 +20,7 @@ struct Properties {
   uint64_t inactive_enter_unix_us = 0;
   // Services.
   uint32_t exec_main_pid = 0;
+  std::string status_text;
   uint32_t fd_store_max = 0;
   ServiceEnd end;
   // The manager.

@@ -172,6 +172,8 @@ void Service::Evaluate() {
   const bool finished = properties_.inactive_enter_monotonic_us != 0;
   if (phase_ != Phase::kTracking || listener_ == nullptr) return;
   if (properties_.end.active_enter_us == 0 && !finished) return;
+  // Until the hand-over, which also sets the text, the main process is only the launcher.
+  if (adopting_ && spec_.hands_over && properties_.status_text.empty() && !finished) return;
   if (std::exchange(adopting_, false))
     listener_->OnUnitFound(static_cast<pid_t>(properties_.exec_main_pid));
   if (finished) {

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "base/unique_fd.h"
 #include "supervisor/ipc/launch_record.h"
 
 namespace ptyd {
@@ -24,12 +26,20 @@ struct FileView {
   // Directories and links that must not be renamed or removed, because that would take a hidden or
   // read-only path out of the next sandbox's rules. Children come first.
   std::set<std::string, std::greater<>> pinned;
+  // As in SandboxRules.
+  uint64_t scratch_bytes = 0;
+  // A socket to bind to kInnerSocketPath, or -1.
+  int inner_socket = -1;
 };
 
 // Fails the launch if it cannot tell what a rule's path leads to.
 FileView PlanFileView(const LaunchRules& rules, const std::string& working_directory);
 
-// Needs a mount namespace of its own, and to be in the working directory.
-void EnterFileView(const FileView& view);
+// A /proc for the caller's pid namespace, attached nowhere yet. Unset if the kernel forbids one.
+UniqueFd MakeOwnProc();
+
+// Needs a mount namespace of its own, and to be in the working directory. It ends in "/". Without
+// `own_proc`, the host's /proc stays.
+void EnterFileView(const FileView& view, UniqueFd own_proc);
 
 }  // namespace ptyd

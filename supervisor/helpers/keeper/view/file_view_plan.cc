@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "supervisor/helpers/launch/file_view.h"
+#include "supervisor/helpers/keeper/view/file_view.h"
 #include "supervisor/helpers/launch/report.h"
 #include "supervisor/ipc/launch_rules.h"
 #include "supervisor/ipc/rule_path.h"
@@ -100,7 +100,9 @@ FileView PlanFileView(const LaunchRules& rules, const std::string& working_direc
   for (const char* path : kCoveredDirectories) planner.AddCovered(path);
   planner.AddCovered("~");
   if (sandbox.network) planner.AddResolverSettings();
-  return planner.Take();
+  FileView view = planner.Take();
+  view.scratch_bytes = sandbox.scratch_bytes;
+  return view;
 }
 
 }  // namespace ptyd

@@ -1,17 +1,20 @@
-#include "supervisor/helpers/launch/file_view.h"
+#include "supervisor/helpers/keeper/view/file_view.h"
 
 #include <fcntl.h>
 #include <linux/openat2.h>
 #include <sys/mount.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/sysmacros.h>
+#include <sys/un.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <initializer_list>
 #include <tuple>
 #include <utility>
 
+#include "base/paths.h"
 #include "base/unique_fd.h"
 #include "supervisor/helpers/launch/report.h"
 
@@ -60,10 +63,12 @@ Graft ShareTree(const std::string& path, uint64_t attributes) {
   return CloneTree(OpenWithoutLinks(path).get(), path, attributes);
 }
 
-Graft NewFileSystem(const char* type, const std::string& path, MountOption option) {
+Graft NewFileSystem(const char* type, const std::string& path,
+                    std::initializer_list<MountOption> options) {
   const UniqueFd context(RequireForSandbox(fsopen(type, FSOPEN_CLOEXEC), "mount", path));
-  RequireForSandbox(fsconfig(context.get(), FSCONFIG_SET_STRING, option.first, option.second, 0),
-                    "mount", path);
+  for (const auto& [name, value] : options) {
+    RequireForSandbox(fsconfig(context.get(), FSCONFIG_SET_STRING, name, value, 0), "mount", path);
+  }
   RequireForSandbox(fsconfig(context.get(), FSCONFIG_CMD_CREATE, nullptr, nullptr, 0), "mount",
                     path);
   const int tree = fsmount(context.get(), FSMOUNT_CLOEXEC, MOUNT_ATTR_NOSUID);
@@ -71,13 +76,15 @@ Graft NewFileSystem(const char* type, const std::string& path, MountOption optio
 }
 
 Graft EmptyDirectory(const std::string& path) {
-  Graft graft = NewFileSystem("tmpfs", path, {"mode", "755"});
+  Graft graft = NewFileSystem("tmpfs", path, {{"mode", "755"}});
   graft.seal = true;
   return graft;
 }
 
-Graft ScratchDirectory(const std::string& path) {
-  return NewFileSystem("tmpfs", path, {"mode", "1777"});
+Graft ScratchDirectory(const std::string& path, uint64_t bytes) {
+  // Half of the machine's memory is the kernel's own default.
+  const std::string size = bytes == 0 ? "50%" : std::to_string(bytes);
+  return NewFileSystem("tmpfs", path, {{"mode", "1777"}, {"size", size.c_str()}});
 }
 
 // What hides `original`: an empty directory, or for a file a device that cannot be opened.
@@ -93,34 +100,22 @@ Graft WorkingDirectory(const FileView& view) {
   return CloneTree(AT_FDCWD, view.working_directory, MOUNT_ATTR_NODEV | access);
 }
 
-// The new /dev/pts does not hold our own terminal, so it gets a name where ttyname(3) looks.
-// Standard input itself cannot be cloned: it was opened in another mount namespace.
-Graft OwnTerminal() {
-  const struct stat ours = StatusOf(STDIN_FILENO);
-  const UniqueFd node = OpenWithoutLinks("/dev/pts/" + std::to_string(minor(ours.st_rdev)));
-  const struct stat found = StatusOf(node.get());
-  if (found.st_dev != ours.st_dev || found.st_ino != ours.st_ino) {
-    FailLaunch(LaunchReport::kCannotConfine, 0, "the sandbox cannot find its terminal in /dev/pts");
-  }
-  return CloneTree(node.get(), "/dev/console", 0);
-}
-
-void AddDevices(std::vector<Graft>& grafts) {
+void AddDevices(const FileView& view, std::vector<Graft>& grafts) {
   grafts.push_back(EmptyDirectory("/dev"));
   for (const char* name : {"null", "zero", "full", "random", "urandom", "tty"}) {
     grafts.push_back(ShareTree(std::string("/dev/") + name, MOUNT_ATTR_RDONLY));
   }
-  grafts.push_back(OwnTerminal());
-  grafts.push_back(NewFileSystem("devpts", "/dev/pts", {"ptmxmode", "666"}));
-  grafts.push_back(ScratchDirectory("/dev/shm"));
+  grafts.push_back(NewFileSystem("devpts", "/dev/pts", {{"ptmxmode", "666"}}));
+  grafts.push_back(ScratchDirectory("/dev/shm", view.scratch_bytes));
 }
 
 // Sorted so that parents are mounted first. Of two at one path, the one added later is on top.
-std::vector<Graft> PrepareGrafts(const FileView& view) {
+std::vector<Graft> PrepareGrafts(const FileView& view, UniqueFd own_proc) {
   std::vector<Graft> grafts;
+  if (own_proc) grafts.push_back({.path = "/proc", .tree = std::move(own_proc)});
   for (const std::string& path : view.covered) grafts.push_back(EmptyDirectory(path));
-  grafts.push_back(ScratchDirectory("/tmp"));
-  AddDevices(grafts);
+  grafts.push_back(ScratchDirectory("/tmp", view.scratch_bytes));
+  AddDevices(view, grafts);
   for (const std::string& path : view.writable) grafts.push_back(ShareTree(path, 0));
   for (const std::string& path : view.readable) {
     grafts.push_back(ShareTree(path, MOUNT_ATTR_RDONLY));
@@ -166,22 +161,42 @@ void AddDeviceLinks() {
   for (const auto& [path, target] : kLinks) RequireForSandbox(symlink(target, path), "make", path);
 }
 
+void BindInnerSocket(int socket) {
+  const std::string path = kInnerSocketPath;
+  MakeMountPoint(path.substr(0, path.rfind('/')), true);
+  sockaddr_un address{.sun_family = AF_UNIX};
+  path.copy(address.sun_path, path.size());
+  RequireForSandbox(bind(socket, reinterpret_cast<sockaddr*>(&address), sizeof(address)), "make",
+                    path);
+}
+
 }  // namespace
 
-void EnterFileView(const FileView& view) {
-  const std::vector<Graft> grafts = PrepareGrafts(view);
+// Debuggers write to /proc. Root's commands may not, since root can change the kernel's settings
+// there without any capability.
+UniqueFd MakeOwnProc() {
+  const UniqueFd context(RequireForSandbox(fsopen("proc", FSOPEN_CLOEXEC), "mount", "/proc"));
+  if (fsconfig(context.get(), FSCONFIG_CMD_CREATE, nullptr, nullptr, 0) < 0) return {};
+  const unsigned access = getuid() == 0 ? MOUNT_ATTR_RDONLY : 0;
+  return UniqueFd(fsmount(context.get(), FSMOUNT_CLOEXEC,
+                          MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC | access));
+}
+
+void EnterFileView(const FileView& view, UniqueFd own_proc) {
+  const std::vector<Graft> grafts = PrepareGrafts(view, std::move(own_proc));
   Restrict(OpenWithoutLinks("/").get(), MOUNT_ATTR_RDONLY | MOUNT_ATTR_NODEV, AT_RECURSIVE, "/");
   for (const std::string& path : view.pinned) Pin(path);
   for (const Graft& graft : grafts) AttachGraft(graft);
   AddDeviceLinks();
+  // Each session's launcher mounts its own terminal there.
+  MakeMountPoint("/dev/console", false);
+  if (view.inner_socket >= 0) BindInnerSocket(view.inner_socket);
   for (const Graft& graft : grafts) {
     if (graft.seal) Restrict(graft.tree.get(), MOUNT_ATTR_RDONLY, 0, graft.path);
   }
-  if (view.working_directory.empty()) return;
   // Our working directory is still the one beneath the new mounts, from which ".." leads to what
-  // they hide. So enter it again.
-  RequireForSandbox(fchdir(OpenWithoutLinks(view.working_directory).get()), "enter",
-                    view.working_directory);
+  // they hide.
+  RequireForSandbox(chdir("/"), "enter", "/");
 }
 
 }  // namespace ptyd

@@ -6,19 +6,10 @@
 #include <unistd.h>
 
 #include "absl/strings/str_cat.h"
-#include "tests/system/policy/fixture.h"
+#include "tests/system/sandbox/fixture.h"
 
 namespace ptyd::test {
 namespace {
-
-std::string ConnectTo(const std::string& family, const std::string& address) {
-  return "python3 -c 'import socket; socket.socket(socket." + family + ").connect(" + address +
-         ")'";
-}
-
-std::string ConnectToPath(const std::string& path) {
-  return ConnectTo("AF_UNIX", "\"" + path + "\"");
-}
 
 // One of alice's, outside any sandbox. Its first line of output is its address.
 Command Listener(const std::string& family, const std::string& address) {
@@ -30,45 +21,9 @@ Command Listener(const std::string& family, const std::string& address) {
       .user = "alice"};
 }
 
-class SandboxFixture : public SystemTest {
- protected:
-  Finished RunIn(const std::string& profile, const std::string& script,
-                 const std::string& cwd = "") {
-    return Ptyctl({"run", "--profile", profile, "--cwd", cwd.empty() ? work_.path() : cwd, "--",
-                   "sh", "-ec", script});
-  }
-
-  std::string Sandboxed(const std::string& script) {
-    const Finished finished = RunIn("sandbox", script);
-    EXPECT_EQ(finished.status, 0) << script << "\n" << finished;
-    return finished.out;
-  }
-
-  void ExpectBlocked(const std::string& script) {
-    EXPECT_CONTAINS(Sandboxed("if (" + script + "); then echo ESCAPED; else echo BLOCKED; fi"),
-                    "BLOCKED")
-        << script;
-    const Finished outside = RunIn("default", script);
-    EXPECT_EQ(outside.status, 0) << script << "\n" << outside;
-  }
-
-  void UseSandbox(const std::string& settings) {
-    UsePolicy(DefaultProfileWith("[profiles.sandbox]\nallow = ['*']\n[profiles.sandbox.sandbox]\n" +
-                                 settings));
-  }
-
-  TempDir work_{"alice", "/home/alice"};
-  // Alice's too, and neither hidden nor covered.
-  TempDir elsewhere_{"alice", "/srv"};
-};
-
-using SandboxTest = SandboxFixture;
-
-class SandboxModeTest : public SandboxFixture, public testing::WithParamInterface<Mode> {
- protected:
-  Mode mode() const override { return GetParam(); }
-};
-INSTANTIATE_TEST_SUITE_P(, SandboxModeTest, AllModes(), testing::PrintToStringParamName());
+long KernelsLandlock() {
+  return syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION);
+}
 
 TEST_P(SandboxModeTest, WritesOnlyTheWorkingDirectoryAndItsOwnTmp) {
   const TempDir shared_tmp;
@@ -92,7 +47,7 @@ TEST_P(SandboxModeTest, HasNoNetworkButItsOwnLoopback) {
 s = create_server(("127.0.0.1", 0)); create_connection(s.getsockname())')");
 }
 
-TEST_F(SandboxTest, CannotGoThroughAnotherProcess) {
+TEST_P(SandboxTest, CannotGoThroughAnotherProcess) {
   const std::string other =
       StatusOf(Spawn("exec sleep 600", {"--cwd", elsewhere_.path()}))["pid"].Dump();
   ExpectBlocked("touch /proc/" + other + "/root" + elsewhere_ / "x");
@@ -102,13 +57,12 @@ TEST_F(SandboxTest, CannotGoThroughAnotherProcess) {
   ExpectBlocked("prlimit --pid " + other + " --cpu=1000");
 }
 
-TEST_F(SandboxTest, CannotGoThroughAnotherSandbox) {
-  const std::string id =
-      Spawn("exec sleep 600", {"--profile", "sandbox", "--cwd", elsewhere_.path()});
+TEST_P(SandboxTest, CannotGoThroughAnotherSandbox) {
+  const std::string id = Spawn("exec sleep 600", In("sandbox", elsewhere_.path()));
   ExpectBlocked("touch /proc/" + StatusOf(id)["pid"].Dump() + "/cwd/x");
 }
 
-TEST_F(SandboxTest, HidesTheRestOfTheHome) {
+TEST_P(SandboxTest, HidesTheRestOfTheHome) {
   const ScopedFile key("/home/alice/.ssh/test_key", "secret", "alice");
   MustShell("ln -s ~/.ssh " + work_ / "link", "alice");
   for (const char* path : {"~/.ssh", "../.ssh", "link", "/proc/self/cwd/../.ssh"}) {
@@ -117,7 +71,7 @@ TEST_F(SandboxTest, HidesTheRestOfTheHome) {
   EXPECT_EQ(Sandboxed("find /home /root /run -mindepth 2 -maxdepth 2"), work_.path() + "\n");
 }
 
-TEST_F(SandboxTest, CannotReachABusOrTheUsersManager) {
+TEST_P(SandboxTest, CannotReachABusOrTheUsersManager) {
   const Daemon users_own(Mode::kUser, "alice");
   const std::string runtime = absl::StrCat("/run/user/", LookUp("alice").uid);
   for (const std::string& path : {std::string("/run/dbus/system_bus_socket"), runtime + "/bus",
@@ -126,33 +80,32 @@ TEST_F(SandboxTest, CannotReachABusOrTheUsersManager) {
   }
 }
 
-TEST_F(SandboxTest, CannotReachAnotherSessionsTerminal) {
+TEST_P(SandboxTest, CannotReachAnotherSessionsTerminal) {
   const std::string other = Spawn("tty; exec sleep 600");
   ExpectBlocked("echo intruder > " + AwaitOutput(other, "\r\n"));
   ExpectBlocked("echo intruder > /proc/" + StatusOf(other)["pid"].Dump() + "/fd/1");
 }
 
-TEST_F(SandboxTest, GainsNothingFromASetuidProgram) {
+TEST_P(SandboxTest, GainsNothingFromASetuidProgram) {
   for (const std::string& program : {elsewhere_ / "id", work_ / "id"}) {
     MustShell("install -o bob -m 4755 /usr/bin/id " + program);
     ExpectBlocked(absl::StrCat("test $(", program, " -u) != ", LookUp("alice").uid));
   }
 }
 
-TEST_F(SandboxTest, HoldsNoPrivilegeAndNoStrayFileEvenForRoot) {
+TEST_P(SandboxTest, HoldsNoPrivilegeAndNoStrayFileEvenForRoot) {
   // The `exit` keeps the shell from becoming ls.
   const std::string script =
       "grep -E '^(CapPrm|CapBnd|NoNewPrivs|Seccomp):' /proc/$$/status; ls -m /proc/$$/fd; exit";
   for (const char* user : {"alice", "root"}) {
     const TempDir work(user, "/srv");
-    EXPECT_EQ(
-        PtyctlOk({"run", "--profile", "sandbox", "--cwd", work.path(), "sh", "-c", script}, user),
-        "CapPrm:\t0000000000000000\nCapBnd:\t0000000000000000\n"
-        "NoNewPrivs:\t1\nSeccomp:\t2\n0, 1, 2");
+    EXPECT_EQ(RunIn("sandbox", script, work.path(), user).out,
+              "CapPrm:\t0000000000000000\nCapBnd:\t0000000000000000\n"
+              "NoNewPrivs:\t1\nSeccomp:\t2\n0, 1, 2\n");
   }
 }
 
-TEST_F(SandboxTest, FiltersSystemCalls) {
+TEST_P(SandboxTest, FiltersSystemCalls) {
   ExpectBlocked("unshare --user true");
   EXPECT_CONTAINS(Sandboxed(R"(python3 -c 'import fcntl, termios
 try: fcntl.ioctl(0, termios.TIOCSTI, b"x")
@@ -160,7 +113,7 @@ except OSError as error: print(error.strerror)')"),
                   "Operation not permitted");
 }
 
-TEST_F(SandboxTest, RefusesAWorkingDirectoryThatWouldUndoIt) {
+TEST_P(SandboxTest, RefusesAWorkingDirectoryThatWouldUndoIt) {
   const ScopedFile key("/home/alice/.ssh/test_key", "secret", "alice");
   for (const char* directory :
        {"/", "/home", "/home/alice", "/home/alice/.ssh", "/tmp", "/run", "/var/lib"}) {
@@ -171,7 +124,7 @@ TEST_F(SandboxTest, RefusesAWorkingDirectoryThatWouldUndoIt) {
   }
 }
 
-TEST_F(SandboxTest, SwappingTheWorkingDirectoryForALinkGainsNothing) {
+TEST_P(SandboxTest, SwappingTheWorkingDirectoryForALinkGainsNothing) {
   const ScopedFile key("/home/alice/.ssh/test_key", "secret", "alice");
   Process swapper({.argv = {"python3", "-uc", R"(
 import ctypes, os, time
@@ -192,7 +145,7 @@ while ctypes.CDLL(None).renameat2(-100, b"a", -100, b"b", 2) == 0: time.sleep(0.
   EXPECT_FALSE(Exists("/home/alice/.ssh/mark"));
 }
 
-TEST_F(SandboxTest, IsRefusedWhereUserNamespacesAreOff) {
+TEST_P(SandboxTest, IsRefusedWhereUserNamespacesAreOff) {
   const std::string limit = "/proc/sys/user/max_user_namespaces";
   const Afterwards restore("echo " + OutputOf({.argv = {"cat", limit}}) + " > " + limit);
   MustShell("echo 0 > " + limit);
@@ -200,39 +153,8 @@ TEST_F(SandboxTest, IsRefusedWhereUserNamespacesAreOff) {
   EXPECT_FALSE(Exists(work_ / "ran"));
 }
 
-TEST_F(SandboxTest, DevelopersToolsWork) {
-  PutFile(work_ / "hello.c", "int puts(const char*); int main() { return puts(\"built\") < 0; }",
-          "alice");
-  EXPECT_EQ(Sandboxed("make -s CC=gcc hello; ./hello; mkdir d; python3 -c 'import os; "
-                      "os.rename(\"hello\", \"d/h\")'"),
-            "built\n");
-  EXPECT_EQ(
-      Sandboxed(
-          "git init -q -b main; git add .; git -c user.name=a -c user.email=a@b commit -qm one;"
-          "git --no-pager log --format=%s"),
-      "one\n");
-  EXPECT_EQ(Sandboxed("python3 -c 'import multiprocessing as m; print(m.Pool(2).map(abs, [-1]))'"),
-            "[1]\n");
-  EXPECT_EQ(Sandboxed("tty; echo ok > /dev/tty; echo ok > /dev/stdout"), "/dev/console\nok\nok\n");
-}
-
-TEST_F(SandboxTest, VimAndTmuxWork) {
-  const Args options = {"--profile", "sandbox", "--cwd", work_.path()};
-  const std::string vim = Spawn("exec vim note", options);
-  AwaitOutput(vim, "[New]");
-  PtyctlOk({"write", vim, "ihello\x1b:wq\r"});
-  EXPECT_EQ(AwaitEnd(vim)["result"], "success");
-  EXPECT_LACKS(RawOutput(vim), "E138");
-  EXPECT_EQ(Contents(work_ / "note"), "hello\n");
-
-  const std::string tmux = Spawn("exec tmux new 'echo pane-$((6 * 7)); read line'", options);
-  AwaitOutput(tmux, "pane-42");
-  PtyctlOk({"write", tmux, "\r"});
-  EXPECT_EQ(AwaitEnd(tmux)["result"], "success");
-}
-
-TEST_F(SandboxTest, ReportsSignalsAndStopsTruly) {
-  const Args options = {"--profile", "sandbox", "--cwd", work_.path()};
+TEST_P(SandboxTest, ReportsSignalsAndStopsTruly) {
+  const Args options = In("sandbox");
   const std::string id = Spawn("echo READY; exec sleep 600", options);
   AwaitOutput(id, "READY");
   PtyctlOk({"write", id, "\x03"});
@@ -240,7 +162,7 @@ TEST_F(SandboxTest, ReportsSignalsAndStopsTruly) {
   EXPECT_EQ(PtyctlJson({"stop", Spawn("exec sleep 600", options)})["result"], "stopped");
 }
 
-TEST_F(SandboxTest, AProfileCanShowAndHideMore) {
+TEST_P(SandboxTest, AProfileCanShowAndHideMore) {
   const TempDir shown("alice", "/home/alice");
   const TempDir cache("alice", "/home/alice");
   for (const std::string& file :
@@ -258,7 +180,7 @@ TEST_F(SandboxTest, AProfileCanShowAndHideMore) {
   }
 }
 
-TEST_F(SandboxTest, AProtectedPathCannotBeMovedOutOfItsRule) {
+TEST_P(SandboxTest, AProtectedPathCannotBeMovedOutOfItsRule) {
   for (const char* file : {"config/deep/secret", ".git/hooks/hook", "config/plain"}) {
     PutFile(work_ / file, "text", "alice");
   }
@@ -271,7 +193,7 @@ TEST_F(SandboxTest, AProtectedPathCannotBeMovedOutOfItsRule) {
   EXPECT_EQ(Contents(work_ / ".git/linked"), "text");
 }
 
-TEST_F(SandboxTest, ClosingAParentDoesNotLiftARule) {
+TEST_P(SandboxTest, ClosingAParentDoesNotLiftARule) {
   for (const char* file : {"conf/secret", ".git/hooks/hook"})
     PutFile(work_ / file, "text", "alice");
   UseSandbox(absl::StrCat("hidden = ['", work_ / "conf/secret", "']\nreadable = ['",
@@ -287,11 +209,14 @@ TEST_F(SandboxTest, ClosingAParentDoesNotLiftARule) {
   EXPECT_EQ(RunIn("sandbox", attack).status, 1);
 }
 
-TEST_F(SandboxTest, AClosedHomeRefusesOnlyTheRulesInsideIt) {
+TEST_P(SandboxTest, AClosedHomeRefusesOnlyTheRulesInsideIt) {
   const Afterwards reopen("chmod " + OutputOf({.argv = {"stat", "-c%a", "/home/alice"}}) +
                           " /home/alice");
   const auto list_home = [&] {
-    Command run = PtyctlCommand({"run", "--profile", "sandbox", "ls", "-A", "/home/alice"});
+    Args args = In("sandbox", elsewhere_.path());
+    args.insert(args.begin(), "run");
+    args.insert(args.end(), {"ls", "-A", "/home/alice"});
+    Command run = PtyctlCommand(args);
     run.cwd = elsewhere_.path();
     return Execute(run);
   };
@@ -304,19 +229,19 @@ TEST_F(SandboxTest, AClosedHomeRefusesOnlyTheRulesInsideIt) {
   ExpectRefusal(list_home(), "cannot look at /home/alice/secret");
 }
 
-TEST_F(SandboxTest, AnothersClosedDirectoryStaysHiddenOnceItOpens) {
+TEST_P(SandboxTest, AnothersClosedDirectoryStaysHiddenOnceItOpens) {
   MustShell("install -d -o bob -m 700 " + elsewhere_ / "bobs");
   PutFile(elsewhere_ / "bobs/secret", "text", "bob");
   UseSandbox("hidden = ['" + elsewhere_ / "bobs/secret" + "']");
-  const std::string id = Spawn("echo READY; read line; cat " + elsewhere_ / "bobs/secret",
-                               {"--profile", "sandbox", "--cwd", work_.path()});
+  const std::string id =
+      Spawn("echo READY; read line; cat " + elsewhere_ / "bobs/secret", In("sandbox"));
   AwaitOutput(id, "READY");
   MustShell("chmod 755 " + elsewhere_ / "bobs");
   PtyctlOk({"write", id, "\r"});
   EXPECT_EQ(AwaitEnd(id)["exitCode"], 1);
 }
 
-TEST_F(SandboxTest, ARuleThatCannotBeFollowedRefusesTheSpawn) {
+TEST_P(SandboxTest, ARuleThatCannotBeFollowedRefusesTheSpawn) {
   MustShell("cd " + work_.path() + "; ln -s loop loop; ln -s nowhere dangling; touch file",
             "alice");
   UseSandbox("hidden = ['" + work_ / "loop/secret" + "']");
@@ -329,7 +254,7 @@ TEST_F(SandboxTest, ARuleThatCannotBeFollowedRefusesTheSpawn) {
   Sandboxed("true");
 }
 
-TEST_F(SandboxTest, ALinkOnTheWayToAHiddenPathCannotBeSwapped) {
+TEST_P(SandboxTest, ALinkOnTheWayToAHiddenPathCannotBeSwapped) {
   PutFile(work_ / "real/deep/secret", "text", "alice");
   MustShell("cd " + work_.path() + "; mkdir links; ln -s ../real/deep links/conf", "alice");
   UseSandbox("hidden = ['" + work_ / "links/conf/secret" + "']");
@@ -341,7 +266,7 @@ TEST_F(SandboxTest, ALinkOnTheWayToAHiddenPathCannotBeSwapped) {
   Sandboxed("touch links/conf/new");
 }
 
-TEST_F(SandboxTest, AReadOnlyPathStaysSoAsTheWorkingDirectory) {
+TEST_P(SandboxTest, AReadOnlyPathStaysSoAsTheWorkingDirectory) {
   for (const char* file : {"hooks/deep/file", "hooks/cache/deep/file"}) {
     PutFile(work_ / file, "text", "alice");
   }
@@ -358,7 +283,7 @@ TEST_F(SandboxTest, AReadOnlyPathStaysSoAsTheWorkingDirectory) {
   }
 }
 
-TEST_F(SandboxTest, AListedProgramMayLieBehindRootsLink) {
+TEST_P(SandboxTest, AListedProgramMayLieBehindRootsLink) {
   UsePolicy(
       DefaultProfileWith("programs = ['/bin/ls', '/bin/sh']\nenvironment = []\nsandbox = {}"));
   for (const char* program : {"ls", "/bin/ls", "/usr/bin/ls"}) {
@@ -369,7 +294,7 @@ TEST_F(SandboxTest, AListedProgramMayLieBehindRootsLink) {
   ExpectRefusal(Ptyctl({"run", "--cwd", work_.path(), "cat"}), "not an allowed program");
 }
 
-TEST_F(SandboxTest, FiltersPairsOfSocketsToo) {
+TEST_P(SandboxTest, FiltersPairsOfSocketsToo) {
   const std::string script = R"(python3 -c 'from socket import *
 socketpair(AF_UNIX)
 try: socketpair(AF_PACKET, SOCK_RAW)
@@ -378,7 +303,7 @@ except OSError as error: print(error.strerror)')";
   EXPECT_NE(RunIn("default", script).out, Sandboxed(script));
 }
 
-TEST_F(SandboxTest, HidesServicesSocketsEvenWithoutLandlock) {
+TEST_P(SandboxTest, HidesServicesSocketsEvenWithoutLandlock) {
   Sandboxed("dpkg-query --show dpkg");
   UseSandbox("landlock = false");
   for (const char* parent : {"/var/lib", "/var/spool"}) {
@@ -389,14 +314,15 @@ TEST_F(SandboxTest, HidesServicesSocketsEvenWithoutLandlock) {
   }
 }
 
-TEST_F(SandboxTest, ASharedPathCannotBeTurnedIntoALink) {
+TEST_P(SandboxTest, ASharedPathCannotBeTurnedIntoALink) {
   UseSandbox("writable = ['" + elsewhere_ / "cache" + "']");
   MustShell("ln -s ~ " + elsewhere_ / "cache", "alice");
   ExpectRefusal(RunIn("sandbox", "true"), "cannot follow a user's link");
 }
 
-TEST_F(SandboxTest, NetworkDoesNotIncludeAbstractSockets) {
+TEST_P(SandboxTest, NetworkDoesNotIncludeAbstractSockets) {
   UseSandbox("network = true");
+  if (KernelsLandlock() < 6) return ExpectRefusal(RunIn("sandbox", "true"), "needs Linux 6.12");
   Process tcp(Listener("AF_INET", "('127.0.0.1', 0)"));
   Sandboxed(ConnectTo("AF_INET", tcp.ReadLine()));
   Process abstract(Listener("AF_UNIX", "'\\0ptyd-test'"));
@@ -404,22 +330,19 @@ TEST_F(SandboxTest, NetworkDoesNotIncludeAbstractSockets) {
 }
 
 // Which of the two happens depends on the kernel, as docs/security.md says.
-TEST_F(SandboxTest, AVisibleSocketIsOutOfReachFromLandlock9OrOnceHidden) {
+TEST_P(SandboxTest, AVisibleSocketIsOutOfReachFromLandlock9OrOnceHidden) {
   Process listener(Listener("AF_UNIX", "'" + elsewhere_ / "socket" + "'"));
   listener.ReadLine();
   const std::string connect = ConnectToPath(elsewhere_ / "socket");
-  const long abi =
-      syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION);
-  EXPECT_EQ(RunIn("sandbox", connect).status, abi >= 9 ? 1 : 0);
+  EXPECT_EQ(RunIn("sandbox", connect).status, KernelsLandlock() >= 9 ? 1 : 0);
   UseSandbox("writable = ['" + elsewhere_.path() + "']");
   Sandboxed(connect);
   UseSandbox("landlock = false\nhidden = ['" + elsewhere_ / "socket" + "']");
   ExpectBlocked(connect);
 }
 
-TEST_F(SandboxTest, ALaterMountOfTheHostsDoesNotAppearWritable) {
-  const std::string id = Spawn("echo READY; read line; touch " + elsewhere_ / "x",
-                               {"--profile", "sandbox", "--cwd", work_.path()});
+TEST_P(SandboxTest, ALaterMountOfTheHostsDoesNotAppearWritable) {
+  const std::string id = Spawn("echo READY; read line; touch " + elsewhere_ / "x", In("sandbox"));
   AwaitOutput(id, "READY");
   MustShell("mount -t tmpfs -o mode=777 tmpfs " + elsewhere_.path());
   const Afterwards unmount("umount " + elsewhere_.path());

@@ -1,0 +1,105 @@
+#include "supervisor/helpers/launch/order.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <climits>
+#include <csignal>
+#include <optional>
+#include <utility>
+
+#include "supervisor/helpers/launch/release_0_1.h"
+#include "supervisor/helpers/launch/report.h"
+#include "supervisor/ipc/channel.h"
+#include "supervisor/ipc/launch_rules.h"
+
+namespace ptyd {
+namespace {
+
+DaemonRelease ReceiveDescriptors(std::array<UniqueFd, kLaunchFdCount>& fds) {
+  const ipc::PacketSocket input(UniqueFd(dup(STDIN_FILENO)), ipc::Blocking::kNo);
+  std::array<char, ipc::kMaxHeadBytes> buffer;
+  const std::string_view packet = input.ReceivePacket(buffer, fds).message;
+  const bool is_0_1 = packet == release_0_1::kLaunchOrder;
+  if (!(is_0_1 || ipc::Decode<ToLauncher>(packet)) || !fds[kReportFd]) {
+    FailLaunch(LaunchReport::kFailed, 0, "only ptyd can start this program; use ptyctl run");
+  }
+  return is_0_1 ? DaemonRelease::k0_1 : DaemonRelease::kPresent;
+}
+
+// Ignored and blocked signals survive an exec. This asks the kernel, because glibc will not reset
+// its own two signals, which its posix_spawn leaves ignored.
+void ResetSignals() {
+  const std::array<unsigned long, 8> default_action{};
+  for (int signal = 1; signal < NSIG; ++signal) {
+    syscall(SYS_rt_sigaction, signal, default_action.data(), nullptr, NSIG / CHAR_BIT);
+  }
+  sigset_t none;
+  sigemptyset(&none);
+  Require(sigprocmask(SIG_SETMASK, &none, nullptr), "cannot unblock signals");
+}
+
+LaunchRecord ReadLaunchRecord(int fd, DaemonRelease release) {
+  struct stat status {};
+  Require(fstat(fd, &status), "cannot read the launch record");
+  std::string bytes(std::min(static_cast<size_t>(status.st_size), kMaxLaunchRecordBytes), '\0');
+  Require(pread(fd, bytes.data(), bytes.size(), 0), "cannot read the launch record");
+  std::optional<LaunchRecord> record = release == DaemonRelease::k0_1
+                                           ? release_0_1::DecodeLaunchRecord(bytes)
+                                           : DecodeLaunchRecord(bytes);
+  if (!record) {
+    FailLaunch(LaunchReport::kFailed, 0, "ptyd and ptyd-launch differ in version; restart ptyd");
+  }
+  return *std::move(record);
+}
+
+}  // namespace
+
+ReceivedOrder ReceiveOrder() {
+  ReceivedOrder order;
+  const DaemonRelease release = ReceiveDescriptors(order.fds);
+  ReportTo(std::move(order.fds[kReportFd]), release);
+  ResetSignals();
+  order.first_output = UniqueFd(dup(STDOUT_FILENO));
+  for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    Require(dup2(order.fds[kTerminalFd].get(), standard), "cannot open the terminal");
+  }
+  Require(close_range(STDERR_FILENO + 1, UINT_MAX, CLOSE_RANGE_CLOEXEC), "cannot close files");
+  order.record = ReadLaunchRecord(order.fds[kRecordFd].get(), release);
+  return order;
+}
+
+std::optional<LaunchRecord::Identity> IdentityOf(const std::string& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) < 0) return std::nullopt;
+  return {{.device = status.st_dev, .inode = status.st_ino}};
+}
+
+void EnterDirectory(const LaunchRecord& record) {
+  if (chdir(record.cwd.c_str()) < 0) {
+    const int error = errno;
+    FailLaunch(LaunchReport::kBadDirectory, error, "cannot enter " + record.cwd);
+  }
+  if (record.cwd_identity && record.cwd_identity != IdentityOf(".")) {
+    FailLaunch(LaunchReport::kBadDirectory, 0,
+               record.cwd + " is no longer the directory that was approved");
+  }
+}
+
+std::string AdmitDirectory(const LaunchRecord& record, const LaunchRules& rules) {
+  std::optional<std::string> directory = RealPath(".");
+  if (!directory) {
+    const int error = errno;
+    FailLaunch(LaunchReport::kBadDirectory, error, "cannot resolve " + record.cwd);
+  }
+  if (const auto refusal = CheckDirectory(rules, *directory)) {
+    DenyLaunch(record, refusal->key, refusal->reason);
+  }
+  return *std::move(directory);
+}
+
+}  // namespace ptyd

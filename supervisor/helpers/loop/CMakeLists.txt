@@ -1,0 +1,1 @@
+add_library(ptyd_helper_loop STATIC event_loop.cc)
