@@ -24,6 +24,7 @@ add_executable(ptyctl
   commands/read.cc
   commands/run.cc
   commands/sandbox.cc
+  commands/sandbox_homes.cc
   commands/sandbox_network.cc
   commands/screen.cc
   commands/status.cc

@@ -25,6 +25,7 @@ constexpr CommandEntry kCommands[] = {
     {"sandbox list", "List sandboxes", MakeSandboxListCommand},
     {"sandbox status", "Show what a sandbox can write, read and reach", MakeSandboxStatusCommand},
     {"sandbox rm", "End sandboxes, and stop their sessions", MakeSandboxRemoveCommand},
+    {"sandbox homes", "List or delete sandboxes' private homes", MakeSandboxHomesCommand},
     {"sandbox log", "Print a sandbox's connections and refusals", MakeSandboxLogCommand},
     {"sandbox requests", "List the hosts that wait for an answer", MakeSandboxRequestsCommand},
     {"sandbox allow", "Let a sandbox reach a host", MakeSandboxAllowCommand},

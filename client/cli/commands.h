@@ -25,6 +25,7 @@ std::unique_ptr<Command> MakeResizeCommand();
 std::unique_ptr<Command> MakeRunCommand();
 std::unique_ptr<Command> MakeSandboxAllowCommand();
 std::unique_ptr<Command> MakeSandboxDenyCommand();
+std::unique_ptr<Command> MakeSandboxHomesCommand();
 std::unique_ptr<Command> MakeSandboxListCommand();
 std::unique_ptr<Command> MakeSandboxLogCommand();
 std::unique_ptr<Command> MakeSandboxPublishCommand();

@@ -48,7 +48,7 @@ struct SandboxRules {
 
   // Whether something must stay outside to serve or watch it, even if it is one session's alone.
   bool needs_keeper() const {
-    return sessions || repository || !protected_paths.empty() || reach.any();
+    return sessions || repository || private_home || !protected_paths.empty() || reach.any();
   }
 
   static auto Fields(auto& m) {

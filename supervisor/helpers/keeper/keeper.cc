@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <sched.h>
 #include <sys/epoll.h>
+#include <sys/file.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
@@ -42,12 +43,14 @@ wire::SandboxAnswer Refusal(const std::string& cause) {
 void MadeSandbox::Welcome(UniqueFd launcher) const {
   keeper::Welcome welcome{.namespaces = init.namespaces,
                           .init = init.pid,
+                          .variables = workplace.variables,
                           .socket_paths = view.writable,
                           .landlock = !record.rules.sandbox || record.rules.sandbox->landlock};
   if (!record.sandbox_name.empty()) {
     welcome.variables.push_back("PTYD_SANDBOX=" + record.sandbox_name);
     // Nothing outside can make a socket there, and the sandbox's other sessions can.
     welcome.socket_paths.insert(welcome.socket_paths.end(), {"/tmp", "/dev/shm"});
+    if (!view.private_home.empty()) welcome.socket_paths.push_back(view.home);
   }
   if (view.inner_socket >= 0) {
     welcome.variables.push_back(std::string("PTYD_SOCKET=") + kInnerSocketPath);
@@ -66,6 +69,8 @@ Keeper::Keeper(const MadeSandbox& sandbox, UniqueFd daemon, UniqueFd inner_liste
       signal_watch_(loop_.Watch(signals_.get(), EPOLLIN, [this](uint32_t) { BeginEnd(); })),
       init_watch_(
           loop_.Watch(sandbox.init.pidfd.get(), EPOLLIN, [this](uint32_t) { OnInitEnded(); })) {
+  if (const std::optional<Baseline>& baseline = sandbox.workplace.baseline)
+    guard_.emplace(loop_, log_, *baseline, sandbox.init.pidfd.get());
   if (!inner_listener) return;
   inner_socket_.emplace(loop_, std::move(inner_listener),
                         [this] { daemon_.Send(keeper::WantConnection{}); });
@@ -118,20 +123,27 @@ void Keeper::Answer(const wire::SandboxQuery& query, uid_t /*asker*/, const Repl
 }
 
 void Keeper::AnswerWithStatus(const Reply& reply) {
+  if (!guard_) return reply(Describe({}));
+  guard_->Look([this, reply](const wire::SandboxStatus& guarded) { reply(Describe(guarded)); });
+}
+
+wire::SandboxAnswer Keeper::Describe(const wire::SandboxStatus& guarded) const {
   const FileView& view = sandbox_.view;
   wire::SandboxAnswer answer;
-  wire::SandboxStatus& status = *answer.mutable_status();
+  wire::SandboxStatus& status = *answer.mutable_status() = guarded;
+  status.set_private_home(view.private_home);
   status.set_project(view.working_directory);
   for (const std::string& path : view.writable) status.add_writable(path);
   for (const std::string& path : view.readable) status.add_readable(path);
   *(view.working_directory_is_writable ? status.add_writable() : status.add_readable()) =
       view.working_directory;
+  if (!view.private_home.empty()) status.add_writable(view.home);
   for (const std::string& path : view.covered) status.add_hidden(path);
   for (const std::string& path : view.hidden) status.add_hidden(path);
   status.set_network((sandbox_.init.namespaces & CLONE_NEWNET) == 0);
   status.set_own_processes((sandbox_.init.namespaces & CLONE_NEWPID) != 0);
   status.set_inner_socket(inner_socket_.has_value());
-  reply(answer);
+  return answer;
 }
 
 void Keeper::SendAnswer(uint64_t id, const wire::SandboxAnswer& answer) const {
@@ -165,6 +177,8 @@ void Keeper::OnInitEnded() {
     exit_status_ = EXIT_FAILURE;
   }
   kill_timer_.reset();
+  // Whoever hears of the end may delete the home at once.
+  flock(sandbox_.workplace.home_lock.get(), LOCK_UN);
   AnswerWithStatus([this](const wire::SandboxAnswer& answer) {
     SendAnswer(keeper::kLastStatus, answer);
     log_.Flush();

@@ -11,6 +11,8 @@
 #include "supervisor/helpers/keeper/inner_socket.h"
 #include "supervisor/helpers/keeper/sandbox_log.h"
 #include "supervisor/helpers/keeper/view/file_view.h"
+#include "supervisor/helpers/keeper/view/guard/guard.h"
+#include "supervisor/helpers/keeper/view/workplace.h"
 #include "supervisor/helpers/loop/event_loop.h"
 #include "supervisor/ipc/keeper_messages.h"
 #include "supervisor/ipc/launch_record.h"
@@ -21,6 +23,7 @@ namespace ptyd {
 struct MadeSandbox {
   LaunchRecord record;
   FileView view;
+  Workplace workplace;
   SandboxInit init;
 
   // Sends a launcher all that it needs to join.
@@ -53,6 +56,7 @@ class Keeper {
   // `reply` is called once, now or later.
   void Answer(const wire::SandboxQuery& query, uid_t asker, const Reply& reply);
   void AnswerWithStatus(const Reply& reply);
+  wire::SandboxAnswer Describe(const wire::SandboxStatus& guarded) const;
   void SendAnswer(uint64_t id, const wire::SandboxAnswer& answer) const;
 
   bool InitIsDying() const;
@@ -65,6 +69,7 @@ class Keeper {
   ipc::Channel<keeper::Report, keeper::Order> daemon_;
   UniqueFd signals_;
   std::optional<InnerSocket> inner_socket_;
+  std::optional<Guard> guard_;
   std::unique_ptr<helper::EventLoop::FdWatch> daemon_watch_;
   std::unique_ptr<helper::EventLoop::FdWatch> signal_watch_;
   std::unique_ptr<helper::EventLoop::FdWatch> init_watch_;

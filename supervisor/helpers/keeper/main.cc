@@ -19,6 +19,7 @@
 #include "supervisor/helpers/keeper/init.h"
 #include "supervisor/helpers/keeper/keeper.h"
 #include "supervisor/helpers/keeper/view/file_view.h"
+#include "supervisor/helpers/keeper/view/workplace.h"
 #include "supervisor/helpers/launch/inherit.h"
 #include "supervisor/helpers/launch/order.h"
 #include "supervisor/helpers/launch/report.h"
@@ -27,10 +28,10 @@ namespace ptyd {
 namespace {
 
 // Planned outside: inside the user namespace, root's files no longer look like root's.
-FileView PlanView(const LaunchRecord& record) {
+FileView PlanView(const LaunchRecord& record, Workplace& workplace) {
   if (record.trial) return PlanFileView(record.rules, "");
   EnterDirectory(record);
-  return PlanFileView(record.rules, AdmitDirectory(record, record.rules));
+  return PlanWorkplace(record, AdmitDirectory(record, record.rules), workplace);
 }
 
 // Init binds it, and the keeper listens on it. So a client sees the keeper's uid as its peer.
@@ -47,7 +48,7 @@ int RunKeeper() {
   MadeSandbox sandbox{.record = std::move(order.record)};
   const LaunchRecord& record = sandbox.record;
   AdoptLoginUid(record.inheritance);
-  sandbox.view = PlanView(record);
+  sandbox.view = PlanView(record, sandbox.workplace);
   UniqueFd inner_listener = MakeInnerListener(record);
   sandbox.view.inner_socket = inner_listener.get();
   sandbox.init = StartInit(record, sandbox.view);

@@ -1,22 +1,24 @@
 #include "supervisor/helpers/keeper/view/file_view.h"
 
 #include <fcntl.h>
-#include <linux/openat2.h>
 #include <sys/mount.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/un.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <initializer_list>
-#include <tuple>
+#include <optional>
 #include <utility>
 
 #include "base/paths.h"
 #include "base/unique_fd.h"
+#include "supervisor/helpers/keeper/view/host_files.h"
+#include "supervisor/helpers/keeper/view/new_files.h"
+#include "supervisor/helpers/keeper/view/ssh_includes.h"
 #include "supervisor/helpers/launch/report.h"
+#include "supervisor/ipc/launch_rules.h"
 
 namespace ptyd {
 namespace {
@@ -24,6 +26,7 @@ namespace {
 // A mount that is attached nowhere yet, and its place in the view.
 struct Graft {
   std::string path;
+  // Unset: whatever is at `path` by then, mounted on itself.
   UniqueFd tree;
   // Made read-only once everything inside it is attached.
   bool seal = false;
@@ -31,12 +34,13 @@ struct Graft {
 
 using MountOption = std::pair<const char*, const char*>;
 
-// With O_NOFOLLOW the last name may be a link, which is itself opened.
+constexpr unsigned kCloneFlags = OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH | AT_RECURSIVE;
+constexpr unsigned kAttachFlags = MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH;
+
 UniqueFd OpenWithoutLinks(const std::string& path, uint64_t flags = 0) {
-  open_how how{.flags = O_PATH | O_CLOEXEC | flags, .mode = 0, .resolve = RESOLVE_NO_SYMLINKS};
-  const long fd = syscall(SYS_openat2, AT_FDCWD, path.c_str(), &how, sizeof how);
-  const bool is_link = fd < 0 && errno == ELOOP;
-  return UniqueFd(RequireForSandbox(fd, is_link ? "follow a user's link in" : "open", path));
+  UniqueFd fd = TryOpenWithoutLinks(path, flags);
+  RequireForSandbox(fd.get(), errno == ELOOP ? "follow a user's link in" : "open", path);
+  return fd;
 }
 
 struct stat StatusOf(int fd) {
@@ -53,8 +57,7 @@ void Restrict(int tree, uint64_t attributes, unsigned flags, std::string_view pa
 }
 
 Graft CloneTree(int source, const std::string& path, uint64_t attributes) {
-  constexpr unsigned kFlags = OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH | AT_RECURSIVE;
-  UniqueFd tree(RequireForSandbox(open_tree(source, "", kFlags), "share", path));
+  UniqueFd tree(RequireForSandbox(open_tree(source, "", kCloneFlags), "share", path));
   Restrict(tree.get(), attributes, AT_RECURSIVE, path);
   return {.path = path, .tree = std::move(tree)};
 }
@@ -116,6 +119,11 @@ std::vector<Graft> PrepareGrafts(const FileView& view, UniqueFd own_proc) {
   for (const std::string& path : view.covered) grafts.push_back(EmptyDirectory(path));
   grafts.push_back(ScratchDirectory("/tmp", view.scratch_bytes));
   AddDevices(view, grafts);
+  if (!view.private_home.empty()) {
+    grafts.push_back(
+        CloneTree(OpenWithoutLinks(view.private_home).get(), view.home, MOUNT_ATTR_NODEV));
+  }
+  for (const std::string& path : view.anchored) grafts.push_back({.path = path});
   for (const std::string& path : view.writable) grafts.push_back(ShareTree(path, 0));
   for (const std::string& path : view.readable) {
     grafts.push_back(ShareTree(path, MOUNT_ATTR_RDONLY));
@@ -126,22 +134,26 @@ std::vector<Graft> PrepareGrafts(const FileView& view, UniqueFd own_proc) {
   return grafts;
 }
 
-// A mount point can be missing only inside an empty directory that we mounted. A failure to make it
-// shows when the caller opens it.
-void MakeMountPoint(const std::string& path, bool directory) {
-  if (access(path.c_str(), F_OK) == 0) return;
-  MakeMountPoint(path.substr(0, std::max<size_t>(path.rfind('/'), 1)), true);
-  std::ignore = directory ? mkdir(path.c_str(), 0755) : mknod(path.c_str(), S_IFREG | 0644, 0);
-}
-
 void AttachAt(int place, const Graft& graft) {
-  constexpr unsigned kFlags = MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH;
-  RequireForSandbox(move_mount(graft.tree.get(), "", place, "", kFlags), "mount", graft.path);
+  RequireForSandbox(move_mount(graft.tree.get(), "", place, "", kAttachFlags), "mount", graft.path);
 }
 
-void AttachGraft(const Graft& graft) {
-  MakeMountPoint(graft.path, S_ISDIR(StatusOf(graft.tree.get()).st_mode));
-  AttachAt(OpenWithoutLinks(graft.path).get(), graft);
+// A mount point can be missing only in an empty directory that we mounted, or in a private home.
+void AttachGraft(const FileView& view, const Graft& graft) {
+  const bool directory = !graft.tree || S_ISDIR(StatusOf(graft.tree.get()).st_mode);
+  MakeMountPoint(graft.path, directory);
+  if (!view.private_home.empty() && IsWithin(graft.path, view.home)) {
+    const UniqueFd place = TryOpenWithoutLinks(graft.path);
+    if (!place || S_ISDIR(StatusOf(place.get()).st_mode) != directory) {
+      FailLaunch(LaunchReport::kCannotConfine, 0,
+                 "something in the sandbox's private home is in the way of " + graft.path +
+                     "; remove it from " + view.private_home +
+                     ", or start afresh with `ptyctl sandbox homes --rm`");
+    }
+  }
+  const UniqueFd place = OpenWithoutLinks(graft.path);
+  if (graft.tree) return AttachAt(place.get(), graft);
+  AttachAt(place.get(), CloneTree(place.get(), graft.path, 0));
 }
 
 // The kernel refuses to rename or remove a name on which anything in this namespace is mounted.
@@ -159,6 +171,34 @@ void AddDeviceLinks() {
                                                             {"/dev/stdout", "/proc/self/fd/1"},
                                                             {"/dev/stderr", "/proc/self/fd/2"}};
   for (const auto& [path, target] : kLinks) RequireForSandbox(symlink(target, path), "make", path);
+}
+
+void AddFiles(const FileView& view) {
+  for (const auto& [path, text] : view.own_files)
+    RequireForSandbox(MakeNewFile(path, text) ? 0 : -1, "make", path);
+  for (const auto& [path, text] : view.first_files) MakeNewFile(path, text);
+  for (const auto& [path, target] : view.first_links) MakeNewLink(path, target);
+}
+
+// The copies are read from the finished view, so they show nothing that it hides.
+void ReplaceSshIncludesByCopies() {
+  const std::string copy = "/run/ssh-include";
+  for (const std::string& path : FindSshIncludes()) {
+    const std::optional<std::string> text = ReadSmallFile(path);
+    if (!text) continue;
+    RequireForSandbox(MakeNewFile(copy, *text) ? 0 : -1, "copy", path);
+    AttachAt(OpenWithoutLinks(path).get(),
+             CloneTree(OpenWithoutLinks(copy).get(), path, MOUNT_ATTR_RDONLY));
+    RequireForSandbox(unlink(copy.c_str()), "copy", path);
+  }
+}
+
+// Each session has a copy of init's mounts. This has later ones reach those copies.
+void PassOnMountsBelow(const Graft& graft) {
+  mount_attr change{.propagation = MS_SHARED};
+  RequireForSandbox(
+      mount_setattr(graft.tree.get(), "", AT_EMPTY_PATH | AT_RECURSIVE, &change, sizeof change),
+      "share", graft.path);
 }
 
 void BindInnerSocket(int socket) {
@@ -186,17 +226,34 @@ void EnterFileView(const FileView& view, UniqueFd own_proc) {
   const std::vector<Graft> grafts = PrepareGrafts(view, std::move(own_proc));
   Restrict(OpenWithoutLinks("/").get(), MOUNT_ATTR_RDONLY | MOUNT_ATTR_NODEV, AT_RECURSIVE, "/");
   for (const std::string& path : view.pinned) Pin(path);
-  for (const Graft& graft : grafts) AttachGraft(graft);
+  for (const Graft& graft : grafts) AttachGraft(view, graft);
   AddDeviceLinks();
   // Each session's launcher mounts its own terminal there.
   MakeMountPoint("/dev/console", false);
   if (view.inner_socket >= 0) BindInnerSocket(view.inner_socket);
+  AddFiles(view);
+  ReplaceSshIncludesByCopies();
+  for (const std::string& path : view.protected_paths)
+    RequireForSandbox(ProtectInView(path) ? 0 : -1, "protect", path);
   for (const Graft& graft : grafts) {
     if (graft.seal) Restrict(graft.tree.get(), MOUNT_ATTR_RDONLY, 0, graft.path);
+    const bool guarded =
+        graft.path == view.working_directory || std::ranges::count(view.writable, graft.path) > 0;
+    if (guarded && graft.tree) PassOnMountsBelow(graft);
   }
   // Our working directory is still the one beneath the new mounts, from which ".." leads to what
   // they hide.
   RequireForSandbox(chdir("/"), "enter", "/");
+}
+
+bool ProtectInView(const std::string& path) {
+  const UniqueFd place = TryOpenWithoutLinks(path);
+  if (!place) return errno == ENOENT;
+  const UniqueFd tree(open_tree(place.get(), "", kCloneFlags));
+  mount_attr change{.attr_set = MOUNT_ATTR_RDONLY, .propagation = MS_PRIVATE};
+  return tree &&
+         mount_setattr(tree.get(), "", AT_EMPTY_PATH | AT_RECURSIVE, &change, sizeof change) == 0 &&
+         move_mount(tree.get(), "", place.get(), "", kAttachFlags) == 0;
 }
 
 }  // namespace ptyd
