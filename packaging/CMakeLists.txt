@@ -10,6 +10,8 @@ install(FILES ${CMAKE_CURRENT_BINARY_DIR}/ptyctl.1 DESTINATION ${CMAKE_INSTALL_M
 if(PTYD_DAEMON)
   install(FILES man/ptyd-policy.5 DESTINATION ${CMAKE_INSTALL_MANDIR}/man5)
   install(FILES man/ptyd.8 DESTINATION ${CMAKE_INSTALL_MANDIR}/man8)
+  configure_file(apparmor/ptyd-keeper.in ptyd-keeper @ONLY)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/ptyd-keeper DESTINATION ${CMAKE_INSTALL_DATADIR}/ptyd/apparmor)
 endif()
 
 install(FILES completions/ptyctl.bash RENAME ptyctl

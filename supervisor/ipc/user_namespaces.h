@@ -24,7 +24,7 @@ inline constexpr NamespaceSwitch kAppArmorSwitch = {
 
 inline constexpr char kAppArmorAdvice[] =
     "the sandbox cannot make a user namespace, as AppArmor restricts them "
-    "(kernel.apparmor_restrict_unprivileged_userns). Fix: sudo cp "
+    "(kernel.apparmor_restrict_unprivileged_userns). Fix: sudo ln -sf "
     "/usr/share/ptyd/apparmor/ptyd-keeper /etc/apparmor.d/ && sudo apparmor_parser -r "
     "/etc/apparmor.d/ptyd-keeper";
 

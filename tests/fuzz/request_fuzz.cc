@@ -22,21 +22,6 @@ using test::FakeHost;
 
 constexpr int kMaxSteps = 48;
 
-class NoScreensOrRecordings : public Screens, public Recordings {
-  void Snapshot(Session& /*session*/, Share& /*asker*/, const std::string& /*query*/,
-                std::function<void(absl::StatusOr<wire::Snapshot>)> done) override {
-    done(wire::Snapshot());
-  }
-  std::unique_ptr<Subscription> AddViewer(Session& session, ViewerStream& viewer) override {
-    viewer.SetAnswerer(true, session.ring().end());
-    return nullptr;
-  }
-  void Export(const Scope& /*scope*/, const std::string& key, uint64_t /*offset*/,
-              std::function<void(absl::StatusOr<wire::Recording>)> done) override {
-    done(SessionNotFound(key));
-  }
-};
-
 // One connection of alice's, which checks each reply.
 class Client {
  public:
@@ -237,7 +222,8 @@ class World {
   void Connect() {
     FakeHost::Core& core = *host_.core;
     services_.emplace(Services{host_.backend, host_.gatekeeper, host_.audit, core.registry,
-                               core.sandboxes, core.spawner, core.leases, extras_, extras_});
+                               core.sandboxes, core.spawner, core.leases, host_.extras,
+                               host_.extras});
     for (auto& client : clients_) client.emplace(*services_, share_);
     Settle();
   }
@@ -261,7 +247,6 @@ class World {
   }
 
   FakeHost host_;
-  NoScreensOrRecordings extras_;
   Share& share_ = host_.shares.Of(test::kAliceUid);
   std::optional<Services> services_;
   std::array<std::optional<Client>, 2> clients_;

@@ -227,30 +227,49 @@ TEST_P(ManagedSandboxTest, ALaunchThatARestartInterruptsGetsItsTrueResult) {
   EXPECT_EQ(AwaitEnd(id)["exitCode"], 7);
 }
 
-// As in a container, which masks parts of /proc and so forbids a new mount of it.
-TEST(MaskedProcTest, TheSandboxDoesWithoutItsOwnProcessesAndStillKeepsSignalsIn) {
-  const TempDir work("alice", "/home/alice");
-  const TempDir sockets;
-  const std::string socket = sockets / "ptyd.sock";
-  Process daemon({.argv = {"unshare", "--mount", "sh", "-c",
-                           "mount --bind /dev/null /proc/cmdline && exec runuser -u alice -- "
-                           "env HOME=/home/alice ptyd --direct --socket " +
-                               socket}});
-  Process outsider({.argv = {"sleep", "600"}, .user = "alice"});
-  const auto run = [&](const std::string& options, const std::string& script) {
-    return Shell(absl::StrCat("cd ", work.path(), "; ptyctl --socket ", socket,
-                              " run --profile sandbox ", options, " -- sh -c '", script, "'"),
+// A direct daemon of alice's, which sees the file systems as `prepare` leaves them.
+class OtherHost {
+ public:
+  explicit OtherHost(const std::string& prepare)
+      : daemon_(
+            {.argv = {"unshare", "--mount", "sh", "-ec",
+                      prepare + "; exec runuser -u alice -- ptyd --direct --socket " + socket_}}) {
+    EXPECT_TRUE(Eventually([&] { return Ptyctl("list").status == 0; }));
+  }
+
+  Finished Ptyctl(const std::string& arguments) const {
+    return Shell(absl::StrCat("cd ", work_.path(), "; ptyctl --socket ", socket_, " ", arguments),
                  "alice");
-  };
-  ASSERT_TRUE(Eventually([&] { return run("", "true").status == 0; }));
+  }
+
+ private:
+  TempDir work_{"alice", "/home/alice"};
+  TempDir sockets_;
+  std::string socket_ = sockets_ / "ptyd.sock";
+  Process daemon_;
+};
+
+// A container does that, and the kernel then forbids a new mount of /proc.
+TEST(OtherHostTest, WithPartOfProcMaskedASandboxSeesOtherProcessesButCannotSignalThem) {
+  const OtherHost host("mount --bind /dev/null /proc/cmdline");
+  const Process outsider({.argv = {"sleep", "600"}, .user = "alice"});
   for (const char* options : {"", "--sandbox dev"}) {
-    const Finished probe =
-        run(options, absl::StrCat("touch /tmp/mark; test -e /proc/", outsider.pid(), " && ! kill ",
-                                  outsider.pid(), " && exit 7"));
+    const Finished probe = host.Ptyctl(absl::StrCat(
+        "run --profile sandbox ", options, " -- sh -c 'touch /tmp/mark; test -e /proc/",
+        outsider.pid(), " && ! kill ", outsider.pid(), " && exit 7'"));
     EXPECT_EQ(probe.status, 7) << probe;
   }
-  EXPECT_EQ(run("--sandbox dev", "test -e /tmp/mark").status, 0);
-  EXPECT_EQ(Shell("ptyctl --socket " + socket + " sandbox rm dev", "alice").status, 0);
+  EXPECT_EQ(host.Ptyctl("run --sandbox dev -- test -e /tmp/mark").status, 0);
+  EXPECT_EQ(host.Ptyctl("sandbox rm dev").status, 0);
+}
+
+// A testbed has no AppArmor. So this shows Ubuntu's setting, and makes the same step fail.
+TEST(OtherHostTest, CheckNamesTheFixForUbuntusRestriction) {
+  const OtherHost host(
+      "mount -t tmpfs none /proc/sys/kernel; "
+      "echo 1 > /proc/sys/kernel/apparmor_restrict_unprivileged_userns; "
+      "mount -o remount,bind,ro /proc");
+  EXPECT_CONTAINS(host.Ptyctl("check").out, "apparmor_parser -r /etc/apparmor.d/ptyd-keeper");
 }
 
 }  // namespace

@@ -17,7 +17,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "tests/unit/session/core_test.h"
+#include "tests/unit/session/session_fixture.h"
 
 namespace ptyd::screen {
 namespace {
@@ -90,7 +90,7 @@ struct FakeViewer : ViewerStream {
   std::string duty;
 };
 
-class ScreenTest : public test::CoreTest {
+class ScreenTest : public test::SessionFixture {
  protected:
   void Print(std::string_view output) {
     host_.Print(session_, output);

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "supervisor/daemon/server/peer.h"
-#include "tests/unit/session/core_test.h"
+#include "tests/unit/session/session_fixture.h"
 
 namespace ptyd::test {
 
@@ -79,7 +79,7 @@ class PairedClient {
   std::optional<Peer> peer_;
 };
 
-class ServerTest : public CoreTest, private Screens, private Recordings {
+class ServerTest : public SessionFixture {
  protected:
   PairedClient& ConnectSilently(uid_t uid = kAliceUid) {
     return clients_.emplace_back(host_, services_, uid);
@@ -107,28 +107,9 @@ class ServerTest : public CoreTest, private Screens, private Recordings {
   Share& alices_share_ = host_.shares.Of(kAliceUid);
 
  private:
-  void Snapshot(Session& /*session*/, Share& /*asker*/, const std::string& /*query*/,
-                std::function<void(absl::StatusOr<wire::Snapshot>)> done) override {
-    done(wire::Snapshot());
-  }
-  std::unique_ptr<Subscription> AddViewer(Session& session, ViewerStream& viewer) override {
-    viewer.SetAnswerer(true, session.ring().end());
-    return nullptr;
-  }
-  void Export(const Scope& /*scope*/, const std::string& key, uint64_t /*offset*/,
-              std::function<void(absl::StatusOr<wire::Recording>)> done) override {
-    done(SessionNotFound(key));
-  }
-
-  Services services_{host_.backend,
-                     host_.gatekeeper,
-                     host_.audit,
-                     host_.core->registry,
-                     host_.core->sandboxes,
-                     host_.core->spawner,
-                     host_.core->leases,
-                     *this,
-                     *this};
+  Services services_{host_.backend,        host_.gatekeeper,      host_.audit,
+                     host_.core->registry, host_.core->sandboxes, host_.core->spawner,
+                     host_.core->leases,   host_.extras,          host_.extras};
   std::list<PairedClient> clients_;
 };
 

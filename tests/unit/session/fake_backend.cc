@@ -16,7 +16,8 @@ std::array<UniqueFd, kLaunchFdCount> ReceiveLaunchFds(UniqueFd socket) {
   const LauncherChannel channel(std::move(socket), ipc::Blocking::kNo);
   std::array<char, ipc::kMaxHeadBytes> buffer;
   std::array<UniqueFd, kLaunchFdCount> fds;
-  if (channel.Receive(buffer, fds).status != ipc::Arrival::kMessage || !fds.back()) std::abort();
+  if (channel.Receive(buffer, fds).status != ipc::Arrival::kMessage || !fds[kReportFd])
+    std::abort();
   return fds;
 }
 
@@ -29,6 +30,7 @@ void FakeCommand::Report(LaunchReport::Kind kind) {
 void FakeCommand::End(wire::Outcome::Result result) {
   terminal.Reset();
   reports.Reset();
+  sandbox.Reset();
   UnitEnd end;
   end.outcome.set_result(result);
   std::exchange(listener, nullptr)->OnUnitEnded(end);
@@ -83,7 +85,8 @@ std::unique_ptr<Unit> FakeBackend::Start(const UnitSpec& spec, UniqueFd launcher
                                          UnitListener& listener) {
   auto fds = ReceiveLaunchFds(std::move(launcher_socket));
   SetNonBlocking(fds[kTerminalFd].get()).IgnoreError();
-  units_[spec.name] = {std::move(fds[kTerminalFd]), std::move(fds[kReportFd])};
+  units_[spec.name] = {std::move(fds[kTerminalFd]), std::move(fds[kReportFd]),
+                       std::move(fds[kSandboxFd])};
   return std::make_unique<Handle>(*this, spec.name, listener);
 }
 

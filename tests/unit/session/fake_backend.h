@@ -21,6 +21,7 @@ struct FakeCommand {
 
   UniqueFd terminal;
   UniqueFd reports;
+  UniqueFd sandbox;
   bool told_to_stop = false;
   // Null while no daemon has it, and after its end.
   UnitListener* listener = nullptr;

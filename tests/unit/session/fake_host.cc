@@ -28,6 +28,18 @@ void FakeGatekeeper::Authorize(const Credentials& /*caller*/, ForeignAction /*ac
   done(MakeError(wire::Error::DENIED, "not authorized"));
 }
 
+void FakeGatekeeper::Admit(const Credentials& /*caller*/, const wire::Spawn& spawn,
+                           std::function<void(absl::StatusOr<Grant>)> done) {
+  Grant given = grant;
+  if (!spawn.sandbox().empty() || spawn.profile() == "agent") {
+    Grant keeper = grant;
+    if (!spawn.sandbox().empty()) keeper.idle_time = kFakeIdleTime;
+    given.sandbox_name = spawn.sandbox().empty() ? "unnamed" : spawn.sandbox();
+    given.keeper = std::make_shared<const Grant>(keeper);
+  }
+  done(given);
+}
+
 FakeHost::Core::Core(FakeHost& host)
     : sandboxes(host.store, registry),
       spawner(host.context, registry, sandboxes, host.gatekeeper),

@@ -4,11 +4,14 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "supervisor/daemon/session/interfaces/recordings.h"
+#include "supervisor/daemon/session/interfaces/screens.h"
 #include "supervisor/daemon/session/leases.h"
 #include "supervisor/daemon/session/quotas.h"
 #include "supervisor/daemon/session/spawner.h"
@@ -19,6 +22,7 @@ namespace ptyd::test {
 
 inline constexpr uid_t kAliceUid = 1000;
 inline constexpr uid_t kBobUid = 1001;
+inline constexpr std::chrono::minutes kFakeIdleTime{1};
 
 struct FakeFdStore : FdStore {
   absl::Status Keep(const std::string& name, int fd) override;
@@ -40,10 +44,9 @@ struct FakeAudit : Audit {
 
 // Admits every spawn with `grant`, and lets nobody at another's sessions.
 struct FakeGatekeeper : Gatekeeper {
-  void Admit(const Credentials& /*caller*/, const wire::Spawn& /*spawn*/,
-             std::function<void(absl::StatusOr<Grant>)> done) override {
-    done(grant);
-  }
+  // A spawn that names a sandbox, or the profile `agent`, gets a shared one.
+  void Admit(const Credentials& caller, const wire::Spawn& spawn,
+             std::function<void(absl::StatusOr<Grant>)> done) override;
   void Explain(const Credentials& /*caller*/, const wire::Spawn& /*spawn*/,
                std::function<void(wire::Explanation)> done) override {
     done({});
@@ -60,6 +63,21 @@ struct FakeGatekeeper : Gatekeeper {
   HostRules rules;
   std::string path;
   PolicyReport findings;
+};
+
+class NoScreensOrRecordings : public Screens, public Recordings {
+  void Snapshot(Session& /*session*/, Share& /*asker*/, const std::string& /*query*/,
+                std::function<void(absl::StatusOr<wire::Snapshot>)> done) override {
+    done(wire::Snapshot());
+  }
+  std::unique_ptr<Subscription> AddViewer(Session& session, ViewerStream& viewer) override {
+    viewer.SetAnswerer(true, session.ring().end());
+    return nullptr;
+  }
+  void Export(const Scope& /*scope*/, const std::string& key, uint64_t /*offset*/,
+              std::function<void(absl::StatusOr<wire::Recording>)> done) override {
+    done(SessionNotFound(key));
+  }
 };
 
 // The real core, with real PTYs and memfds, and fakes for all that surrounds it.
@@ -101,6 +119,7 @@ struct FakeHost {
   FakeFdStore store;
   FakeAudit audit;
   FakeGatekeeper gatekeeper;
+  NoScreensOrRecordings extras;
   SessionContext context{shares, backend, store, audit};
   std::optional<Core> core;
 };

@@ -5,12 +5,12 @@
 
 #include <csignal>
 
-#include "tests/unit/session/core_test.h"
+#include "tests/unit/session/session_fixture.h"
 
 namespace ptyd::test {
 namespace {
 
-class LeasesTest : public CoreTest {
+class LeasesTest : public SessionFixture {
  protected:
   std::unique_ptr<Subscription> Hold(uid_t uid = kAliceUid) {
     return host_.core->leases.Hold(uid, "token");

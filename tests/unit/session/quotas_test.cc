@@ -1,13 +1,13 @@
 #include "supervisor/daemon/session/quotas.h"
 
-#include "tests/unit/session/core_test.h"
+#include "tests/unit/session/session_fixture.h"
 
 namespace ptyd::test {
 namespace {
 
 using namespace std::chrono_literals;
 
-class QuotasTest : public CoreTest {
+class QuotasTest : public SessionFixture {
  protected:
   std::string Try(uid_t uid = kAliceUid, const std::string& owner = "") {
     return Verdict(host_.Spawn(SpawnNamed(""), uid, owner).status());

@@ -11,12 +11,12 @@
 #include "base/io.h"
 #include "supervisor/daemon/session/describe.h"
 #include "supervisor/daemon/storage/stored_names.h"
-#include "tests/unit/session/core_test.h"
+#include "tests/unit/session/session_fixture.h"
 
 namespace ptyd::test {
 namespace {
 
-class RecoveryTest : public CoreTest {
+class RecoveryTest : public SessionFixture {
  protected:
   UniqueFd& FileOf(const Session& session) {
     return host_.store.fds.at(FileName(session.id(), kAliceUid));

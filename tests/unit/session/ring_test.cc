@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <set>
 
-#include "tests/unit/session/core_test.h"
+#include "tests/unit/session/session_fixture.h"
 
 namespace ptyd::test {
 namespace {

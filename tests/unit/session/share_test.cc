@@ -9,14 +9,14 @@
 
 #include "base/io.h"
 #include "supervisor/daemon/storage/encoded_fields.h"
-#include "tests/unit/session/core_test.h"
+#include "tests/unit/session/session_fixture.h"
 
 namespace ptyd::test {
 namespace {
 
 using std::chrono::milliseconds;
 
-class ShareTest : public CoreTest {
+class ShareTest : public SessionFixture {
  protected:
   // So many timers of alice's, all due now, each of which takes a millisecond.
   void GiveAliceWork(int steps) {

@@ -2,7 +2,7 @@
 
 #include <csignal>
 
-#include "tests/unit/session/core_test.h"
+#include "tests/unit/session/session_fixture.h"
 
 namespace ptyd::test {
 namespace {

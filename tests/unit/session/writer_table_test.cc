@@ -1,6 +1,6 @@
 #include "supervisor/daemon/storage/writer_table.h"
 
-#include "tests/unit/session/core_test.h"
+#include "tests/unit/session/session_fixture.h"
 
 namespace ptyd::test {
 namespace {

@@ -15,7 +15,7 @@ inline std::string Verdict(const absl::Status& status) {
   return wire::Error::Reason_Name(ReasonOf(status)) + ": " + std::string(status.message());
 }
 
-class CoreTest : public testing::Test {
+class SessionFixture : public testing::Test {
  protected:
   Session& Start(const std::string& name, uid_t uid = kAliceUid, const std::string& owner = "") {
     return *host_.Run(SpawnNamed(name), uid, owner).value();
