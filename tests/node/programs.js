@@ -1,9 +1,11 @@
-// The real opencode programs. The packages opencode-ai and @opencode/cli only copy one of these
-// into place, and cannot be installed side by side: both call it `opencode`.
+// The real agent hosts. The packages opencode-ai, @opencode/cli and @openai/codex only pick one of
+// these for the platform, and the first two cannot be installed side by side.
 import { fileURLToPath } from "node:url";
 
-const program = (name) =>
-  fileURLToPath(new URL(`node_modules/${name}-linux-x64-baseline/bin/opencode`, import.meta.url));
+const installed = (path) => fileURLToPath(new URL(`node_modules/${path}`, import.meta.url));
 
-export const opencode1 = program("opencode");
-export const opencode2 = program("@opencode/cli");
+export const opencode1 = installed("opencode-linux-x64-baseline/bin/opencode");
+export const opencode2 = installed("@opencode/cli-linux-x64-baseline/bin/opencode");
+export const codex = installed(
+  "@openai/codex-linux-x64/vendor/x86_64-unknown-linux-musl/bin/codex",
+);

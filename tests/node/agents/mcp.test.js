@@ -2,13 +2,10 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { test } from "node:test";
 
-import { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
-
+import { connectMcp } from "./mcp-host.js";
 import {
   ECHO_ONE_LINE,
   allSessions,
@@ -21,27 +18,7 @@ import {
   textOf,
 } from "./support.js";
 
-async function connect(t, ...args) {
-  const client = new Client({ name: "test", version: "1" });
-  const transport = new StdioClientTransport({ command: "ptyctl", args: ["mcp", ...args] });
-  await client.connect(transport);
-  const { pid } = transport;
-  t.after(async () => {
-    await client.close();
-    await eventually(() => !existsSync(`/proc/${pid}`));
-  });
-
-  async function call(name, parameters, { _meta, signal } = {}) {
-    const result = await client.callTool({ name, arguments: parameters, _meta }, undefined, {
-      signal,
-    });
-    if (result.isError) throw new Error(result.content[0].text);
-    const value = JSON.parse(result.content[0].text);
-    assert.deepEqual(result.structuredContent, name === "list" ? { sessions: value } : value);
-    return value;
-  }
-  return { client, call, pid };
-}
+const connect = (t, ...args) => connectMcp(t, { args: ["mcp", ...args] });
 
 /** Returns a function that sends a line and resolves to the next answer. */
 function connectRaw(t) {

@@ -5,15 +5,39 @@ import { json } from "node:stream/consumers";
 
 import { eventually } from "./support.js";
 
-function respond(response, delta) {
-  const send = (choice) => {
-    const chunk = { id: "1", object: "chat.completion.chunk", choices: [{ index: 0, ...choice }] };
-    response.write(`data: ${JSON.stringify(chunk)}\n\n`);
-  };
+// A move is `{ text }`, or a call: `{ id, name, arguments }`. These give its events in the two APIs.
+
+function chatEvents({ text, id, ...invocation }) {
+  const chunk = (choice) => ({
+    id: "1",
+    object: "chat.completion.chunk",
+    choices: [{ index: 0, ...choice }],
+  });
+  const calls = [{ index: 0, id, type: "function", function: invocation }];
+  return [
+    chunk({ delta: { role: "assistant", ...(id ? { tool_calls: calls } : { content: text }) } }),
+    chunk({ delta: {}, finish_reason: id ? "tool_calls" : "stop" }),
+  ];
+}
+
+// Here an MCP server's tools are in a namespace, which a test writes as "NAMESPACE.NAME".
+function responsesEvents({ text, id, name, arguments: parameters }) {
+  const [tool, namespace] = name?.split(".").reverse() ?? [];
+  const item = id
+    ? { type: "function_call", call_id: id, namespace, name: tool, arguments: parameters }
+    : { type: "message", role: "assistant", content: [{ type: "output_text", text }] };
+  return [
+    { type: "response.output_item.done", item },
+    { type: "response.completed", response: { id: "1" } },
+  ];
+}
+
+function respond({ body, response }, move) {
   response.writeHead(200, { "content-type": "text/event-stream" });
-  send({ delta: { role: "assistant", ...delta } });
-  send({ delta: {}, finish_reason: delta.tool_calls ? "tool_calls" : "stop" });
-  response.end("data: [DONE]\n\n");
+  for (const event of (body.messages ? chatEvents : responsesEvents)(move)) {
+    response.write(`data: ${JSON.stringify(event)}\n\n`);
+  }
+  response.end(body.messages ? "data: [DONE]\n\n" : "");
 }
 
 const contentOf = ({ content }) =>
@@ -23,11 +47,11 @@ export class ScriptedModel {
   #server = createServer((request, response) => this.#receive(request, response));
   #turns = [];
   #calls = 0;
-  /** The host's latest request: its `messages` and `tools`. */
+  /** The host's latest request: its `tools`, and its `messages` or `input`. */
   request;
 
-  async start() {
-    await once(this.#server.listen(0, "127.0.0.1"), "listening");
+  async start(port = 0) {
+    await once(this.#server.listen(port, "127.0.0.1"), "listening");
     this.url = `http://127.0.0.1:${this.#server.address().port}/v1`;
   }
 
@@ -40,7 +64,7 @@ export class ScriptedModel {
     const body = await json(request);
     // A request without tools is for a title.
     if (body.tools?.length) this.#turns.push({ body, response });
-    else respond(response, { content: "A title" });
+    else respond({ body, response }, { text: "A title" });
   }
 
   /** Waits until the host asks for the model's next move. */
@@ -52,15 +76,15 @@ export class ScriptedModel {
   async begin(name, parameters) {
     await this.turn();
     const id = `call_${++this.#calls}`;
-    const invocation = { name, arguments: JSON.stringify(parameters) };
-    const delta = { tool_calls: [{ index: 0, id, type: "function", function: invocation }] };
-    respond(this.#turns.shift().response, delta);
+    respond(this.#turns.shift(), { id, name, arguments: JSON.stringify(parameters) });
     return id;
   }
 
   async resultOf(id) {
     await this.turn();
-    return contentOf(this.request.messages.find((message) => message.tool_call_id === id));
+    const { messages, input } = this.request;
+    if (messages) return contentOf(messages.find((message) => message.tool_call_id === id));
+    return contentOf({ content: input.findLast((item) => item.call_id === id).output });
   }
 
   async call(name, parameters) {
@@ -69,7 +93,7 @@ export class ScriptedModel {
 
   async finish() {
     await this.turn();
-    respond(this.#turns.shift().response, { content: "Done." });
+    respond(this.#turns.shift(), { text: "Done." });
   }
 
   /** What the latest request holds apart from tool results and the model's own words. */

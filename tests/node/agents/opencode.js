@@ -16,19 +16,23 @@ const ONLINE_FEATURES =
 // Left on, 2.x probes local ports for models.
 const ONLINE_PLUGINS = ["provider.*", "websearch.*", "wellknown", "models.dev", "browser"];
 
+export const OFFLINE = {
+  ...Object.fromEntries(ONLINE_FEATURES.split(" ").map((x) => [`OPENCODE_DISABLE_${x}`, "1"])),
+  npm_config_offline: "true",
+};
+
 function offlineEnvironment(home) {
   const xdg = ["CONFIG", "DATA", "STATE", "CACHE"].map((k) => [`XDG_${k}_HOME`, `${home}/${k}`]);
   return {
     PATH: "/usr/bin:/bin",
     HOME: home,
     ...Object.fromEntries(xdg),
-    ...Object.fromEntries(ONLINE_FEATURES.split(" ").map((x) => [`OPENCODE_DISABLE_${x}`, "1"])),
-    npm_config_offline: "true",
+    ...OFFLINE,
     OPENCODE_SERVER_PASSWORD: PASSWORD,
   };
 }
 
-function writeConfiguration(directory, config) {
+export function writeConfiguration(directory, config) {
   // Without these, 1.x runs npm to install its plugin package.
   mkdirSync(`${directory}/node_modules`, { recursive: true });
   const lock = { packages: { "": { dependencies: { "@opencode-ai/plugin": "*" } } } };

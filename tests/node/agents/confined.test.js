@@ -1,0 +1,167 @@
+// Whole agent hosts and a browser, each by `ptyctl run --profile agent`.
+import assert from "node:assert/strict";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { test } from "node:test";
+import { inflateSync } from "node:zlib";
+
+import { codex } from "../programs.js";
+import { modelInside } from "./model-inside.js";
+import { ScriptedModel } from "./model.js";
+import { OFFLINE, Opencode1, Opencode2, writeConfiguration } from "./opencode.js";
+import { Project } from "./project.js";
+import { allSessions, eventually, ptyctl, shell, temporaryDirectory } from "./support.js";
+
+const KEY = `${homedir()}/.ssh/id_ed25519`;
+const HOOK = ".git/hooks/pre-commit";
+
+// Each host: how it is set up and started, and the calls of its own tools that the model makes.
+
+const opencode = (Version, tools) => ({
+  name: `opencode ${Version.version}`,
+  configure(home, url) {
+    const host = new Version();
+    const configuration = host.configuration(url, true, {});
+    // The sandbox is to do the refusing, not opencode.
+    if (configuration.permission) configuration.permission.external_directory = "allow";
+    else configuration.permissions.at(-1).effect = "allow";
+    writeConfiguration(`${home}/.config/opencode`, configuration);
+    return { argv: [host.program, ...host.runOnce], env: OFFLINE };
+  },
+  spawn: "pty_spawn",
+  ...tools,
+});
+
+const OPENCODE_1 = opencode(Opencode1, {
+  read: (filePath) => ["read", { filePath }],
+  create: (filePath, content) => ["write", { filePath, content }],
+  edit: (filePath, oldString, newString) => ["edit", { filePath, oldString, newString }],
+  shell: (command) => ["bash", { command, description: "a test" }],
+});
+
+const OPENCODE_2 = opencode(Opencode2, {
+  read: (path) => ["read", { path }],
+  create: (path, content) => ["write", { path, content }],
+  edit: (path, oldString, newString) => ["edit", { path, oldString, newString }],
+});
+
+const patch = (body) => [
+  "exec_command",
+  { cmd: `apply_patch <<'END'\n*** Begin Patch\n${body}\n*** End Patch\nEND` },
+];
+
+// As docs/agents.md has it, but for the model.
+const CODEX = {
+  name: "Codex",
+  configure(home, url) {
+    mkdirSync(`${home}/.codex`);
+    writeFileSync(
+      `${home}/.codex/config.toml`,
+      `model = "model"
+      model_provider = "mock"
+      model_providers.mock = { name = "mock", base_url = "${url}" }
+
+      [mcp_servers.pty]
+      command = "ptyctl"
+      args = ["mcp"]
+      required = true
+      default_tools_approval_mode = "approve"`,
+    );
+    return { argv: [codex, "exec", "--sandbox", "danger-full-access", "Go."] };
+  },
+  spawn: "mcp__pty.spawn",
+  read: (path) => ["exec_command", { cmd: `cat ${path}` }],
+  create: (path, content) => patch(`*** Add File: ${path}\n+${content}`),
+  edit: (path, before, after) => patch(`*** Update File: ${path}\n@@\n-${before}\n+${after}`),
+};
+
+async function launch(t, host, project, url, sandbox) {
+  const home = temporaryDirectory();
+  const { argv, env } = host.configure(home, url);
+  await project.furnishHome(home);
+  const agent = project.run(argv, { sandbox, env });
+  agent.stdin.end();
+  t.after(() => agent.exitCode === 0 || t.diagnostic(agent.log.slice(-4000)));
+  return agent;
+}
+
+for (const host of [OPENCODE_1, OPENCODE_2, CODEX]) {
+  test(`${host.name} works in the project, and only there`, async (t) => {
+    const project = new Project(t);
+    const model = await modelInside(project, "work");
+    const agent = await launch(t, host, project, model.url, "work");
+    const greeting = project.path("src/greeting.txt");
+
+    assert.match(await model.call(...host.read(greeting)), /hello/);
+    assert.match(JSON.stringify(model.request.tools), /You and your commands run in one sandbox/);
+    await model.call(...host.edit(greeting, "hello", "goodbye"));
+    assert.equal(readFileSync(greeting, "utf8"), "goodbye\n");
+
+    const show = shell("cat src/greeting.txt; read v", { wait: { for: "goodbye" } });
+    const [id] = /pty_[0-9a-f]{8}/.exec(await model.call(host.spawn, show));
+    const session = (await allSessions()).find((session) => session.id === id);
+    assert.deepEqual([session.sandbox, session.profile], ["work", "agent"]);
+    assert.equal(await ptyctl("read", id), "goodbye\n");
+
+    assert.match(readFileSync(KEY, "utf8"), /PRIVATE KEY/);
+    assert.match(await model.call(...host.read(KEY)), /not found|No such file/i);
+    const planted = await model.call(...host.create(project.path(HOOK), "#!/bin/sh"));
+    assert.match(planted, /read-only|EROFS|fail/i);
+    assert.ok(!existsSync(project.path(HOOK)));
+
+    await model.finish();
+    assert.equal(await agent.ended, 0);
+  });
+}
+
+// prepare-guest gives the guest's loopback both names, and adds the first to the profile.
+test("opencode reaches a model outside by its allowed name, and nothing else", async (t) => {
+  const port = 8640;
+  const [project, model] = [new Project(t), new ScriptedModel()];
+  await model.start(port);
+  t.after(() => model.stop());
+  const agent = await launch(t, OPENCODE_1, project, `http://model.test:${port}/v1`);
+  const curl = (host) => OPENCODE_1.shell(`curl -sS -d {} http://${host}:${port}/; echo "=$?"`);
+
+  assert.match(await model.call(...curl("model.test")), /A title.*=0$/ms);
+  assert.match(await model.call(...curl("127.0.0.1")), /=7$/m);
+
+  const call = await model.begin(...curl("other.test"));
+  const waiting = async () => JSON.parse(await ptyctl("--json", "sandbox", "requests"));
+  const request = await eventually(async () =>
+    (await waiting()).find(({ host }) => host === "other.test"),
+  );
+  await ptyctl("sandbox", "deny", request.sandbox, "other.test");
+  assert.match(await model.resultOf(call), /=[1-9]\d*$/m);
+
+  await model.finish();
+  assert.equal(await agent.ended, 0);
+  assert.match(agent.log, /ptyctl: the sandbox refused other\.test:8640/);
+});
+
+// The page is blue only if its script has run, and has fetched that colour from the server.
+const DEV_SERVER = `
+  const page = '<script>fetch("/colour").then((r) => r.text()).then((c) => (document.bgColor = c))</script>';
+  require("http")
+    .createServer((request, response) => response.end(request.url === "/" ? page : "#0000ff"))
+    .listen(5173, "127.0.0.1", () => console.log("listening"));`;
+
+/** No filter of PNG changes the first pixel. */
+function firstPixel(png) {
+  const data = png.indexOf("IDAT") + 4;
+  return [...inflateSync(png.subarray(data, data + png.readUInt32BE(data - 8))).subarray(1, 4)];
+}
+
+test("Chromium renders the page of a dev server in another session", async (t) => {
+  const project = new Project(t);
+  const server = project.run(["node", "--eval", DEV_SERVER], { sandbox: "work" });
+  await eventually(() => server.log.includes("listening"));
+  const flags = "--headless --no-sandbox --virtual-time-budget=60000 --window-size=200,200";
+  const browser = project.run(
+    ["chromium", ...flags.split(" "), "--screenshot=page.png", "http://localhost:5173/"],
+    { sandbox: "work" },
+  );
+  browser.stdin.end();
+  assert.equal(await browser.ended, 0, browser.log);
+  assert.deepEqual(firstPixel(readFileSync(project.path("page.png"))), [0, 0, 255]);
+});
