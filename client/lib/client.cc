@@ -246,6 +246,7 @@ absl::StatusOr<Explanation> Client::ExplainReach(const SpawnOptions& options,
   wire::Request request = impl_->NewRequest();
   PTYD_ASSIGN_OR_RETURN(*request.mutable_explain(), Encode(options, surroundings()));
   request.mutable_explain()->set_reach(std::string(host));
+  if (options.argv.empty() && !host.empty()) client::MakeTrial(*request.mutable_explain());
   PTYD_ASSIGN_OR_RETURN(const Reply reply, impl_->Ask(std::move(request), Reply::kExplanation));
   return Decode(reply.explanation());
 }

@@ -258,6 +258,7 @@ wire::Lease Encode(const Lease& lease) {
   encoded.set_token(lease.token);
   encoded.set_grace_ms(EncodeMillis(lease.grace));
   encoded.set_lossless(lease.lossless);
+  encoded.set_covers_sandbox(lease.covers_sandbox);
   return encoded;
 }
 

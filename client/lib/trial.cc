@@ -15,11 +15,9 @@ constexpr size_t kTrialTokenDigits = 32;
 
 wire::Spawn TrialIn(const std::string& profile) {
   wire::Spawn spawn;
-  spawn.set_trial(true);
+  MakeTrial(spawn);
   spawn.set_profile(profile);
   spawn.set_cwd("/");
-  // No such file can exist, so nothing runs even if the daemon knows no trials.
-  spawn.add_argv("/dev/null/trial");
   spawn.set_token(RandomHex(kTrialTokenDigits));
   return spawn;
 }
@@ -93,6 +91,12 @@ class ProfileTrials {
 };
 
 }  // namespace
+
+void MakeTrial(wire::Spawn& spawn) {
+  spawn.set_trial(true);
+  // No such file can exist, so nothing runs even if the daemon knows no trials.
+  spawn.add_argv("/dev/null/trial");
+}
 
 absl::StatusOr<Readiness> TryProfiles(const AskDaemon& ask) { return ProfileTrials(ask).Run(); }
 

@@ -12,6 +12,9 @@ namespace ptyd::client {
 using AskDaemon =
     std::function<absl::StatusOr<wire::Reply>(const wire::Request&, wire::Reply::BodyCase)>;
 
+// Makes `spawn`, which has no command, one that goes through a profile's rules and runs nothing.
+void MakeTrial(wire::Spawn& spawn);
+
 // The work of Client::TryProfiles.
 absl::StatusOr<Readiness> TryProfiles(const AskDaemon& ask);
 

@@ -133,7 +133,7 @@ absl::StatusOr<SessionInfo> Launch(const ToolCall& call, const SpawnParameters& 
   // A spawn that was cancelled halfway would leave a session that nobody knows of.
   Client client = call.client.With({.timeout = kSpawnTimeout, .canceller = Canceller::None()});
   absl::StatusOr<SessionInfo> started = client.Spawn(options);
-  if (!started.ok()) return BlameSandbox(started.status(), client, options);
+  if (!started.ok()) return call.shared.sandboxes.Blame(started.status(), client, options);
   const SessionInfo& session = *started;
   if (spawn.notify_on_exit) {
     call.shared.exits.Expect(client, {.id = session.id,

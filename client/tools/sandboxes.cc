@@ -29,19 +29,46 @@ absl::StatusOr<Explanation> ExplainProfile(Client& client, const SpawnOptions& o
 
 }  // namespace
 
-Sandboxes::Sandboxes(bool keep)
-    : keep_(keep), instance_(keep ? "" : RandomHex(kSandboxInstanceDigits)) {}
+absl::StatusOr<Whereabouts> FindWhereabouts(Client& client, const SpawnOptions& defaults) {
+  if (IsInside(client)) {
+    // The sandbox has another owner than the sessions that are started from inside it.
+    PTYD_ASSIGN_OR_RETURN(const SandboxStatus status,
+                          client.With({.owner = ""}).DescribeSandbox(client.server().sandbox_id));
+    return Whereabouts{"You and your commands run in one sandbox. " + DescribeView(status)};
+  }
+  const absl::StatusOr<Explanation> explanation = ExplainProfile(client, defaults);
+  if (GetErrorReason(explanation.status()) == ErrorReason::kUnsupported)
+    return explanation.status();
+  // Any other failure is for a spawn to report, as it is without a sandbox.
+  if (!explanation.ok() || explanation->profile.empty()) return Whereabouts{};
+  return Whereabouts{ForecastView(*explanation, /*named=*/!defaults.sandbox.empty()),
+                     explanation->repository_sandbox};
+}
+
+Sandboxes::Sandboxes(Whereabouts whereabouts, bool keep)
+    : description_(std::move(whereabouts.description)),
+      keep_(keep),
+      instance_(keep ? "" : RandomHex(kSandboxInstanceDigits)),
+      repository_(whereabouts.repository) {}
+
+absl::StatusOr<bool> Sandboxes::ProjectIsRepository(Client& client, const SpawnOptions& options) {
+  if (const std::scoped_lock lock(mutex_); repository_) return *repository_;
+  PTYD_ASSIGN_OR_RETURN(const Explanation explanation, ExplainProfile(client, options));
+  const std::scoped_lock lock(mutex_);
+  if (!explanation.profile.empty()) repository_ = explanation.repository_sandbox;
+  return explanation.repository_sandbox;
+}
 
 absl::Status Sandboxes::Place(Client& client, const std::string& project, SpawnOptions& options) {
   if (IsInside(client) || !client.server().Has(feature::kSharedSandboxes)) return absl::OkStatus();
   if (options.sandbox.empty()) {
-    // Asked each time, because the policy can be reloaded.
-    PTYD_ASSIGN_OR_RETURN(const Explanation explanation, ExplainProfile(client, options));
-    if (!explanation.repository_sandbox) return absl::OkStatus();
+    PTYD_ASSIGN_OR_RETURN(const bool repository, ProjectIsRepository(client, options));
+    if (!repository) return absl::OkStatus();
     const size_t hash = std::hash<std::string>()(
-        absl::StrCat(instance_, "\n", client.owner(), "\n", explanation.profile, "\n", project));
+        absl::StrCat(instance_, "\n", client.owner(), "\n", options.profile, "\n", project));
     options.sandbox = absl::StrFormat("mcp-%08x", static_cast<uint32_t>(hash));
   }
+  if (options.lease) options.lease->covers_sandbox = !keep_;
   // An empty one would leave the choice to `workdir` after all.
   if (project.empty()) return Refusal("The project's directory no longer exists. Tell the user.");
   options.sandbox_directory = project;
@@ -49,6 +76,22 @@ absl::Status Sandboxes::Place(Client& client, const std::string& project, SpawnO
   const std::scoped_lock lock(mutex_);
   placed_.try_emplace({client.owner(), options.sandbox});
   return absl::OkStatus();
+}
+
+absl::Status Sandboxes::Blame(const absl::Status& failure, Client& client,
+                              const SpawnOptions& options) const {
+  const ErrorReason reason = GetErrorReason(failure);
+  if (reason != ErrorReason::kCommandNotFound && reason != ErrorReason::kBadDirectory &&
+      reason != ErrorReason::kCannotExecute) {
+    return failure;
+  }
+  std::string description = description_;
+  if (!options.sandbox_directory.empty()) {
+    const absl::StatusOr<SandboxStatus> status = client.DescribeSandbox(options.sandbox);
+    if (status.ok()) description = "Commands run in one sandbox. " + DescribeView(*status);
+  }
+  if (description.empty()) return failure;
+  return Refusal(absl::StrCat(MessageForModel(failure), " ", description));
 }
 
 std::optional<SandboxStatus> Sandboxes::Introduce(Client& client, const SessionInfo& session) {
@@ -78,37 +121,6 @@ absl::Status Sandboxes::Remove(const Client& client, const std::optional<std::st
     if (GetErrorReason(removed) != ErrorReason::kSessionNotFound) status.Update(removed);
   }
   return status;
-}
-
-absl::StatusOr<std::string> Whereabouts(Client& client, const SpawnOptions& options) {
-  if (IsInside(client)) {
-    // The sandbox has another owner than the sessions that are started from inside it.
-    PTYD_ASSIGN_OR_RETURN(const SandboxStatus status,
-                          client.With({.owner = ""}).DescribeSandbox(client.server().sandbox_id));
-    return "You and your commands run in one sandbox. " + DescribeView(status);
-  }
-  const absl::StatusOr<Explanation> explanation = ExplainProfile(client, options);
-  if (explanation.ok()) return ForecastView(*explanation, /*named=*/!options.sandbox.empty());
-  // Any other failure is for a spawn to report, as it is without a sandbox.
-  if (GetErrorReason(explanation.status()) != ErrorReason::kUnsupported) return "";
-  return explanation.status();
-}
-
-absl::Status BlameSandbox(const absl::Status& failure, Client& client,
-                          const SpawnOptions& options) {
-  const ErrorReason reason = GetErrorReason(failure);
-  if (reason != ErrorReason::kCommandNotFound && reason != ErrorReason::kBadDirectory &&
-      reason != ErrorReason::kCannotExecute) {
-    return failure;
-  }
-  std::string whereabouts;
-  if (!options.sandbox_directory.empty()) {
-    const absl::StatusOr<SandboxStatus> status = client.DescribeSandbox(options.sandbox);
-    if (status.ok()) whereabouts = "Commands run in one sandbox. " + DescribeView(*status);
-  }
-  if (whereabouts.empty()) whereabouts = Whereabouts(client, options).value_or("");
-  if (whereabouts.empty()) return failure;
-  return Refusal(absl::StrCat(MessageForModel(failure), " ", whereabouts));
 }
 
 }  // namespace ptyd::tools

@@ -44,8 +44,8 @@ absl::StatusOr<std::unique_ptr<Toolbox>> Toolbox::Connect(const Endpoint& endpoi
                                                           ExitListener on_exit) {
   PTYD_ASSIGN_OR_RETURN(Client client, Client::Connect({.endpoint = endpoint,
                                                         .reconnect_timeout = kReconnectTimeout}));
-  PTYD_ASSIGN_OR_RETURN(std::string whereabouts,
-                        Whereabouts(client, SpawnDefaults(client, options)));
+  PTYD_ASSIGN_OR_RETURN(Whereabouts whereabouts,
+                        FindWhereabouts(client, SpawnDefaults(client, options)));
   PTYD_ASSIGN_OR_RETURN(Canceller stop, Canceller::Create());
   PTYD_ASSIGN_OR_RETURN(Client prototype, client.Clone(""));
   // The connection goes to the thread of `exits_`. Dropping `client` here does not touch it.
@@ -54,10 +54,9 @@ absl::StatusOr<std::unique_ptr<Toolbox>> Toolbox::Connect(const Endpoint& endpoi
 }
 
 Toolbox::Toolbox(const Client& client, Client prototype, Canceller stop,
-                 const ToolboxOptions& options, std::string whereabouts, ExitListener on_exit)
+                 const ToolboxOptions& options, Whereabouts whereabouts, ExitListener on_exit)
     : spawn_defaults_(SpawnDefaults(client, options)),
-      whereabouts_(std::move(whereabouts)),
-      sandboxes_(options.keep_sandbox),
+      sandboxes_(std::move(whereabouts), options.keep_sandbox),
       pool_(std::move(prototype)),
       slots_(options.limits),
       exits_(client, spawn_defaults_.lease, std::move(stop), ListenerFor(std::move(on_exit))) {}
@@ -77,8 +76,8 @@ bool Toolbox::HasTool(std::string_view name) { return FindTool(name) != nullptr;
 Json Toolbox::Definitions() const {
   Json definitions = ToolDefinitions();
   for (Json& tool : definitions) {
-    if (whereabouts_.empty() || tool["name"] != "spawn") continue;
-    tool["description"] = absl::StrCat(tool["description"].get<std::string>(), " ", whereabouts_);
+    if (whereabouts().empty() || tool["name"] != "spawn") continue;
+    tool["description"] = absl::StrCat(tool["description"].get<std::string>(), " ", whereabouts());
   }
   return definitions;
 }

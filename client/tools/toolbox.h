@@ -44,12 +44,12 @@ class Toolbox {
                                                           ExitListener on_exit);
 
   Toolbox(const Client& client, Client prototype, Canceller stop, const ToolboxOptions& options,
-          std::string whereabouts, ExitListener on_exit);
+          Whereabouts whereabouts, ExitListener on_exit);
 
   static bool HasTool(std::string_view name);
 
   // For the model: what its commands can write and see. Empty unless they run in a sandbox.
-  const std::string& whereabouts() const { return whereabouts_; }
+  const std::string& whereabouts() const { return sandboxes_.description(); }
   // As ToolDefinitions, with that said too.
   Json Definitions() const;
 
@@ -71,7 +71,6 @@ class Toolbox {
   ExitWatch::Listener ListenerFor(ExitListener on_exit);
 
   const SpawnOptions spawn_defaults_;
-  const std::string whereabouts_;
   Sandboxes sandboxes_;
   ClientPool pool_;
   Slots slots_;

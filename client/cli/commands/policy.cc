@@ -69,6 +69,7 @@ void ResolvePaths(SpawnOptions& spawn, const Surroundings& inherited) {
   const fs::path directory = fs::canonical(fs::path(inherited.cwd) / spawn.cwd, error);
   if (error) return;
   spawn.cwd = directory;
+  if (spawn.argv.empty()) return;
   std::string& program = spawn.argv.front();
   const bool has_slash = program.find('/') != std::string::npos;
   const std::vector<std::string> places =
@@ -124,7 +125,6 @@ class PolicyExplainCommand : public Command {
     if (spawn_.argv.empty() && reach_.empty()) {
       return absl::InvalidArgumentError("COMMAND is missing; give one, or --reach");
     }
-    if (spawn_.argv.empty()) spawn_.argv = {"sh"};
     PTYD_ASSIGN_OR_RETURN(Client client, Client::Connect(globals.connect));
     if (client.endpoint().host.empty()) ResolvePaths(spawn_, client.surroundings());
     PTYD_ASSIGN_OR_RETURN(const Explanation explanation, client.ExplainReach(spawn_, reach_));

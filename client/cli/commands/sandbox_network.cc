@@ -18,7 +18,7 @@ namespace {
 // The widths are fixed, because a log that is followed cannot be measured first.
 std::string RenderLogEntry(const SandboxLogEntry& entry) {
   std::string line = entry.time ? FormatTime(*entry.time) + "  " : "";
-  if (!entry.verdict.empty()) {
+  if (entry.time && !entry.verdict.empty()) {
     absl::StrAppendFormat(&line, "%-9s  %-32s  %s", entry.verdict,
                           HostAndPort(entry.host, entry.port), entry.rule);
     if (entry.sent && entry.received) {
@@ -50,8 +50,8 @@ class SandboxLogCommand final : public Command {
     while (true) {
       PTYD_ASSIGN_OR_RETURN(const std::optional<SandboxLogEntry> entry, log.Next());
       if (!entry) return 0;
-      // A line without a time tells of a gap, in which there may have been refusals.
-      if (denied_ && entry->time && entry->verdict != "denied") continue;
+      // A gap may have held refusals.
+      if (denied_ && entry->verdict != "denied" && entry->verdict != "gap") continue;
       PTYD_RETURN_IF_ERROR(globals.json ? PrintJson(json::LogEntryJson(*entry))
                                         : Print(RenderLogEntry(*entry)));
     }

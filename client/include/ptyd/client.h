@@ -114,7 +114,8 @@ class Client {
   absl::StatusOr<SessionInfo> Spawn(const SpawnOptions& options);
   // What Spawn would decide, and why. Starts nothing.
   absl::StatusOr<Explanation> Explain(const SpawnOptions& options);
-  // The same for a connection from that command's sandbox to "HOST" or "HOST:PORT".
+  // The same for a connection from that command's sandbox to "HOST" or "HOST:PORT". With no
+  // `argv`, it is about any command of the profile.
   absl::StatusOr<Explanation> ExplainReach(const SpawnOptions& options, std::string_view host);
 
   // Oldest first.

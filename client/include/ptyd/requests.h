@@ -64,6 +64,8 @@ struct Lease {
   std::chrono::milliseconds grace{0};
   // Pause the command rather than overwrite output that the holder's stream has not acknowledged.
   bool lossless = false;
+  // A named sandbox that a spawn with this lease makes is removed in the same way.
+  bool covers_sandbox = false;
 };
 
 struct DirectoryIdentity {

@@ -155,7 +155,7 @@ class SandboxLog {
   SandboxLog(Stream stream, bool follow);
 
   // Nullopt at the deadline, and once ended(). Lines that are no longer kept become one entry whose
-  // text says so.
+  // verdict is "gap".
   absl::StatusOr<std::optional<SandboxLogEntry>> Next(Deadline deadline = kNoDeadline);
   bool ended() const { return ended_; }
   // As Stream's.

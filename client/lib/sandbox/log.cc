@@ -29,6 +29,7 @@ absl::StatusOr<std::optional<SandboxLogEntry>> SandboxLog::Next(Deadline deadlin
       taken_ = text_.size();
       cut_ = gap->to > gap->from;
       return SandboxLogEntry{
+          .verdict = "gap",
           .text = cut_ ? absl::StrCat(gap->to - gap->from, " bytes of the log are no longer kept")
                        : "the daemon was killed, and lines may be missing here"};
     }

@@ -110,6 +110,11 @@ absl::StatusOr<Session*> Spawner::FindOrStartKeeper(const Request& request, cons
   spawn.set_name(grant.sandbox_name);
   spawn.set_cwd(SandboxDirectoryOf(request.spawn));
   spawn.set_piped_output(true);
+  if (const wire::Lease& lease = request.spawn.lease();
+      lease.covers_sandbox() && !request.spawn.sandbox().empty()) {
+    spawn.mutable_lease()->set_token(lease.token());
+    spawn.mutable_lease()->set_grace_ms(lease.grace_ms());
+  }
   stored::Spec spec = MakeSpec({caller, request.owner, spawn}, *grant.keeper);
   stored::Keeper& keeper = *spec.mutable_keeper();
   keeper.set_idle_time_ms(static_cast<uint64_t>(grant.keeper->idle_time.count()));

@@ -41,6 +41,14 @@ test("each owner's sessions share one sandbox, which goes with the server", asyn
   await eventually(async () => (await owners()).length === 0);
 });
 
+test("the sandbox goes with a server that is killed", async (t) => {
+  const { call, pid } = await serve(t, new Project(t), "--profile", "agent");
+  await call("spawn", toEnd("true"));
+  assert.equal((await allSandboxes()).length, 1);
+  process.kill(pid, "SIGKILL");
+  await eventually(async () => (await allSandboxes()).length === 0);
+});
+
 test("workdir does not choose what is writable, even in the first spawn", async (t) => {
   const [project, other] = [new Project(t), new Project(t)];
   const { call } = await serve(t, project, "--profile", "agent");
