@@ -12,6 +12,7 @@
 #include "supervisor/daemon/access/policy/policy_file.h"
 #include "supervisor/daemon/access/problems.h"
 #include "supervisor/daemon/access/spawn/decision.h"
+#include "supervisor/daemon/access/spawn/profile_choice.h"
 #include "supervisor/daemon/loop/worker.h"
 
 namespace ptyd {
@@ -84,6 +85,14 @@ class PolicyGatekeeper : public Gatekeeper {
                           done(Annotate(said, polkit.what));
                         });
     }
+  }
+
+  void FindAnswerable(const Credentials& caller,
+                      std::function<void(absl::StatusOr<Answerable>)> done) override {
+    if (!health_.ok()) return done(health_);
+    worker_->Post(caller.uid, [caller, done, policy = policy_]() -> Worker::Completion {
+      return [done, found = MatchApprovers(*policy, SystemAccounts(), caller)] { done(found); };
+    });
   }
 
   absl::Status Reload() override {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <string>
+#include <utility>
 
 #include "proto/errors.h"
 #include "supervisor/daemon/server/handlers/handlers.h"
@@ -157,6 +159,43 @@ void AuthorizeAndServe(const Rule& rule, ForeignAction action, const std::shared
       });
 }
 
+void AuthorizeIfForeignAndServe(const Rule& rule, const std::shared_ptr<Call>& call) {
+  const Scope own = OwnScope(rule, *call);
+  if (rule.foreign && ReachesOtherUsers(rule, *call, own))
+    return AuthorizeAndServe(rule, *rule.foreign, call);
+  Serve(rule, call, own, Rights::All());
+}
+
+bool IsForApprovers(const wire::Request& request) {
+  return request.ask_sandbox().has_reach() || request.ask_sandbox().has_answer() ||
+         (request.sandboxes() && request.list().answerable());
+}
+
+// A sandbox that the caller may answer for is theirs to see, by its id if it is another user's. Any
+// other is looked for as usual, and its handler takes no answer.
+void ServeApprover(const Rule& rule, const std::shared_ptr<Call>& call, Answerable answerable) {
+  Scope scope = OwnScope(rule, *call);
+  scope.answerable = std::move(answerable);
+  const std::string& key = call->request().session();
+  if (rule.subject == kAnySession || IsSessionId(key)) scope.uid.reset();
+  if (rule.subject == kAnySession || call->peer().services().registry.Find(scope, key).ok())
+    return Serve(rule, call, scope, Rights::None());
+  AuthorizeIfForeignAndServe(rule, call);
+}
+
+void FindAnswerableAndServe(const Rule& rule, const std::shared_ptr<Call>& call) {
+  call->peer().connection().HoldBack(true);
+  call->peer().services().gatekeeper.FindAnswerable(
+      call->caller(), [&rule, call](const absl::StatusOr<Answerable>& answerable) {
+        call->share().RunInTurn([&rule, call, answerable] {
+          if (!call->open()) return;
+          call->peer().connection().HoldBack(false);
+          if (!answerable.ok()) return call->Finish(answerable.status());
+          ServeApprover(rule, call, *answerable);
+        });
+      });
+}
+
 }  // namespace
 
 std::vector<wire::Request::BodyCase> ServedRequests() {
@@ -185,10 +224,9 @@ void Dispatch(const std::shared_ptr<Call>& call) {
     return call->Finish(NotFromInside());
   }
 
-  const Scope own = OwnScope(*rule, *call);
-  if (!inside && rule->foreign && ReachesOtherUsers(*rule, *call, own))
-    return AuthorizeAndServe(*rule, *rule->foreign, call);
-  Serve(*rule, call, own, Rights::All());
+  if (inside) return Serve(*rule, call, OwnScope(*rule, *call), Rights::All());
+  if (IsForApprovers(request)) return FindAnswerableAndServe(*rule, call);
+  AuthorizeIfForeignAndServe(*rule, call);
 }
 
 }  // namespace ptyd

@@ -30,6 +30,7 @@ absl::Status NotFoundIn(const Scope& scope, std::string_view key) {
 bool Scope::Contains(const Session& session) const {
   const stored::Spec& spec = session.spec();
   if (uid && *uid != spec.uid()) return false;
+  if (answerable && !answerable->Includes(spec.uid(), spec.profile())) return false;
   if (kinds == (session.is_keeper() ? kCommands : kKeepers) || IsForgotten(session)) return false;
   if (!sandbox_id.empty() && sandbox_id != spec.sandbox_id()) return sandbox_id == spec.id();
   return owner.empty() || owner == spec.owner();

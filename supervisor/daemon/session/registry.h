@@ -13,6 +13,7 @@
 
 #include "base/status.h"
 #include "supervisor/daemon/loop/observer_list.h"
+#include "supervisor/daemon/session/interfaces/answerable.h"
 #include "supervisor/daemon/session/session.h"
 
 namespace ptyd {
@@ -28,6 +29,8 @@ struct Scope {
   Kinds kinds = kBoth;
   // If set, only this sandbox's sessions, and its keeper whatever the owner.
   std::string sandbox_id;
+  // If set, only these sandboxes.
+  std::optional<Answerable> answerable;
 
   bool Contains(const Session& session) const;
 };

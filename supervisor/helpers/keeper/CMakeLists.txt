@@ -5,4 +5,5 @@ add_executable(ptyd-keeper
   view/guard/guard.cc view/guard/patrol.cc)
 target_link_libraries(ptyd-keeper PRIVATE
   ptyd_helper_loop ptyd_keeper_view ptyd_launch_steps ptyd_proto ptyd_sandbox_proto)
+add_subdirectory(network)
 install(TARGETS ptyd-keeper DESTINATION ${PTYD_LIBEXECDIR} OPTIONAL)

@@ -71,6 +71,10 @@ Keeper::Keeper(const MadeSandbox& sandbox, UniqueFd daemon, UniqueFd inner_liste
           loop_.Watch(sandbox.init.pidfd.get(), EPOLLIN, [this](uint32_t) { OnInitEnded(); })) {
   if (const std::optional<Baseline>& baseline = sandbox.workplace.baseline)
     guard_.emplace(loop_, log_, *baseline, sandbox.init.pidfd.get());
+  if (const auto& rules = sandbox.record.rules.sandbox; rules && rules->reach.any()) {
+    network_.emplace(loop_, log_, rules->reach, sandbox.record.sandbox_name,
+                     sandbox.init.pidfd.get());
+  }
   if (!inner_listener) return;
   inner_socket_.emplace(loop_, std::move(inner_listener),
                         [this] { daemon_.Send(keeper::WantConnection{}); });
@@ -117,8 +121,12 @@ void Keeper::OnOrder(const keeper::Query& order, UniqueFd /*none*/) {
          [this, id = order.id](const wire::SandboxAnswer& answer) { SendAnswer(id, answer); });
 }
 
-void Keeper::Answer(const wire::SandboxQuery& query, uid_t /*asker*/, const Reply& reply) {
+void Keeper::Answer(const wire::SandboxQuery& query, uid_t asker, const Reply& reply) {
   if (query.has_status()) return AnswerWithStatus(reply);
+  if (query.has_reach() || query.has_answer() || query.has_publish()) {
+    if (network_) return reply(network_->Serve(query, asker));
+    return reply(query.has_reach() ? wire::SandboxAnswer() : Refusal(network::kNothingCrosses));
+  }
   reply(Refusal("this sandbox was made by an older ptyd, and cannot do that"));
 }
 
@@ -143,6 +151,7 @@ wire::SandboxAnswer Keeper::Describe(const wire::SandboxStatus& guarded) const {
   status.set_network((sandbox_.init.namespaces & CLONE_NEWNET) == 0);
   status.set_own_processes((sandbox_.init.namespaces & CLONE_NEWPID) != 0);
   status.set_inner_socket(inner_socket_.has_value());
+  if (network_) *status.mutable_reach() = network_->Describe();
   return answer;
 }
 
@@ -163,6 +172,7 @@ bool Keeper::InitIsDying() const {
 void Keeper::BeginEnd() {
   if (kill_timer_ || !init_watch_) return;
   signal_watch_.reset();
+  if (network_) network_->ExpectEnd();
   kill(sandbox_.init.pid, SIGTERM);
   kill_timer_ = loop_.After(kEndPatience, [this] { kill(sandbox_.init.pid, SIGKILL); });
 }

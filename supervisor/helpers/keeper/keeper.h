@@ -9,6 +9,7 @@
 #include "proto/sandbox.pb.h"
 #include "supervisor/helpers/keeper/init.h"
 #include "supervisor/helpers/keeper/inner_socket.h"
+#include "supervisor/helpers/keeper/network/network.h"
 #include "supervisor/helpers/keeper/sandbox_log.h"
 #include "supervisor/helpers/keeper/view/file_view.h"
 #include "supervisor/helpers/keeper/view/guard/guard.h"
@@ -70,6 +71,7 @@ class Keeper {
   UniqueFd signals_;
   std::optional<InnerSocket> inner_socket_;
   std::optional<Guard> guard_;
+  std::optional<network::Network> network_;
   std::unique_ptr<helper::EventLoop::FdWatch> daemon_watch_;
   std::unique_ptr<helper::EventLoop::FdWatch> signal_watch_;
   std::unique_ptr<helper::EventLoop::FdWatch> init_watch_;

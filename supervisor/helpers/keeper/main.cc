@@ -3,7 +3,8 @@
 //
 // Runs as: the sandbox's user.
 //
-//   ptyd-keeper ── init (pid 1 inside)
+//   ptyd-keeper ┬─ init (pid 1 inside)
+//               └─ ptyd-relay, if the policy lets anything cross the sandbox's edge
 //   systemd ────── each session's command, which its launcher put inside
 //
 // A shared sandbox's keeper is the command of a session of its own. A launcher that needs a sandbox
@@ -18,6 +19,7 @@
 
 #include "supervisor/helpers/keeper/init.h"
 #include "supervisor/helpers/keeper/keeper.h"
+#include "supervisor/helpers/keeper/network/network.h"
 #include "supervisor/helpers/keeper/view/file_view.h"
 #include "supervisor/helpers/keeper/view/workplace.h"
 #include "supervisor/helpers/launch/inherit.h"
@@ -53,6 +55,8 @@ int RunKeeper() {
   sandbox.view.inner_socket = inner_listener.get();
   sandbox.init = StartInit(record, sandbox.view);
   if (record.sandbox_name.empty()) {
+    if (record.rules.sandbox)
+      network::TryOut(record.rules.sandbox->reach, sandbox.init.pidfd.get());
     sandbox.Welcome(std::move(order.fds[kSandboxFd]));
     ReportReady();
     return EXIT_SUCCESS;

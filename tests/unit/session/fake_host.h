@@ -53,6 +53,10 @@ struct FakeGatekeeper : Gatekeeper {
   }
   void Authorize(const Credentials& caller, ForeignAction action, Prompt prompt,
                  std::function<void(absl::Status)> done) override;
+  void FindAnswerable(const Credentials& caller,
+                      std::function<void(absl::StatusOr<Answerable>)> done) override {
+    done(Answerable{.caller = caller.uid, .own = {grant.profile}});
+  }
   absl::Status Reload() override { return absl::OkStatus(); }
   absl::Status health() const override { return absl::OkStatus(); }
   const HostRules& host_rules() const override { return rules; }

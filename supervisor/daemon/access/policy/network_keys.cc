@@ -13,8 +13,6 @@
 namespace ptyd {
 namespace {
 
-// So that a sandbox's status, which lists them, fits its answer.
-constexpr size_t kMaxHostListBytes = 16 * 1024;
 constexpr size_t kMaxHostPorts = 64;
 
 std::optional<std::string> CheckAddressRange(std::string_view text) {
@@ -41,14 +39,6 @@ std::optional<Destination> ParseProxy(std::string_view text) {
   return Destination{std::string(host), *port};
 }
 
-std::vector<std::string> ReadHostList(TomlTable& table, std::string_view key) {
-  auto entries = table.List(key, CheckHostEntry).value_or(std::vector<std::string>());
-  size_t bytes = 0;
-  for (const std::string& entry : entries) bytes += entry.size() + 4;
-  if (bytes > kMaxHostListBytes) table.Reject(key, R"(is over 16K; join names with "*.")");
-  return entries;
-}
-
 // The message does not quote the value, which may hold a password.
 void ReadProxy(TomlTable& table, NetworkRules& rules) {
   const std::optional<std::string> text = table.Text("proxy", nullptr);
@@ -67,10 +57,10 @@ void ReadProxy(TomlTable& table, NetworkRules& rules) {
 
 void ReadNetworkKeys(TomlTable& table, SandboxRules& sandbox) {
   NetworkRules& rules = sandbox.reach;
-  rules.hosts = ReadHostList(table, "hosts");
-  rules.denied_hosts = ReadHostList(table, "denied_hosts");
-  if (auto ranges = table.List("private_addresses", CheckAddressRange))
-    rules.private_addresses = *std::move(ranges);
+  const std::vector<std::string> none;
+  rules.hosts = table.List("hosts", CheckHostEntry).value_or(none);
+  rules.denied_hosts = table.List("denied_hosts", CheckHostEntry).value_or(none);
+  rules.private_addresses = table.List("private_addresses", CheckAddressRange).value_or(none);
   rules.ask = table.Text("unlisted", CheckUnlisted) == "ask";
   if (const auto time = table.Time("ask_timeout", std::chrono::hours(1)))
     rules.ask_timeout_ms = static_cast<uint64_t>(time->count());

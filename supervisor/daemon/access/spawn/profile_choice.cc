@@ -19,6 +19,7 @@ struct CallerList {
 constexpr CallerList kAllow{"allow", &Profile::allow};
 constexpr CallerList kDefaultFor{"default_for", &Profile::default_for};
 constexpr CallerList kConfine{"confine", &Profile::confine};
+constexpr CallerList kApprovers{"sandbox.approvers", &Profile::approvers};
 
 absl::StatusOr<std::optional<id_t>> IdOf(const Principal& principal, const Accounts& accounts) {
   if (id_t id = 0; absl::SimpleAtoi(principal.name, &id)) return std::optional(id);
@@ -95,6 +96,18 @@ class ProfileChooser {
                                                        profile->Rule(kAllow.key), ")"));
   }
 
+  absl::StatusOr<Answerable> Approving() const {
+    Answerable answerable{.caller = uid_};
+    for (const Profile& profile : policy_.profiles) {
+      if (profile.approvers.empty()) answerable.own.insert(profile.name);
+      for (const Principal& principal : profile.approvers) {
+        PTYD_ASSIGN_OR_RETURN(const bool is_caller, IsCaller(profile, kApprovers, principal));
+        if (is_caller) answerable.everybodys.insert(profile.name);
+      }
+    }
+    return answerable;
+  }
+
  private:
   absl::StatusOr<bool> IsCaller(const Profile& profile, const CallerList& list,
                                 const Principal& principal) const {
@@ -147,6 +160,11 @@ absl::StatusOr<ProfileChoice> ChooseProfile(const Policy& policy, const Accounts
                    "you have no default profile; name one of: " + policy.ProfileNames());
 }
 
+absl::StatusOr<Answerable> MatchApprovers(const Policy& policy, const Accounts& accounts,
+                                          const Credentials& caller) {
+  return ProfileChooser(policy, accounts, caller).Approving();
+}
+
 absl::StatusOr<Account> FindRunAsAccount(const Profile& profile, const Accounts& accounts) {
   const auto refuse = [&](absl::string_view why) {
     return MakeError(wire::Error::DENIED, absl::StrCat("cannot run as ", profile.run_as, ": ", why,
@@ -171,7 +189,7 @@ absl::StatusOr<Account> FindRunAsAccount(const Profile& profile, const Accounts&
 std::vector<std::string> FindUnknownNames(const Policy& policy, const Accounts& accounts) {
   std::vector<std::string> warnings;
   for (const Profile& profile : policy.profiles) {
-    for (const CallerList& list : {kAllow, kDefaultFor, kConfine}) {
+    for (const CallerList& list : {kAllow, kDefaultFor, kConfine, kApprovers}) {
       for (const Principal& principal : profile.*list.entries) {
         if (principal.kind == Principal::kEveryone) continue;
         if (IdOf(principal, accounts).value_or(std::nullopt)) continue;

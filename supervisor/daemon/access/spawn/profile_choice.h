@@ -23,6 +23,9 @@ struct ProfileChoice {
 absl::StatusOr<ProfileChoice> ChooseProfile(const Policy& policy, const Accounts& accounts,
                                             const Credentials& caller, const std::string& wanted);
 
+absl::StatusOr<Answerable> MatchApprovers(const Policy& policy, const Accounts& accounts,
+                                          const Credentials& caller);
+
 // The profile's `run_as`, unless that account is root or can reach the daemon's socket.
 absl::StatusOr<Account> FindRunAsAccount(const Profile& profile, const Accounts& accounts);
 

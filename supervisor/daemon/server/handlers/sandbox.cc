@@ -19,8 +19,14 @@ absl::Status CheckSandboxQuery(const RequestContext& context) {
   if (query.ByteSizeLong() > kMaxSandboxQueryBytes) {
     return MakeError(wire::Error::LIMIT_REACHED, "the query is too long");
   }
-  if (query.has_status()) return absl::OkStatus();
+  if (query.has_status() || query.has_reach()) return absl::OkStatus();
   if (!context.scope.sandbox_id.empty()) return NotFromInside();
+  if (query.has_answer()) {
+    if (context.scope.answerable) return absl::OkStatus();
+    return MakeError(wire::Error::DENIED, "you may not answer for that sandbox (profiles." +
+                                              context.session->spec().profile() +
+                                              ".sandbox.approvers)");
+  }
   if (context.rights.Has(ForeignAction::kManage)) return absl::OkStatus();
   return MakeError(wire::Error::DENIED, "that is another user's sandbox");
 }

@@ -10,6 +10,7 @@
 #include "base/socket.h"
 #include "base/status.h"
 #include "proto/ptyd.pb.h"
+#include "supervisor/daemon/session/interfaces/answerable.h"
 #include "supervisor/daemon/session/interfaces/grant.h"
 
 namespace ptyd {
@@ -63,6 +64,8 @@ class Gatekeeper {
 
   virtual void Authorize(const Credentials& caller, ForeignAction action, Prompt prompt,
                          std::function<void(absl::Status)> done) = 0;
+  virtual void FindAnswerable(const Credentials& caller,
+                              std::function<void(absl::StatusOr<Answerable>)> done) = 0;
 
   // Reads the policy again. On an error the old one stays.
   virtual absl::Status Reload() = 0;
