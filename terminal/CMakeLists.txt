@@ -1,10 +1,15 @@
 # Pure code without Abseil or protobuf, which keeps ptyd-screen small.
-add_library(ptyd_terminal STATIC clean_text.cc keys.cc line_editor.cc modes.cc queries.cc
-  replay_filter.cc scanner.cc snapshot.cc unicode.cc)
+add_library(ptyd_terminal STATIC charsets.cc keys.cc modes.cc queries.cc replay_filter.cc scanner.cc
+  snapshot.cc unicode.cc)
 
-# Apart, so that clients do not need libvterm.
+add_library(ptyd_engine STATIC emulator.cc emulator_cursor.cc emulator_editing.cc grid.cc labels.cc
+  pen.cc reflow.cc row.cc row_text.cc string_table.cc)
+target_link_libraries(ptyd_engine PUBLIC ptyd_terminal)
+
+add_library(ptyd_clean_text STATIC clean_text.cc line_joiner.cc plain_lines.cc)
+target_link_libraries(ptyd_clean_text PUBLIC ptyd_engine)
+
 if(PTYD_DAEMON)
-  pkg_check_modules(vterm REQUIRED IMPORTED_TARGET GLOBAL vterm)
-  add_library(ptyd_screen_model STATIC emulator.cc grid.cc pen.cc screen_model.cc)
-  target_link_libraries(ptyd_screen_model PUBLIC ptyd_terminal PRIVATE PkgConfig::vterm)
+  add_library(ptyd_screen_model STATIC backlog.cc redraw.cc screen_model.cc scrollback.cc)
+  target_link_libraries(ptyd_screen_model PUBLIC ptyd_engine)
 endif()

@@ -1,262 +1,306 @@
 #include "terminal/emulator.h"
 
-#include <vterm.h>
-
 #include <algorithm>
 #include <utility>
+#include <vector>
+
+#include "terminal/reflow.h"
+#include "terminal/row_text.h"
 
 namespace ptyd::terminal {
 namespace {
 
-constexpr std::string_view kForwardedControls = "\b\t\n\v\f\r\x0e\x0f";
-constexpr std::string_view kForwardedEscapes = "DEHM";
-constexpr std::string_view kForwardedCsis = "@ABCDEFGHIJKLMPSTXZ`adefgr";
+constexpr int kColumnsMode = 3;
 constexpr int kSaveCursorMode = 1048;
 
-bool OneOf(std::string_view codes, char code) { return codes.find(code) != std::string_view::npos; }
-
-// libvterm makes only ASCII and the line-drawing set, which needs at most three bytes.
-Glyph GlyphOf(uint32_t code_point) {
-  const auto byte = [code_point](int mark, int shift) {
-    return static_cast<char>(mark | (code_point >> shift & 0x3f));
-  };
-  if (code_point < 0x80) return Glyph(static_cast<char>(code_point));
-  if (code_point < 0x800) return Glyph(std::string{byte(0xc0, 6), byte(0x80, 0)});
-  return Glyph(std::string{byte(0xe0, 12), byte(0x80, 6), byte(0x80, 0)});
+// As reflow.h wants it.
+Position PastTheWrap(const Cursor& cursor) {
+  return {cursor.at.row, cursor.at.col + (cursor.wrap_due ? 1 : 0)};
 }
 
-std::string Cup(Position position) {
-  return Csi("", position.row + 1, ';' + std::to_string(position.col + 1) + 'H');
-}
-
-std::string DrawRows(const Grid& grid, bool ansi) {
-  std::string output;
-  for (int row = 0; row < grid.rows(); ++row) {
-    const std::string text = grid.Render(row, ansi);
-    if (!text.empty()) output += Cup({row, 0}) + text;
-  }
-  return output;
+Cursor CursorOn(const Grid& grid, Position position) {
+  return {{std::min(position.row, grid.rows() - 1), std::min(position.col, grid.cols() - 1)},
+          position.col == grid.cols()};
 }
 
 }  // namespace
 
-struct Emulator::Callbacks {
-  static int PutGlyph(VTermGlyphInfo* info, VTermPos position, void* user) {
-    auto& self = *static_cast<Emulator*>(user);
-    const Position at = {position.row, position.col};
-    self.last_glyph_ = self.stood_in_for_ ? *self.stood_in_for_ : GlyphOf(info->chars[0]);
-    self.last_width_ = info->width;
-    self.at_margin_ = at.col + info->width >= self.main_.cols();
-    if (self.modes_.insert()) self.active().ShiftLeft(at, -info->width, Pen());
-    self.active().Put(at, self.last_glyph_, info->width, self.pen_);
-    return 1;
-  }
-
-  static int Scroll(VTermRect rect, int up, int left, void* user) {
-    auto& self = *static_cast<Emulator*>(user);
-    const Pen blank = self.pen_.ForErasing();
-    if (left != 0) {
-      self.active().ShiftLeft({rect.start_row, rect.start_col}, left, blank);
-      return 1;
-    }
-    if (rect.start_row == 0 && !self.on_alternate_ && !self.deleting_lines_)
-      self.SaveInScrollback(up);
-    self.active().ScrollUp(rect.start_row, rect.end_row, up, blank);
-    return 1;
-  }
-
-  static int Erase(VTermRect rect, int /*selective*/, void* user) {
-    auto& self = *static_cast<Emulator*>(user);
-    for (int row = rect.start_row; row < rect.end_row; ++row) {
-      self.active().Erase(row, rect.start_col, rect.end_col, self.pen_.ForErasing());
-    }
-    return 1;
-  }
-};
-
-// libvterm 0.3.3 never enlarges its table of rows, so it starts with as many as there can be.
-Emulator::Emulator(int cols, int rows)
-    : main_(cols, rows),
-      alternate_(cols, rows),
-      vterm_(vterm_new(kTallestScreen, cols), vterm_free) {
-  static constexpr VTermStateCallbacks kCallbacks = {
-      .putglyph = Callbacks::PutGlyph, .scrollrect = Callbacks::Scroll, .erase = Callbacks::Erase};
-  vterm_set_utf8(vterm_.get(), 1);
-  state_ = vterm_obtain_state(vterm_.get());
-  vterm_state_set_callbacks(state_, &kCallbacks, this);
-  vterm_state_reset(state_, /*hard=*/1);
-  vterm_set_size(vterm_.get(), rows, cols);
+TabStops DefaultTabStops() {
+  static const TabStops kEveryEighth = [] {
+    TabStops stops;
+    for (size_t col = 8; col < stops.size(); col += 8) stops.set(col);
+    return stops;
+  }();
+  return kEveryEighth;
 }
 
-Emulator::~Emulator() = default;
+Emulator::Emulator(int cols, int rows, History& history)
+    : history_(history), grids_{Grid(cols, rows), Grid(cols, rows)}, margins_(grid().whole()) {}
 
 void Emulator::Apply(const Token& token) {
+  if (token.kind == Token::kText) return PrintAscii(token.text);
+  if (token.kind == Token::kCharacter) return static_cast<void>(PrintCharacter(token.code_point));
+  const bool could_repeat = std::exchange(just_printed_, false);
+  if (token.IsCsi('b') && could_repeat) Repeat(token.Parameter(0, 1));
+  if (strings_.wants_sweep()) SweepStrings();
+  if (ApplyToPen(token, strings_, pen_)) return;
+  // Whether margins are valid depends on the size, which Modes does not know.
+  if (token.IsCsi('r') || (token.IsCsi('s') && modes_.Has(kSideMargins))) return SetMargins(token);
   modes_.Apply(token);
-  if (token.kind == Token::kText) Write(token.text);
-  if (token.kind == Token::kCharacter) ApplyCharacter(token);
-  if (token.kind == Token::kEscape) ApplyEscape(token);
+  if (token.kind == Token::kControl) return ApplyControl(token.code);
+  if (token.kind == Token::kEscape) return ApplyEscape(token);
   if (token.kind == Token::kCsi) ApplyCsi(token);
-  if (token.kind == Token::kControl && OneOf(kForwardedControls, token.code)) {
-    Write({&token.code, 1});
-  }
+  labels_.Apply(token);
 }
 
-void Emulator::ApplyCharacter(const Token& token) {
-  if (IsC1Control(token.code_point)) return;
-  const int width = CharacterWidth(token.code_point);
-  if (width > 0) return Print(Glyph(token.text), width);
-  const Position at = cursor();
-  active().AddMark({at.row, at_margin_ ? at.col : at.col - 1}, token.text);
+void Emulator::ApplyControl(char control) {
+  if (control == '\r') Return();
+  if (control == '\b') MoveBack(1);
+  if (control == '\t') Tab(1);
+  if (control == '\n' || control == '\v' || control == '\f') {
+    Index();
+    if (modes_.newline()) Return();
+  }
 }
 
 void Emulator::ApplyEscape(const Token& token) {
-  if (token.IsEscape('7')) saved_ = {cursor(), pen_};
-  if (token.IsEscape('8')) Restore(saved_.value_or(SavedCursor()));
-  if (token.IsEscape('c')) Reset();
-  if (token.intermediate == 0 && OneOf(kForwardedEscapes, token.code)) {
-    Write(std::string{kEsc, token.code});
+  if (token.intermediate == '#' && token.code == '8') {
+    modes_.SetPrivate(kOriginMode, false);
+    modes_.ClearMargins();
+    UpdateMargins();
+    MoveTo({0, 0});
+    EraseInDisplay(2, /*selective=*/false);
+    return Fill(grid().whole(), {.glyph = 'E'});
   }
-  if (OneOf("()", token.intermediate) || (token.intermediate == '#' && token.code == '8')) {
-    Write(std::string{kEsc, token.intermediate, token.code});
+  if (token.intermediate != 0) return;
+  // clang-format off
+  switch (token.code) {
+    case '6': return IndexSideways(-1);
+    case '7': return SaveCursor();
+    case '8': return RestoreCursor();
+    case '9': return IndexSideways(1);
+    case 'D': return Index();
+    case 'E': Index(); return Return();
+    case 'H': tab_stops_.set(cursor_.at.col); return;
+    case 'M': return ReverseIndex();
+    case 'c': return Reset();
+    default:  return;
   }
+  // clang-format on
 }
 
 void Emulator::ApplyCsi(const Token& token) {
-  if (token.IsCsi('m')) return pen_.Apply(token);
-  if (token.IsCsi('s')) saved_ = {cursor(), pen_};
-  if (token.IsCsi('u')) Restore(saved_.value_or(SavedCursor()));
-  if (token.IsCsi('p', 0, '!')) SoftReset();
-  if (token.IsCsi('J') && token.Parameter(0) == 3) scrollback_.clear();
-  if (token.IsCsi('b') && last_width_ > 0) {
-    const int count = std::min(token.Parameter(0, 1), main_.cols());
-    for (int i = 0; i < count; ++i) Print(last_glyph_, last_width_);
-  }
-  if (token.IsCsi('h', '?') || token.IsCsi('l', '?')) {
+  const int count = token.Parameter(0, 1);
+  if (token.leader == 0 && token.intermediate == 0) {
+    if (!ApplyMove(token)) ApplyEdit(token);
+  } else if (token.IsCsi('h', '?') || token.IsCsi('l', '?')) {
+    UpdateMargins();
     for (size_t i = 0; i < token.parameter_count; ++i) {
       ApplyPrivateMode(token.Parameter(i), token.code == 'h');
     }
+  } else if (token.IsCsi('J', '?')) {
+    EraseInDisplay(token.Parameter(0), /*selective=*/true);
+  } else if (token.IsCsi('K', '?')) {
+    EraseInLine(token.Parameter(0), /*selective=*/true);
+  } else if (token.IsCsi('@', 0, ' ') || token.IsCsi('A', 0, ' ')) {
+    MoveColumnsLeft(margins_.left, token.code == '@' ? count : -count);
+  } else if (token.IsCsi('~', 0, '\'') || token.IsCsi('}', 0, '\'')) {
+    MoveColumnsLeft(cursor_.at.col, token.code == '~' ? count : -count);
+  } else if (token.IsCsi(token.code, 0, '$')) {
+    ApplyToRectangle(token);
+  } else if (token.IsCsi('p', 0, '!')) {
+    SoftReset();
+  } else if (token.IsCsi('W', '?') && token.Parameter(0) == 5) {
+    tab_stops_ = DefaultTabStops();
   }
-  if (token.IsCsi(token.code) && OneOf(kForwardedCsis, token.code)) Forward(token);
+}
+
+bool Emulator::ApplyMove(const Token& csi) {
+  const int count = csi.Parameter(0, 1);
+  const Area origin = Addressable();
+  const int row = cursor_.at.row - origin.top;
+  const int col = cursor_.at.col - origin.left;
+  // clang-format off
+  switch (csi.code) {
+    case 'A': MoveBy(-count, 0); break;
+    case 'B': MoveBy(count, 0); break;
+    case 'C': MoveBy(0, count); break;
+    case 'D': MoveBack(count); break;
+    case 'E': MoveBy(count, 0); Return(); break;
+    case 'F': MoveBy(-count, 0); Return(); break;
+    case 'G':
+    case '`': Address(row, count - 1); break;
+    case 'H':
+    case 'f': Address(count - 1, csi.Parameter(1, 1) - 1); break;
+    case 'I': Tab(count); break;
+    case 'Z': Tab(-count); break;
+    case 'a': Address(row, col + count); break;
+    case 'd': Address(count - 1, col); break;
+    case 'e': Address(row + count, col); break;
+    case 's': SaveCursor(); break;
+    case 'u': RestoreCursor(); break;
+    default:  return false;
+  }
+  // clang-format on
+  return true;
+}
+
+void Emulator::ApplyEdit(const Token& csi) {
+  const int count = csi.Parameter(0, 1);
+  const int col = cursor_.at.col;
+  switch (csi.code) {
+    case '@':
+      return DeleteCharacters(-count);
+    case 'P':
+      return DeleteCharacters(count);
+    case 'J':
+      return EraseInDisplay(csi.Parameter(0), /*selective=*/false);
+    case 'K':
+      return EraseInLine(csi.Parameter(0), /*selective=*/false);
+    case 'L':
+      return DeleteLines(-count);
+    case 'M':
+      return DeleteLines(count);
+    case 'S':
+      return ScrollUp(count);
+    case 'T':
+      // With other parameters it is about the mouse.
+      if (csi.parameter_count == 0 || (csi.parameter_count == 1 && csi.Parameter(0) > 0)) ScrollUp(-count);
+      return;
+    case 'X':
+      cursor_.wrap_due = false;
+      return EraseCells(cursor_.at.row, col, std::min(col + count, cols()), /*selective=*/false);
+    case 'g':
+      if (csi.Parameter(0) == 0) tab_stops_.reset(col);
+      if (csi.Parameter(0) == 3) tab_stops_.reset();
+      return;
+    default:
+      return;
+  }
 }
 
 void Emulator::ApplyPrivateMode(int mode, bool on) {
-  if (mode == kOriginMode || mode == kAutoWrap) Write(Csi("?", mode, on ? "h" : "l"));
-  if (IsAlternateScreenMode(mode)) SwitchScreen(on, /*with_cursor=*/mode == kAlternateScreen);
-  if (mode == kSaveCursorMode && on) saved_ = {cursor(), pen_};
-  if (mode == kSaveCursorMode && !on) Restore(saved_.value_or(SavedCursor()));
+  if (mode == kOriginMode) Address(0, 0);
+  if (mode == kColumnsMode) {
+    modes_.ClearMargins();
+    UpdateMargins();
+    MoveTo({0, 0});
+    EraseInDisplay(2, /*selective=*/false);
+  }
+  const bool with_cursor = mode == kSaveCursorMode || mode == kAlternateScreen;
+  if (with_cursor && on) SaveCursor();
+  if (IsAlternateScreenMode(mode)) SwitchScreen(on);
+  if (mode == kAlternateScreen && on) EraseInDisplay(2, /*selective=*/false);
+  if (with_cursor && !on) RestoreCursor();
 }
 
-void Emulator::Forward(const Token& csi) {
-  // As in tmux, clearing the rest of a full line spares its last character.
-  if (csi.code == 'K' && csi.Parameter(0) == 0 && at_margin_) return;
-  if (csi.code == 'r' && !SetsMargins(csi)) return;
-  const auto parameter = [&csi](size_t index) {
-    return csi.Parameter(index) == 0 ? "" : std::to_string(csi.Parameter(index));
-  };
-  deleting_lines_ = csi.code == 'M';
-  Write("\x1b[" + parameter(0) + ';' + parameter(1) + csi.code);
-  deleting_lines_ = false;
+void Emulator::SetMargins(const Token& csi) {
+  const int size = csi.code == 'r' ? rows() : cols();
+  if (csi.Parameter(0, 1) >= std::min(csi.Parameter(1, size), size)) return;
+  modes_.Apply(csi);
+  UpdateMargins();
+  Address(0, 0);
 }
 
-// libvterm's own width tables are years behind the C library's, which programs go by.
-void Emulator::Print(const Glyph& glyph, int width) {
-  stood_in_for_ = glyph;
-  Write(width == 2 ? "\u4e00" : "\u00e9");
-  stood_in_for_.reset();
+void Emulator::UpdateMargins() {
+  const Margins& vertical = modes_.row_margins();
+  const Margins& sides = modes_.column_margins();
+  margins_ = {vertical.before, sides.before, vertical.End(rows()), sides.End(cols())};
+  if (cursor_.at.col != Reach().right - 1) cursor_.wrap_due = false;
 }
 
-void Emulator::Write(std::string_view bytes) {
-  at_margin_ = false;
-  vterm_input_write(vterm_.get(), bytes.data(), bytes.size());
+void Emulator::SaveCursor() {
+  SavedCursor& saved = saved_[on_alternate_];
+  saved = {cursor_, pen_, modes_.charsets().Lasting(), modes_.Has(kOriginMode)};
+  saved.pen.set_link(0);
+  if (cursor_.at.col != cols() - 1) saved.cursor.wrap_due = false;
 }
 
-Position Emulator::cursor() const {
-  VTermPos position = {};
-  vterm_state_get_cursorpos(state_, &position);
-  // After a wide character at the margin, libvterm stays on its first half.
-  return {position.row, at_margin_ ? main_.cols() - 1 : position.col};
-}
-
-std::string Emulator::CursorTo(Position position) const {
-  return Cup({std::max(position.row - modes_.RowsAboveOrigin(), 0), position.col});
-}
-
-void Emulator::MoveTo(Position position) { Write(CursorTo(position)); }
-
-void Emulator::Restore(const SavedCursor& saved) {
-  MoveTo(saved.position);
+void Emulator::RestoreCursor() {
+  const SavedCursor& saved = saved_[on_alternate_];
+  const StringTable::Id link = pen_.link();
   pen_ = saved.pen;
+  pen_.set_link(link);
+  modes_.charsets() = saved.charsets;
+  modes_.SetPrivate(kOriginMode, saved.origin_mode);
+  const Area origin = Addressable();
+  Address(saved.cursor.at.row - origin.top, saved.cursor.at.col - origin.left);
+  cursor_.wrap_due = saved.cursor.wrap_due && cursor_.at.col == cols() - 1;
 }
 
-void Emulator::SwitchScreen(bool alternate, bool with_cursor) {
-  if (alternate == on_alternate_) return;
+void Emulator::SwitchScreen(bool alternate) {
+  left_main_at_ = main_cursor();
+  if (alternate != on_alternate_) grids_[1] = Grid(cols(), rows());
   on_alternate_ = alternate;
-  alternate_ = Grid(main_.cols(), main_.rows());
-  if (alternate) left_main_ = {cursor(), pen_};
-  if (!alternate && with_cursor) Restore(left_main_);
 }
 
 void Emulator::SoftReset() {
-  const Position position = cursor();
-  Write("\x1b[?6l\x1b[?7h\x1b[r\x1b(B\x1b)B\x0f");
-  Restore({position, Pen()});
+  UpdateMargins();
+  pen_ = Pen();
+  saved_[on_alternate_] = {};
 }
 
 void Emulator::Reset() {
-  SwitchScreen(/*alternate=*/false, /*with_cursor=*/false);
-  pen_ = Pen();
-  saved_.reset();
-  Write("\033c");
+  SwitchScreen(/*alternate=*/false);
+  SoftReset();
+  saved_ = {};
+  tab_stops_ = DefaultTabStops();
+  MoveTo({0, 0});
+  EraseInDisplay(2, /*selective=*/false);
 }
 
 void Emulator::Resize(int cols, int rows) {
-  if (cols == main_.cols() && rows == main_.rows()) return;
-  Position position = cursor();
-  if (at_margin_) position.col = main_.cols();
-  FitRows(active(), rows, position);
-  if (on_alternate_) FitRows(main_, rows, left_main_.position);
-  main_.Resize(cols, rows);
-  alternate_.Resize(cols, rows);
+  if (cols == this->cols() && rows == this->rows()) return;
+  if (cursor_.at.col != this->cols() - 1) cursor_.wrap_due = false;
+  Position on_main = PastTheWrap(main_cursor());
+  Position on_alternate = on_alternate_ ? PastTheWrap(cursor_) : Position();
+  Position saved = PastTheWrap(saved_[0].cursor);
+  Reflow(grids_[0], cols, rows, on_main, saved, history_, strings_);
+  Crop(grids_[1], cols, rows, on_alternate);
+  left_main_at_ = CursorOn(grid(), on_main);
+  cursor_ = on_alternate_ ? CursorOn(grid(), on_alternate) : left_main_at_;
+  // Home stays home: it is where a cursor goes that was never saved.
+  if (on_alternate_ || saved_[0].cursor != Cursor()) saved_[0].cursor = CursorOn(grid(), saved);
+  saved_[1].cursor = {CursorOn(grid(), saved_[1].cursor.at).at};
+  just_printed_ = false;
   modes_.ClearMargins();
-  Write("\x1b[r");
-  vterm_set_size(vterm_.get(), rows, cols);
-  MoveTo(position);
+  UpdateMargins();
+  SweepStrings();
 }
 
-// A shrinking screen loses the rows below the cursor first, and then those at the top.
-void Emulator::FitRows(Grid& grid, int rows, Position& cursor) {
-  const int excess = cursor.row + 1 - rows;
-  if (excess <= 0) return;
-  if (&grid == &main_) SaveInScrollback(excess);
-  grid.ScrollUp(0, grid.rows(), excess, Pen());
-  cursor.row -= excess;
-}
-
-void Emulator::SkipTo(const Pen& pen) {
-  pen_ = pen;
-  Write("\r");
-}
-
-void Emulator::SaveInScrollback(int rows) {
-  for (int row = 0; row < std::min(rows, main_.rows()); ++row) {
-    if (scrollback_.size() == kScrollbackLines) scrollback_.pop_front();
-    scrollback_.push_back(main_.Render(row, /*ansi=*/true));
+void Emulator::MarkAllOld() {
+  for (int screen = 0; screen <= on_alternate_; ++screen) {
+    for (int row = 0; row < rows(); ++row) {
+      grids_[screen][row].cells.resize(cols());
+      for (Cell& cell : grids_[screen][row].cells) cell.old = 1;
+    }
   }
 }
 
-std::string Emulator::Redraw(bool ansi) const {
-  std::string output = DrawRows(main_, ansi);
-  if (on_alternate_) {
-    output += Cup(left_main_.position) + Csi("?", kAlternateScreen, "h\x1b[2J");
-    output += DrawRows(alternate_, ansi);
-  } else if (saved_) {
-    output += Cup(saved_->position) + "\0337";
+bool Emulator::ShowsOldCells() const {
+  for (int row = 0; row < rows(); ++row) {
+    if (grid()[row].HasOldCells()) return true;
   }
-  output += modes_.EstablishOnScreen();
-  if (!at_margin_) return output + CursorTo(cursor()) + pen_.Sgr();
-  // Only printing the row's last character again makes the next one wrap.
-  const Position last = {cursor().row, std::max(main_.cols() - last_width_, 0)};
-  return output + CursorTo(last) + grid().RenderCell(last) + pen_.Sgr();
+  return false;
+}
+
+bool Emulator::IsReadyForPlainText() const {
+  return margins_ == grid().whole() && modes_.charsets().in_ascii() && modes_.Has(kAutoWrap) &&
+         !modes_.Has(kReverseWrap);
+}
+
+void Emulator::SweepStrings() {
+  std::vector<bool> used(strings_.id_limit());
+  used[pen_.link()] = true;
+  for (const Grid& grid : grids_) {
+    for (int row = 0; row < grid.rows(); ++row) {
+      for (const Cell& cell : grid[row].cells) {
+        used[cell.pen.link()] = true;
+        if (cell.glyph >= kCluster) used[cell.glyph - kCluster] = true;
+      }
+    }
+  }
+  strings_.Keep(used);
 }
 
 }  // namespace ptyd::terminal

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <string>
-#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "terminal/pen.h"
-#include "terminal/unicode.h"
+#include "terminal/row.h"
 
 namespace ptyd::terminal {
 
@@ -13,47 +12,45 @@ namespace ptyd::terminal {
 struct Position {
   int row = 0;
   int col = 0;
+
+  bool operator==(const Position&) const = default;
 };
 
-// The cells of one screen. A row takes memory only as far as it is used, and scrolling moves no
-// cell. Whatever lies outside the screen is ignored.
+// A rectangle of cells. It leaves out `bottom` and `right`.
+struct Area {
+  int top = 0;
+  int left = 0;
+  int bottom = 0;
+  int right = 0;
+
+  bool operator==(const Area&) const = default;
+};
+
+// The rows of one screen. They form a ring, so that scrolling the whole of it moves nothing.
 class Grid {
  public:
   Grid(int cols, int rows) : cols_(cols), rows_(rows) {}
+  Grid(int cols, std::vector<Row> rows) : cols_(cols), rows_(std::move(rows)) {}
 
   int cols() const { return cols_; }
   int rows() const { return static_cast<int>(rows_.size()); }
+  Area whole() const { return {0, 0, rows(), cols_}; }
 
-  // Cuts or extends it at the right and the bottom.
-  void Resize(int cols, int rows);
+  Row& operator[](int row) { return rows_[Index(row)]; }
+  const Row& operator[](int row) const { return rows_[Index(row)]; }
 
-  void Put(Position at, const Glyph& glyph, int width, const Pen& pen);
-  void AddMark(Position at, std::string_view mark);
+  // A negative count moves the other way. `blank` is the pen of the blanks that appear.
+  void ScrollUp(const Area& area, int count, const Pen& blank);
 
-  // Ranges leave out their end. `pen` is that of the blanks which appear.
-  void Erase(int row, int from_col, int to_col, const Pen& pen);
-  // A negative count moves the other way.
-  void ScrollUp(int from_row, int to_row, int count, const Pen& pen);
-  void ShiftLeft(Position from, int count, const Pen& pen);
-
-  // Without trailing blanks. With `ansi`, it starts and ends in the default pen.
-  std::string Render(int row, bool ansi) const;
-  // The SGR sequence for its pen, and its character.
-  std::string RenderCell(Position at) const;
+  // From the top. The grid is of no use afterwards.
+  std::vector<Row> TakeRows();
 
  private:
-  struct Cell {
-    Glyph glyph;
-    Pen pen;
-  };
-  using Row = std::vector<Cell>;
-
-  bool Contains(Position at) const;
-  static void Extend(Row& row, int cols);
-  static void SplitWideAt(Row& row, int col);
+  int Index(int row) const { return first_ + row - (first_ + row < rows() ? 0 : rows()); }
 
   int cols_;
   std::vector<Row> rows_;
+  int first_ = 0;
 };
 
 }  // namespace ptyd::terminal

@@ -5,19 +5,37 @@
 #include <string>
 
 #include "terminal/scanner.h"
+#include "terminal/string_table.h"
 
 namespace ptyd::terminal {
 
-// The colours and attributes that SGR sequences set.
+// What a character is printed with: the colours and attributes that SGR sequences set, a hyperlink,
+// and protection from selective erases.
 class Pen {
  public:
+  // It leaves the link and the protection alone.
   void Apply(const Token& sgr);
 
-  // The sequence that sets this pen, whatever the one before was.
+  // The sequence that sets these colours and attributes, whatever those before were.
   std::string Sgr() const;
+  bool HasSgrOf(const Pen& other) const {
+    return foreground_ == other.foreground_ && background_ == other.background_ &&
+           underline_color_ == other.underline_color_ && attributes_ == other.attributes_ &&
+           underline_ == other.underline_;
+  }
+
+  // The text of an OSC 8 after its "8;", or 0.
+  StringTable::Id link() const { return link_; }
+  void set_link(StringTable::Id link) { link_ = link; }
+  bool is_protected() const { return protected_; }
+  void set_protected(bool on) { protected_ = on; }
 
   // What erased cells get: the background alone.
-  Pen ForErasing() const;
+  Pen ForErasing() const {
+    Pen pen;
+    pen.background_ = background_;
+    return pen;
+  }
 
   bool operator==(const Pen&) const = default;
 
@@ -31,8 +49,13 @@ class Pen {
 
   Color foreground_ = 0;
   Color background_ = 0;
-  // Bit N is SGR's attribute N, from bold (1) to crossed out (9).
-  uint16_t attributes_ = 0;
+  Color underline_color_ = 0;
+  StringTable::Id link_ = 0;
+  // Bit N is SGR's attribute N, from bold (1) to crossed out (9). Bit 0 is the overline.
+  uint16_t attributes_ : 12 = 0;
+  // None, single, double, curly, dotted or dashed.
+  uint16_t underline_ : 3 = 0;
+  uint16_t protected_ : 1 = 0;
 };
 
 }  // namespace ptyd::terminal

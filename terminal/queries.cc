@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 #include <string_view>
+#include <optional>
 
 namespace ptyd::terminal {
 namespace {
@@ -65,13 +66,12 @@ std::string AnswerString(const Token& query) {
 std::string AnswerMode(const Token& query, const Modes& modes) {
   const int mode = query.Parameter(0);
   const bool is_private = query.leader == '?';
-  const bool known = is_private ? modes.Find(mode).has_value() : mode == 4;
-  const bool on = is_private ? modes.Has(mode) : modes.insert();
-  return Csi(is_private ? "?" : "", mode, !known ? ";0$y" : on ? ";1$y" : ";2$y");
+  const std::optional<bool> on = is_private ? modes.Find(mode) : modes.FindAnsi(mode);
+  return Csi(is_private ? "?" : "", mode, !on.has_value() ? ";0$y" : *on ? ";1$y" : ";2$y");
 }
 
 std::string AnswerPosition(const Token& query, const TerminalFacts& facts) {
-  return Csi(query.leader == '?' ? "?" : "", facts.cursor_row - facts.modes.RowsAboveOrigin(),
+  return Csi(query.leader == '?' ? "?" : "", facts.cursor_row,
              ';' + std::to_string(facts.cursor_col) + 'R');
 }
 

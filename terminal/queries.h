@@ -13,7 +13,8 @@ namespace ptyd::terminal {
 // Whether some terminal would answer `token` by typing at the program.
 bool IsQuery(const Token& token);
 
-// What answers are made from. The cursor's place counts from 1.
+// What answers are made from. The cursor's place counts from 1, and in origin mode from the
+// margins.
 struct TerminalFacts {
   const Modes& modes;
   int cols = 0;

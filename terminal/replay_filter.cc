@@ -44,7 +44,9 @@ void ReplayFilter::Interrupt(std::string& out) {
 
 void ReplayFilter::Restore(std::string& out) {
   Interrupt(out);
-  out += std::exchange(modes_, {}).Undo() + "\x1b[0m";
+  out += std::exchange(modes_, {}).Undo();
+  if (std::exchange(in_link_, false)) out += "\x1b]8;;\x1b\\";
+  out += "\x1b[0m";
 }
 
 void ReplayFilter::Hold(std::string_view bytes, std::string& out) {
@@ -59,6 +61,7 @@ void ReplayFilter::Hold(std::string_view bytes, std::string& out) {
 
 void ReplayFilter::EndSequence(const Token& token, std::string_view last_bytes, std::string& out) {
   modes_.Apply(token);
+  if (token.IsOsc("8;")) in_link_ = token.text != "8;;";
   const bool ends_query = std::exchange(drop_terminator_, false) && token.IsEscape('\\');
   if (!answering_ && IsQuery(token)) {
     DropQuery(token, last_bytes, out);

@@ -43,6 +43,7 @@ class ReplayFilter {
   Scanner scanner_;
   // What the output so far has done to the terminal.
   Modes modes_;
+  bool in_link_ = false;
   std::string held_;
   // The terminal can be inside a sequence that only the next ESC will end. If that ESC is taken out
   // with a query, this is sent to end the sequence.

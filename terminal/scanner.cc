@@ -13,6 +13,8 @@ bool IsPrintable(char byte) { return byte >= ' ' && byte <= '~'; }
 bool IsIntermediate(char byte) { return byte >= ' ' && byte <= '/'; }
 bool IsCancel(char byte) { return byte == kCancel || byte == kSubstitute; }
 
+}  // namespace
+
 // Most output is runs of text, so this looks at eight bytes at a time.
 size_t PrintablePrefix(std::string_view bytes) {
   constexpr uint64_t kEach = 0x0101010101010101;
@@ -25,8 +27,6 @@ size_t PrintablePrefix(std::string_view bytes) {
   while (length < bytes.size() && IsPrintable(bytes[length])) ++length;
   return length;
 }
-
-}  // namespace
 
 size_t TextAndColors(std::string_view bytes) {
   size_t escape = bytes.find(kEsc);

@@ -11,6 +11,7 @@
 // A program's output is text mixed with escape sequences, and a read can end anywhere in it. The
 // Scanner cuts it into tokens. The rest of terminal/ works on those, and does no I/O:
 //
+//   emulator.h        the one model of a terminal, on which the next two are built
 //   clean_text.h      output as plain lines, for reading and searching
 //   screen_model.h    output as the screen that a person would see, kept by ptyd-screen
 //   replay_filter.h   output for a viewer's own terminal, without the queries
@@ -23,7 +24,7 @@ inline constexpr char kCancel = '\x18';
 // Further parameters are dropped, larger values clamped, and longer strings cut.
 inline constexpr size_t kMaxParameters = 32;
 inline constexpr int kMaxParameterValue = 65535;
-inline constexpr size_t kMaxStringBytes = 1024;
+inline constexpr size_t kMaxStringBytes = 4096;
 
 // One unit of terminal output, as ECMA-48 divides it.
 struct Token {
@@ -56,6 +57,10 @@ struct Token {
     return kind == kCsi && code == with_code && leader == with_leader &&
            intermediate == with_intermediate;
   }
+  bool IsControl(char with_code) const { return kind == kControl && code == with_code; }
+  bool IsOsc(std::string_view with_start) const {
+    return kind == kString && code == ']' && text.starts_with(with_start);
+  }
   bool IsEscape(char with_code) const {
     return kind == kEscape && code == with_code && intermediate == 0;
   }
@@ -72,6 +77,9 @@ struct Token {
   uint32_t colons = 0;
   std::array<uint16_t, kMaxParameters> parameters = {};
 };
+
+// The length of the start of `bytes` that is printable ASCII.
+size_t PrintablePrefix(std::string_view bytes);
 
 // The length of the start of `bytes` whose only escape sequences set colours or erase in a line.
 // Logs are made of this, and it is much quicker to pass over than to scan.

@@ -2,35 +2,39 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <deque>
 #include <string>
 #include <string_view>
 
+#include "terminal/backlog.h"
 #include "terminal/emulator.h"
-#include "terminal/pen.h"
 #include "terminal/scanner.h"
+#include "terminal/scrollback.h"
 #include "terminal/snapshot.h"
 
 namespace ptyd::terminal {
 
 // One session's screen. Feed() it all of the output, and ask for a Snapshot() at any time.
 //
-// Drawing is slow, and most output scrolls away unseen. So every byte is scanned at once, but plain
-// output, which only prints and scrolls, waits in a backlog. The backlog is drawn when someone
-// needs the screen, when a token is not plain, or when it is full. The part that would have left
-// the scrollback by then is skipped.
+// Most of a flood scrolls away unseen. So plain output waits in a backlog, which is drawn only when
+// someone needs the screen or other output comes. The part that would have left the scrollback by
+// then is skipped.
 class ScreenModel {
  public:
-  ScreenModel(int cols, int rows) : emulator_(cols, rows) {}
+  ScreenModel(int cols, int rows, size_t scrollback_lines = kScrollbackLines)
+      : scrollback_(scrollback_lines), emulator_(cols, rows, scrollback_) {}
+  ScreenModel(const ScreenModel&) = delete;
+  ScreenModel& operator=(const ScreenModel&) = delete;
 
   // Unless `answers` is null, appends to it the answer to each query that ends in `bytes`.
   void Feed(std::string_view bytes, std::string* answers);
   void Resize(int cols, int rows);
-  // Output is missing before the next Feed.
+  // Output is missing before the next Feed. The screen is approximate until each of its cells has
+  // been written, erased or scrolled away.
   void MarkGap();
 
-  // How many of the last bytes fed belong to an unfinished character or sequence.
-  size_t pending() const { return scanner_.pending(); }
+  // How many of the last bytes fed belong to an unfinished character or sequence. They have had no
+  // effect yet.
+  size_t pending() const { return scanner_.pending() + unfinished_.size(); }
 
   // How much of the output was never drawn.
   uint64_t skipped_bytes() const { return skipped_bytes_; }
@@ -38,44 +42,29 @@ class ScreenModel {
   // Output that gives a new model this one's modes and title.
   std::string Checkpoint() const;
 
-  // Encoded, in at most `max_bytes`: colours go first, then lines, and it is marked approximate.
-  std::string Snapshot(Detail detail, size_t max_bytes);
+  // Encoded, in at most `max_bytes`. A redraw leaves out its oldest scrollback first. Then colours
+  // go, and then lines, and it is marked approximate.
+  std::string Snapshot(const ScreenRequest& request, size_t max_bytes);
+
+  // With all output drawn.
+  const Emulator& emulator();
 
  private:
-  // A place in the backlog from which drawing can start: the start of a line, and the pen there.
-  struct Mark {
-    size_t offset = 0;
-    Pen pen;
-    bool in_first_column = false;
-  };
-
-  void NotePlain(const Token& token, size_t end_offset);
-  void SkimLogLines(std::string_view& bytes);
-  size_t CertainWraps(size_t characters) const;
-  void DrawUpTo(size_t offset);
-  void DropScrolledAway();
-  void Discard(size_t bytes);
+  void Take(std::string_view bytes, std::string* answers);
+  void Draw(std::string_view bytes, std::string* answers);
+  void DrawBacklog();
+  void SkipScrolledAway();
   std::string AnswerQuery(const Token& query) const;
-  std::string TitleSequence() const;
-  ScreenSnapshot Describe(Detail detail, bool ansi) const;
+  ScreenSnapshot Describe(Detail detail, bool pens) const;
 
-  // These are up to date with the last byte fed.
+  // Output goes through these in order.
+  std::string unfinished_;
+  Backlog backlog_;
   Scanner scanner_;
-  Pen pen_;
-  std::string title_;
-  bool after_return_ = false;
-  bool approximate_ = false;
-
-  // Output of which the first `drawn_` bytes have reached the emulator.
-  std::string backlog_;
-  size_t drawn_ = 0;
-  std::deque<Mark> marks_;
-  size_t lines_since_mark_ = 0;
-  uint64_t skipped_bytes_ = 0;
-
-  // These are up to date with the last byte drawn.
-  Scanner drawing_scanner_;
+  Scrollback scrollback_;
   Emulator emulator_;
+
+  uint64_t skipped_bytes_ = 0;
 };
 
 }  // namespace ptyd::terminal

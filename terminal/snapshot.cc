@@ -16,6 +16,7 @@ void ForEachField(Snapshot& snapshot, Visit visit) {
   visit('t', snapshot.title);
   visit('m', snapshot.modes);
   visit('r', snapshot.redraw);
+  visit('o', snapshot.last_line_is_open);
 }
 constexpr char kLineField = 'l';
 
@@ -44,6 +45,18 @@ std::optional<std::string_view> TakeValue(std::string_view& payload) {
 
 }  // namespace
 
+std::string EncodeRequest(const ScreenRequest& request) {
+  const bool limited = request.scrollback_lines != ScreenRequest().scrollback_lines;
+  return static_cast<char>(request.detail) + (limited ? std::to_string(request.scrollback_lines) : "");
+}
+
+ScreenRequest DecodeRequest(std::string_view query) {
+  if (query.empty()) return {};
+  ScreenRequest request = {Detail{query.front()}};
+  ParseField(query.substr(1), request.scrollback_lines);
+  return request;
+}
+
 std::string EncodeSnapshot(const ScreenSnapshot& snapshot) {
   std::string out;
   ForEachField(snapshot, [&out](char tag, const auto& field) { AppendField(tag, field, out); });
@@ -65,6 +78,25 @@ std::optional<ScreenSnapshot> DecodeSnapshot(std::string_view payload) {
   }
   if (snapshot.cols == 0 || snapshot.rows == 0) return std::nullopt;
   return snapshot;
+}
+
+std::string RedrawWithScrollback(const ScreenSnapshot& snapshot, uint32_t rows) {
+  // Not a clear at the first column, which some terminals take as a reason to save the screen.
+  std::string bytes = "\x1b[0m\r \x1b[J\r\x1b[K";
+  for (const std::string& line : snapshot.lines) {
+    const bool open = snapshot.last_line_is_open && &line == &snapshot.lines.back();
+    bytes.append(line).append(open ? WrapToNextRow(snapshot.cols) : "\r\n");
+  }
+  // Wherever the cursor is, this scrolls exactly what is above it off the screen.
+  return bytes.append(rows - 1, '\n') + snapshot.redraw;
+}
+
+// Wide spaces wrap even from a row that ended one column early, before a wide character. With a
+// row's worth of them, so does a terminal that has given some character another width.
+std::string WrapToNextRow(uint32_t cols) {
+  std::string output = cols == 1 ? " " : "";
+  for (uint32_t col = 0; col + 2 <= cols; col += 2) output += "\u3000";
+  return output + "\r\x1b[" + std::to_string(cols) + 'X';
 }
 
 }  // namespace ptyd::terminal

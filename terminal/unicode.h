@@ -1,8 +1,5 @@
 #pragma once
 
-#include <array>
-#include <cstddef>
-#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -18,45 +15,23 @@ inline bool IsC1Control(char32_t code_point) { return code_point >= 0x80 && code
 // reads the C library's tables from disk.
 int CharacterWidth(char32_t code_point);
 
+// A grapheme cluster is several characters that show as one: a letter with its accents, a flag, or
+// emoji that are joined. If `next` continues `cluster`, which takes `width` columns, this gives the
+// columns that both take together. Otherwise it gives 0.
+int JoinedWidth(std::string_view cluster, int width, char32_t next);
+
+// False if JoinedWidth is 0 for `next`, whatever the cluster.
+bool MayJoin(char32_t next);
+
+void AppendUtf8(char32_t code_point, std::string& text);
+
 // Whether the token is text that a terminal would draw.
-bool IsVisible(const Token& token);
+inline bool IsVisible(const Token& token) {
+  return token.kind == Token::kText ||
+         (token.kind == Token::kCharacter && !IsC1Control(token.code_point));
+}
 
 // `bytes` as valid UTF-8 with no escape sequence or control character in it.
 std::string PrintableText(std::string_view bytes);
-
-// What one column shows: a character with its combining marks. It is blank by default.
-class Glyph {
- public:
-  Glyph() = default;
-  explicit Glyph(char ascii) : size_(1), bytes_{ascii} {}
-  explicit Glyph(std::string_view character) { Append(character); }
-
-  // The second column of a wide character.
-  static Glyph Continuation() {
-    Glyph glyph;
-    glyph.size_ = kContinuation;
-    return glyph;
-  }
-
-  bool blank() const { return size_ == 0; }
-  bool continuation() const { return size_ == kContinuation; }
-
-  // False if there is no room for it.
-  bool Append(std::string_view mark);
-
-  void AppendTo(std::string& text) const {
-    if (size_ <= 1) {
-      text += blank() ? ' ' : bytes_[0];
-    } else if (!continuation()) {
-      text.append(bytes_.data(), size_);
-    }
-  }
-
- private:
-  static constexpr uint8_t kContinuation = 0xff;
-
-  uint8_t size_ = 0;
-  std::array<char, 15> bytes_ = {};
-};
 
 }  // namespace ptyd::terminal

@@ -6,5 +6,5 @@ add_library(ptyd_client STATIC
   sandbox/answers.cc sandbox/log.cc sandbox/log_line.cc
   text/line_selector.cc text/screen.cc text/text.cc text/text_feed.cc text/wait_for.cc)
 target_include_directories(ptyd_client PUBLIC ${PROJECT_SOURCE_DIR}/client/include)
-target_link_libraries(ptyd_client PUBLIC ptyd_proto ptyd_terminal Threads::Threads
+target_link_libraries(ptyd_client PUBLIC ptyd_proto ptyd_clean_text Threads::Threads
   PRIVATE ptyd_sandbox_proto PkgConfig::re2)

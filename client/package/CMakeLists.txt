@@ -3,7 +3,8 @@
 include(CMakePackageConfigHelpers)
 
 add_library(ptyd_library STATIC $<TARGET_OBJECTS:ptyd_client> $<TARGET_OBJECTS:ptyd_proto>
-  $<TARGET_OBJECTS:ptyd_sandbox_proto> $<TARGET_OBJECTS:ptyd_terminal> $<TARGET_OBJECTS:ptyd_base>)
+  $<TARGET_OBJECTS:ptyd_sandbox_proto> $<TARGET_OBJECTS:ptyd_clean_text> $<TARGET_OBJECTS:ptyd_engine>
+  $<TARGET_OBJECTS:ptyd_terminal> $<TARGET_OBJECTS:ptyd_base>)
 set_target_properties(ptyd_library PROPERTIES OUTPUT_NAME ptyd LINKER_LANGUAGE CXX)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/ptyd)

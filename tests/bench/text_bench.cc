@@ -21,6 +21,9 @@ constexpr std::string_view kColoured =
     "\033[2m12:00:00.123\033[0m \033[32mINFO\033[0m \033[1mserver\033[0m: GET /api/items 200 ";
 constexpr std::string_view kJapanese = "ファイルをコンパイルしています。しばらくお待ちください ";
 constexpr std::string_view kNumbers;
+// Output that must be drawn, since each line goes back over the one before.
+constexpr std::string_view kRedrawn =
+    "\033[A\033[2K3f4ca61aafcd: Downloading [=========>          ]  12.5MB/27.1MB\r\n\033[A\033[60C";
 
 std::string Output(std::string_view line_start, size_t bytes) {
   std::string output;
@@ -37,10 +40,11 @@ void Select(benchmark::State& state, std::string_view line_start, const ReadOpti
   const std::string output = Output(line_start, Bytes(state));
   while (state.KeepRunning()) {
     client::LineSelector selector = client::LineSelector::Create(options).value();
-    terminal::CleanText clean([&](uint64_t number, auto line) { selector.Add(number, line); });
+    terminal::CleanText clean(kDefaultCols, kDefaultRows, [&](uint64_t number, auto line) { selector.Add(number, line); });
     for (size_t at = 0; at < output.size(); at += kMaxChunkBytes) {
       clean.Feed(std::string_view(output).substr(at, kMaxChunkBytes));
     }
+    clean.Finish();
     Text text;
     if (!selector.MoveInto(text).ok() || text.lines.empty()) state.SkipWithError("found no line");
   }
@@ -60,7 +64,7 @@ void Screen(benchmark::State& state, std::string_view line_start) {
     for (size_t at = 0; at < output.size(); at += screen::kMaxPayloadBytes) {
       model.Feed(std::string_view(output).substr(at, screen::kMaxPayloadBytes), nullptr);
     }
-    benchmark::DoNotOptimize(model.Snapshot(terminal::Detail::kText, screen::kMaxSnapshotBytes));
+    benchmark::DoNotOptimize(model.Snapshot({}, screen::kMaxSnapshotBytes));
   }
   state.SetBytesProcessed(state.iterations() * static_cast<int64_t>(output.size()));
 }
@@ -74,11 +78,13 @@ BENCHMARK_CAPTURE(Read, plain, kPlain)->Apply(OneRingAndTen);
 BENCHMARK_CAPTURE(Read, coloured, kColoured)->Apply(OneRingAndTen);
 BENCHMARK_CAPTURE(Read, japanese, kJapanese)->Apply(OneRingAndTen);
 BENCHMARK_CAPTURE(Read, numbers, kNumbers)->Apply(OneRingAndTen);
+BENCHMARK_CAPTURE(Read, redrawn, kRedrawn)->Apply(OneRingAndTen);
 BENCHMARK_CAPTURE(Search, plain, kPlain)->Apply(OneRingAndTen);
 BENCHMARK_CAPTURE(Search, coloured, kColoured)->Apply(OneRingAndTen);
 BENCHMARK_CAPTURE(Search, japanese, kJapanese)->Apply(OneRingAndTen);
 BENCHMARK_CAPTURE(Search, numbers, kNumbers)->Apply(OneRingAndTen);
 BENCHMARK_CAPTURE(Screen, coloured, kColoured)->Apply(OneRingAndTen);
+BENCHMARK_CAPTURE(Screen, redrawn, kRedrawn)->Apply(OneRingAndTen);
 
 }  // namespace
 }  // namespace ptyd

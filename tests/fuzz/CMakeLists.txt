@@ -26,7 +26,7 @@ ptyd_fuzzer(frame_fuzz SOURCES frame_fuzz.cc LIBRARIES ptyd_proto)
 ptyd_fuzzer(launch_fuzz SOURCES launch_fuzz.cc LIBRARIES ptyd_session ptyd_ipc)
 ptyd_fuzzer(policy_fuzz SOURCES policy_fuzz.cc LIBRARIES ptyd_access)
 ptyd_fuzzer(relay_fuzz SOURCES relay_fuzz.cc LIBRARIES ptyd_relay)
-ptyd_fuzzer(terminal_fuzz SOURCES terminal_fuzz.cc LIBRARIES ptyd_screen_model)
+ptyd_fuzzer(terminal_fuzz SOURCES terminal_fuzz.cc LIBRARIES ptyd_clean_text ptyd_screen_model)
 
 # Each input runs a whole core. Weighing so much coverage would take most of the time, and too few
 # inputs are tried for them to grow slowly.

@@ -32,20 +32,30 @@ bool LineSelector::Matches(std::string_view text) {
 void LineSelector::Add(uint64_t number, std::string_view text) {
   if (timed_out() || number <= offset_ || !Matches(text)) return;
   if (!tail_ && lines_.size() == room_) {
-    ++omitted_;
+    if (omitted_++ == 0) first_omitted_ = number;
     return;
   }
   lines_.push_back({number, std::string(text)});
   if (tail_ && lines_.size() > *tail_) lines_.pop_front();
 }
 
+// The next page starts after this one's last number, so lines that share a number stay together.
+size_t LineSelector::CountWithinLimit() const {
+  const size_t count = std::min<uint64_t>(lines_.size(), room_);
+  if (count == lines_.size() && omitted_ == 0) return count;
+  const uint64_t next = count < lines_.size() ? lines_[count].number : first_omitted_;
+  size_t whole = count;
+  while (whole > 0 && lines_[whole - 1].number == next) --whole;
+  return whole > 0 ? whole : count;
+}
+
 absl::Status LineSelector::MoveInto(Text& text) {
   if (timed_out()) return MakeError(wire::Error::TIMED_OUT, "the search reached its time limit");
-  const size_t count = std::min<uint64_t>(lines_.size(), room_);
+  const size_t count = CountWithinLimit();
   text.lines.reserve(text.lines.size() + count);
   std::copy_n(std::make_move_iterator(lines_.begin()), count, std::back_inserter(text.lines));
   text.omitted_lines = std::exchange(omitted_, 0) + lines_.size() - count;
-  room_ -= count;
+  room_ -= std::min<uint64_t>(lines_.size(), room_);
   lines_.clear();
   tail_.reset();
   search_time_left_.reset();

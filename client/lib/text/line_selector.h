@@ -28,6 +28,7 @@ class LineSelector {
   LineSelector(const ReadOptions& options, std::optional<Pattern> pattern);
 
   bool Matches(std::string_view text);
+  size_t CountWithinLimit() const;
   bool timed_out() const { return search_time_left_ && search_time_left_->count() < 0; }
 
   std::optional<Pattern> pattern_;
@@ -38,6 +39,7 @@ class LineSelector {
   std::optional<std::chrono::nanoseconds> search_time_left_;
   std::deque<Line> lines_;
   uint64_t omitted_ = 0;
+  uint64_t first_omitted_ = 0;
 };
 
 }  // namespace ptyd::client

@@ -16,7 +16,7 @@ absl::StatusOr<client::ScreenAnswer> client::AskScreen(Client& client, std::stri
   const char query = static_cast<char>(detail);
   PTYD_ASSIGN_OR_RETURN(const Snapshot answer, client.QueryScreen(session, {&query, 1}));
   std::optional<terminal::ScreenSnapshot> snapshot = terminal::DecodeSnapshot(answer.payload);
-  if (!snapshot || snapshot->rows > kMaxRows) {
+  if (!snapshot || snapshot->rows > kMaxRows || snapshot->cols > kMaxCols) {
     return MakeError(wire::Error::INTERNAL, "the screen's description is malformed");
   }
   return ScreenAnswer{*std::move(snapshot), answer.cursor};
@@ -45,12 +45,8 @@ absl::StatusOr<Screen> ReadScreen(Client& client, std::string_view session,
 absl::StatusOr<Redraw> ReadRedraw(Client& client, std::string_view session, uint32_t viewer_rows) {
   PTYD_ASSIGN_OR_RETURN(const client::ScreenAnswer answer,
                         client::AskScreen(client, session, terminal::Detail::kRedraw));
-  // Not a clear at the first column, which some terminals take as a reason to save the screen.
-  std::string bytes = "\x1b[0m\r \x1b[J\r\x1b[K";
-  for (const std::string& line : answer.snapshot.lines) bytes += line + "\r\n";
-  // Wherever the cursor is, this scrolls exactly what is above it off the screen.
-  bytes.append((viewer_rows == 0 ? answer.snapshot.rows : viewer_rows) - 1, '\n');
-  return Redraw{bytes + answer.snapshot.redraw, answer.cursor};
+  const uint32_t rows = viewer_rows == 0 ? answer.snapshot.rows : viewer_rows;
+  return Redraw{terminal::RedrawWithScrollback(answer.snapshot, rows), answer.cursor};
 }
 
 }  // namespace ptyd

@@ -27,7 +27,7 @@ absl::StatusOr<Text> ReadText(Client& client, std::string_view session,
   PTYD_ASSIGN_OR_RETURN(const SessionInfo info, client.Status(session));
   TextFeed feed(client, info, options.since, Into(selector));
   PTYD_RETURN_IF_ERROR(feed.CatchUp());
-  if (const Line last = feed.Unfinished(); !last.text.empty()) selector.Add(last.number, last.text);
+  feed.text().HandOverShowing();
   return TakeText(feed, selector);
 }
 
@@ -39,6 +39,7 @@ absl::Status FollowText(Client& client, std::string_view session, const ReadOpti
   PTYD_RETURN_IF_ERROR(feed.CatchUp());
   PTYD_ASSIGN_OR_RETURN(Stream stream, feed.Watch(/*activity=*/false));
   while (true) {
+    feed.text().HandOverFinished();
     PTYD_ASSIGN_OR_RETURN(const Text text, TakeText(feed, selector));
     if (!text.lines.empty() || !text.gaps.empty()) PTYD_RETURN_IF_ERROR(sink(text));
     if (text.exited || selector.limit_reached()) return absl::OkStatus();

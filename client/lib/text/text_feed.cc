@@ -8,6 +8,12 @@
 #include "proto/errors.h"
 
 namespace ptyd::client {
+namespace {
+
+// This much of the output before a cursor is nearly always enough to give the screen at it.
+constexpr uint64_t kRecalledBytes = uint64_t{32} << 10;
+
+}  // namespace
 
 absl::StatusOr<std::optional<Pattern>> Pattern::Compile(std::string_view pattern,
                                                         bool ignore_case) {
@@ -39,42 +45,35 @@ TextFeed::TextFeed(Client& client, const SessionInfo& session, uint64_t since,
     : client_(client),
       session_(session.id),
       cursor_(since),
-      text_([this, sink = std::move(sink)](uint64_t number, std::string_view text) {
-        last_line_ = number;
-        sink(number, text);
-      }) {
-  text_.set_columns(session.size.cols);
-}
+      text_(static_cast<int>(session.size.cols), static_cast<int>(session.size.rows), std::move(sink)) {}
 
 absl::Status TextFeed::CatchUp() {
-  const uint64_t start = cursor_;
   uint64_t end = UINT64_MAX;
   do {
     PTYD_ASSIGN_OR_RETURN(const Chunk chunk, client_.Read(session_, cursor_));
+    if (!first_line_ && !chunk.gap && cursor_ > 0) PTYD_RETURN_IF_ERROR(RecallBefore(chunk));
     TakeChunk(chunk);
     end = std::min(end, chunk.end_cursor);
   } while (cursor_ < end);
-  const bool saw_text = last_line_ > 0 || !text_.Unfinished().empty();
-  return saw_text || start == 0 || !gaps_.empty() ? absl::OkStatus() : CountLineBefore(start);
+  return absl::OkStatus();
 }
 
-// A prompt that ends at `cursor` is a line of the session, though none of it was asked for.
-absl::Status TextFeed::CountLineBefore(uint64_t cursor) {
-  constexpr uint64_t kLookBack = 4096;
-  const auto bytes = static_cast<uint32_t>(std::min(cursor, kLookBack));
+absl::Status TextFeed::RecallBefore(const Chunk& first) {
+  const uint64_t cursor = first.cursor;
+  const auto bytes = static_cast<uint32_t>(std::min(cursor, kRecalledBytes));
   PTYD_ASSIGN_OR_RETURN(const Chunk chunk, client_.Read(session_, cursor - bytes, bytes));
-  terminal::CleanText before([](uint64_t /*number*/, std::string_view /*text*/) {});
-  before.Feed(chunk.data);
-  if (!before.Unfinished().empty()) last_line_ = text_.unfinished_number();
+  // By now the ring may have dropped more than was asked for.
+  if (chunk.cursor > 0) text_.Jump(std::min(chunk.newlines_before, first.newlines_before));
+  text_.Recall(std::string_view(chunk.data).substr(0, cursor - std::min(cursor, chunk.cursor)));
   return absl::OkStatus();
 }
 
 void TextFeed::TakeChunk(const Chunk& chunk) {
-  if (chunk.gap) gaps_.push_back(*chunk.gap);
-  if (chunk.gap || !first_line_) {
-    text_.Jump(chunk.newlines_before, /*from_start=*/chunk.cursor == 0);
-    first_line_ = first_line_.value_or(chunk.newlines_before + 1);
+  if (chunk.gap) {
+    gaps_.push_back(*chunk.gap);
+    text_.Jump(chunk.newlines_before);
   }
+  first_line_ = first_line_.value_or(chunk.newlines_before + 1);
   text_.Feed(chunk.data);
   cursor_ = chunk.next_cursor();
   if (chunk.exited && cursor_ == chunk.end_cursor) Finish();
@@ -94,7 +93,7 @@ absl::Status TextFeed::Take(const Event& event) {
     cursor_ = output->next_cursor();
   }
   if (const auto* resized = std::get_if<event::Resized>(&event)) {
-    text_.set_columns(resized->size.cols);
+    text_.Resize(static_cast<int>(resized->size.cols), static_cast<int>(resized->size.rows));
   }
   if (std::holds_alternative<event::Ended>(event)) Finish();
   return absl::OkStatus();
@@ -106,10 +105,9 @@ void TextFeed::Finish() {
 }
 
 Text TextFeed::TakeSummary() {
-  const Line last = Unfinished();
   return {.gaps = std::exchange(gaps_, {}),
           .first_line = first_line_.value_or(1),
-          .total_lines = std::max(last_line_, last.text.empty() ? last.number - 1 : last.number),
+          .total_lines = text_.line_count(),
           .cursor = cursor_ - text_.pending(),
           .exited = exited_};
 }

@@ -32,8 +32,8 @@ class Pattern {
   std::shared_ptr<const re2::RE2> compiled_;
 };
 
-// Brings one session's output, from a cursor on, to a sink as numbered lines. The unfinished line
-// goes there only once the session has ended.
+// Brings one session's output, from a cursor on, to a sink as numbered lines. Those that are still
+// on the screen go there when the session ends, or when the caller asks.
 class TextFeed {
  public:
   TextFeed(Client& client, const SessionInfo& session, uint64_t since,
@@ -46,14 +46,14 @@ class TextFeed {
   absl::Status Take(const Event& event);
 
   bool exited() const { return exited_; }
-  Line Unfinished() const { return {text_.unfinished_number(), text_.Unfinished()}; }
+  terminal::CleanText& text() { return text_; }
 
   // All of a Text but its lines. Each gap is told once.
   Text TakeSummary();
 
  private:
+  absl::Status RecallBefore(const Chunk& first);
   void TakeChunk(const Chunk& chunk);
-  absl::Status CountLineBefore(uint64_t cursor);
   void Finish();
 
   Client& client_;
@@ -61,7 +61,6 @@ class TextFeed {
   uint64_t cursor_;
   std::vector<Gap> gaps_;
   std::optional<uint64_t> first_line_;
-  uint64_t last_line_ = 0;
   bool exited_ = false;
   terminal::CleanText text_;
 };

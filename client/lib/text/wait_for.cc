@@ -56,6 +56,7 @@ class Waiter {
         feed_(client, session, options.since,
               [this](uint64_t number, std::string_view text) { OnLine(number, text); }) {
     result_.session = std::move(session);
+    if (pattern_) feed_.text().set_draft_sink([this](std::string_view text) { OnDraft(text); });
   }
 
   absl::StatusOr<WaitResult> Run() {
@@ -107,11 +108,16 @@ class Waiter {
     if (pattern_) window_.append(text).append(1, '\n');
   }
 
+  void OnDraft(std::string_view text) {
+    if (!draft_match_) draft_match_ = pattern_->Find(text);
+  }
+
   bool Matched() {
     if (!pattern_) return false;
     const size_t finished = window_.size();
-    window_ += feed_.Unfinished().text;
-    const std::optional<std::string_view> match = pattern_->Find(window_);
+    AppendShowing();
+    std::optional<std::string_view> match = pattern_->Find(window_);
+    if (!match) match = draft_match_;
     if (match) result_.match = *match;
     window_.resize(finished);
     if (finished > kLookBackBytes) {
@@ -120,8 +126,16 @@ class Waiter {
     return match.has_value();
   }
 
+  void AppendShowing() {
+    const auto lines = feed_.text().Showing();
+    for (const auto& line : lines) {
+      window_.append(line.blank_rows_before, '\n').append(line.text);
+      if (line.finished || &line != &lines.back()) window_ += '\n';
+    }
+  }
+
   WaitResult Conclude(Reason reason) {
-    if (const Line last = feed_.Unfinished(); !last.text.empty()) kept_.Add(last.number, last.text);
+    feed_.text().HandOverShowing();
     result_.reason = reason;
     result_.text = feed_.TakeSummary();
     kept_.MoveInto(result_.text);
@@ -133,6 +147,8 @@ class Waiter {
   HeadAndTail kept_;
   // Whole lines: those not searched yet, after the last few that were.
   std::string window_;
+  // The first match in a line that may since have been overwritten.
+  std::optional<std::string> draft_match_;
   client::TextFeed feed_;
   Deadline idle_at_ = kNoDeadline;
   WaitResult result_;

@@ -6,6 +6,7 @@
 // A terminal emulator parses whatever a program prints, so it runs here, confined, where output
 // that subverts it can harm nothing. supervisor/ipc/screen_messages.h has what it is told.
 
+#include <malloc.h>
 #include <sched.h>
 
 #include <optional>
@@ -25,7 +26,7 @@
 namespace ptyd::screen {
 namespace {
 
-static_assert(kMaxRows <= terminal::kTallestScreen);
+static_assert(kMaxCols <= terminal::kWidestScreen);
 
 // The channel to the daemon, in the format with which the daemon began.
 class DaemonChannel {
@@ -78,9 +79,7 @@ class ScreenServer {
   }
 
   bool Handle(const SnapshotRequest& request) {
-    const std::string_view query = request.query;
-    const auto detail = query.empty() ? terminal::Detail::kText : terminal::Detail{query.front()};
-    const std::string snapshot = model_.Snapshot(detail, kMaxSnapshotBytes);
+    const std::string snapshot = model_.Snapshot(terminal::DecodeRequest(request.query), kMaxSnapshotBytes);
     std::string_view rest = snapshot;
     for (; rest.size() > kMaxPayloadBytes; rest.remove_prefix(kMaxPayloadBytes)) {
       const SnapshotPart part{.at = position(), .bytes = rest.substr(0, kMaxPayloadBytes)};
@@ -123,6 +122,8 @@ int main() {
   // Waking it should not push the daemon or the command off a core. It works without this too.
   const sched_param no_priority = {};
   sched_setscheduler(0, SCHED_BATCH, &no_priority);
+  // Otherwise the C library raises this limit, and keeps the memory of each large snapshot.
+  mallopt(M_MMAP_THRESHOLD, 128 << 10);
   ptyd::screen::ConfineOrExit();
   ptyd::screen::Serve();
 }

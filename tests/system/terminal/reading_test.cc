@@ -35,6 +35,34 @@ TEST_F(ReadTest, AProgressBarIsOneLine) {
   EXPECT_EQ(Ptyctl({"read", id}).out, "step 1000/1000\nXYcdef\n");
 }
 
+TEST_F(ReadTest, RowsThatAreRedrawnAreThereOnce) {
+  const std::string id = RunToEnd(R"(printf 'a 0\nb 0\n'
+for n in $(seq 300); do printf '\033[2Aa %s\r\033[2B\033[1Ab %s\r\033[1B' $n $n; done; echo ERROR)");
+  EXPECT_EQ(PtyctlOk({"read", "-n", id}), "1:a 300\n2:b 300\n3:ERROR");
+  EXPECT_EQ(Await(id, {"--for", "^b 17$"})["match"], "b 17");
+}
+
+TEST_F(ReadTest, AFollowerGetsARowAgainWhenItIsRedrawn) {
+  const std::string id = Spawn(R"(stty -echo; printf 'a 0\nb 0\n'; read go; printf '\033[2Aa 1\n\nend')");
+  Process follower(PtyctlCommand({"read", "-n", "--follow", id}));
+  follower.Expect("b 0");
+  PtyctlOk({"keys", id, "Enter"});
+  EXPECT_EQ(follower.Wait().out, "1:a 0\n2:b 0\n1:a 1\n5:end\n");
+}
+
+TEST_F(ReadTest, ALimitDoesNotPartLinesThatShareANumber) {
+  const std::string id = RunToEnd(R"(printf 'one\ntwo\033Ethree\nfour')");
+  EXPECT_EQ(PtyctlOk({"read", "-n", id, "--limit", "2"}), "1:one");
+  EXPECT_EQ(PtyctlOk({"read", "-n", id, "--offset", "1", "--limit", "2"}), "2:two\n2:three");
+}
+
+TEST_F(ReadTest, TheRestOfASequenceThatTheRingCutIsNoText) {
+  // The ring holds 2 MiB, which here start with "196mtext".
+  const std::string id = RunToEnd(R"(stty -onlcr; printf '\033[38;5;196mtext\n'; yes | head -c 2097143)");
+  EXPECT_EQ(StatusOf(id)["firstCursor"], 7);
+  EXPECT_EQ(PtyctlOk({"read", id, "--limit", "1"}), "text");
+}
+
 TEST_F(ReadTest, ColourDoesNotDefeatASearch) {
   const std::string id = RunToEnd(R"(echo other; printf 'localhost:\033[1m5173\033[0m\n')");
   EXPECT_EQ(PtyctlOk({"read", id, "--grep", R"(localhost:\d+)"}), "localhost:5173");

@@ -1,6 +1,7 @@
 #include <csignal>
 
 #include "tests/system/terminal/fixture.h"
+#include "tests/system/terminal/tmux.h"
 
 namespace ptyd::test {
 namespace {
@@ -11,7 +12,7 @@ TEST_F(ScreenTest, EqualsTmuxs) {
   // For printf, on a screen of 10x5.
   const Args outputs = {
       R"(0123456789wraps\n1\n2\n3\nscrolls)",
-      R"(0123456789\033[K\n0123456789\rX)",
+      R"(0123456789\n0123456789\rX)",
       R"(日本語のテキスト\n123456789語\n🌲 ok 한글)",
       "cafe\u0301 o\u0308\u0304\\n123456789e\u0301\\nか\u3099き\\nก\u0e34น",
       R"(日本語\033[1;3H中\033[2;1H日本語\033[2;3H\033[2P)",
@@ -58,6 +59,15 @@ TEST_F(ScreenTest, IsApproximateIfItIsDrawnAnewAtAnotherSize) {
   const Finished screen = Ptyctl({"screen", id});
   EXPECT_CONTAINS(screen.out, "READY");
   EXPECT_CONTAINS(screen.err, "approximate");
+}
+
+TEST_F(ScreenTest, WrapsLinesAnewAtEachSize) {
+  const std::string id = SpawnReady("printf 'READY 789012345678901234567890'; read go", {"--size", "40x5"});
+  PtyctlOk({"screen", id});
+  PtyctlOk({"resize", id, "10x5"});
+  EXPECT_EQ(RowsOf(PtyctlJson({"screen", id})), "READY 7890\n1234567890\n1234567890\n\n");
+  PtyctlOk({"resize", id, "40x5"});
+  EXPECT_EQ(RowsOf(PtyctlJson({"screen", id})), "READY 789012345678901234567890\n\n\n\n");
 }
 
 TEST_F(ScreenTest, AUsersScreensHaveALimitTogether) {
@@ -170,6 +180,22 @@ printf '\030\033c\r\nthe end'; exit 7)");
   EXPECT_EQ(PtyctlJson({"screen", id})["lines"][1], "the end");
   EXPECT_EQ(daemon().pid(), daemon_before);
   EXPECT_LACKS(Shell("journalctl --sync; journalctl --unit ptyd").out, id + ": ptyd-screen");
+}
+
+TEST_F(ScreenFaultTest, TheScrollbackHasTenThousandLinesInLittleMemory) {
+  const std::string id = SpawnReady(R"(printf '\033[mREADY\n'; read go
+seq -f "$(printf '\033[32m%%0100g\033[m')" 15000; echo FULL; read go)");
+  const auto own_kib = [this] {
+    const std::string status = Contents("/proc/" + std::to_string(ScreenProcess()) + "/status");
+    return std::stoi(status.substr(status.find("RssAnon:") + 8));
+  };
+  PtyctlOk({"screen", id});
+  EXPECT_LT(own_kib(), 1024);
+  PtyctlOk({"keys", id, "Enter"});
+  Await(id, {"--for", "FULL"});
+  const Tmux tmux("ptyctl attach --read-only " + id, {120, 40});
+  tmux.Await("FULL");
+  EXPECT_LT(own_kib(), 8 * 1024);
 }
 
 TEST_F(ScreenFaultTest, TheProcessRunsConfined) {

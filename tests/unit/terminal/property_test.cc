@@ -5,11 +5,14 @@
 #include <cstdlib>
 #include <random>
 #include <string>
+#include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "terminal/clean_text.h"
 #include "terminal/queries.h"
 #include "terminal/replay_filter.h"
+#include "terminal/unicode.h"
 
 namespace ptyd::terminal {
 namespace {
@@ -57,10 +60,9 @@ void CheckProperty(void (*property)()) {
 
 Pieces NumberedLines(const Pieces& pieces) {
   Pieces lines;
-  CleanText text([&lines](uint64_t number, std::string_view line) {
+  CleanText text(10, 2, [&lines](uint64_t number, std::string_view line) {
     lines.push_back(std::to_string(number) + ' ' + std::string(line));
   });
-  text.set_columns(10);
   for (const std::string& piece : pieces) text.Feed(piece);
   text.Finish();
   return lines;
@@ -81,6 +83,27 @@ TEST(Property, CleanTextIsTheSameWhereverInputIsSplit) {
   CheckProperty([] {
     const std::string bytes = AnyOutput();
     RC_ASSERT(NumberedLines(SplitAnywhere(bytes)) == NumberedLines({bytes}));
+  });
+}
+
+// Whole, most of it bypasses the emulator. In pieces, none of it does.
+TEST(Property, ALogGivesItsLinesWithTheirNumbers) {
+  CheckProperty([] {
+    static const std::vector<std::pair<std::string, std::string>> kParts = {
+        {"word", "word"}, {" ", " "},       {"\t", "\t"},       {"日", "日"},       {"\u0301", "\u0301"},
+        {"👩", "👩"},     {"\u200d", "\u200d"}, {"❤", "❤"}, {"\ufe0f", "\ufe0f"}, {"\xff", "\uFFFD"},
+        {"\033[1;31m", ""}, {"\033[K", ""}, {"\033(B", ""}, {"\u009b", ""}, {"\n", "\n"}, {"\r\n", "\n"}};
+    std::string bytes;
+    Pieces expected = {"1 "};
+    using Parts = std::remove_const_t<decltype(kParts)>;
+    for (const auto& [output, text] : *rc::gen::container<Parts>(rc::gen::elementOf(kParts))) {
+      bytes += output;
+      if (text == "\n") expected.push_back(std::to_string(expected.size() + 1) + ' ');
+      if (text != "\n") expected.back() += text;
+    }
+    bytes += '\n';
+    RC_ASSERT(NumberedLines({bytes}) == expected);
+    RC_ASSERT(NumberedLines(SplitAnywhere(bytes)) == expected);
   });
 }
 
@@ -120,7 +143,9 @@ TEST(Property, ModesSurviveBeingWrittenDown) {
   CheckProperty([] {
     const Modes modes = Modes::After(AnyOutput());
     RC_ASSERT(Modes::After(modes.Establish()) == modes);
-    RC_ASSERT(Modes::After(modes.Establish() + modes.Undo()) == Modes());
+    Modes undone = Modes::After(modes.Establish() + modes.Undo());
+    undone.charsets() = undone.charsets().Lasting();
+    RC_ASSERT(undone == Modes());
   });
 }
 

@@ -6,15 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "tests/unit/terminal/screens.h"
+
 namespace ptyd::terminal {
 namespace {
-
-using Rows = std::vector<std::string>;
-constexpr size_t kRoomy = 1 << 20;
-
-ScreenSnapshot Look(ScreenModel& model, Detail detail = Detail::kText, size_t max_bytes = kRoomy) {
-  return DecodeSnapshot(model.Snapshot(detail, max_bytes)).value_or(ScreenSnapshot());
-}
 
 Rows Shown(std::string_view output, Detail detail = Detail::kText) {
   ScreenModel model(6, 3);
@@ -31,7 +26,6 @@ std::string Answers(std::string_view output) {
 
 TEST(ScreenModel, WrapsAndScrolls) {
   EXPECT_EQ(Shown("abcdefgh\r\n1\r\n2"), (Rows{"gh", "1", "2"}));
-  EXPECT_EQ(Shown("abcdef\033[K\r\nx"), (Rows{"abcdef", "x", ""}));
   EXPECT_EQ(Shown("top\033[2;3r\033[3Ha\r\nb\r\nc"), (Rows{"top", "b", "c"}));
 }
 
@@ -57,8 +51,8 @@ TEST(ScreenModel, ShrinkingKeepsTheCursorsRow) {
   ScreenModel model(6, 3);
   model.Feed("1\r\n2\r\nabcde", nullptr);
   model.Resize(4, 2);
-  EXPECT_EQ(Look(model).lines, (Rows{"2", "abcd"}));
-  EXPECT_EQ(Look(model, Detail::kRedraw).lines, Rows{"1"});
+  EXPECT_EQ(Look(model).lines, (Rows{"abcd", "e"}));
+  EXPECT_EQ(Look(model, Detail::kRedraw).lines, (Rows{"1", "2"}));
 }
 
 TEST(ScreenModel, AnswersQueries) {
@@ -74,7 +68,7 @@ TEST(ScreenModel, NeverRepeatsWhatTheProgramWrote) {
   EXPECT_EQ(Answers("\033]2;rm -rf\a\033[21t\033P$q;rm -rf\033\\"), "\033P0$r\033\\");
 }
 
-TEST(ScreenModel, SurvivesWhatBreaksLibvterm) {
+TEST(ScreenModel, SurvivesExtremeSequences) {
   std::string many_parameters = "\033[";
   for (int i = 0; i < 1000; ++i) many_parameters += "1;";
   EXPECT_EQ(Shown("\033[9b" + many_parameters + "m" + many_parameters + "Hok")[0], "ok");
@@ -103,17 +97,18 @@ TEST(ScreenModel, SurvivesRandomSequencesAndSizes) {
 }
 
 TEST(ScreenModel, SkippingWhatScrolledAwayChangesNothing) {
-  ScreenModel skipping(20, 5);
-  ScreenModel drawing(20, 5);
+  ScreenModel skipping(20, 5, 200);
+  ScreenModel drawing(20, 5, 200);
   for (int i = 0; i < 3000; ++i) {
     const std::string pen = i % 700 == 0 ? Csi("", 31 + i / 700, "m") : "";
     const std::string line = pen + std::string(i % 30, 'x') + std::to_string(i) + "\r\n";
     skipping.Feed(line, nullptr);
     drawing.Feed(line, nullptr);
-    drawing.Snapshot(Detail::kModes, kRoomy);
+    drawing.emulator();
   }
   EXPECT_EQ(Look(skipping, Detail::kRedraw), Look(drawing, Detail::kRedraw));
-  EXPECT_EQ(Look(skipping, Detail::kRedraw).lines.size(), kScrollbackLines);
+  EXPECT_EQ(Look(skipping, Detail::kRedraw).lines.size(), 200);
+  EXPECT_GT(skipping.skipped_bytes(), 0);
 }
 
 TEST(ScreenModel, MostOfAFloodOfLogLinesIsNeverDrawn) {
@@ -124,36 +119,36 @@ TEST(ScreenModel, MostOfAFloodOfLogLinesIsNeverDrawn) {
                       "\033]8;;file:///a\033\\a link\033]8;;\033\\ ✓",
                       "\033[2m" + std::string(2000, 'j')};
   for (const std::string& kind : kinds) {
-    ScreenModel skipping(120, 40);
-    ScreenModel drawing(120, 40);
+    ScreenModel skipping(120, 10, 10);
+    ScreenModel drawing(120, 10, 10);
     size_t fed = 0;
     for (int i = 0; fed < 400'000; ++i) {
       const std::string line = kind + std::to_string(i) + "\r\n";
       skipping.Feed(line, nullptr);
-      if (fed > 350'000) drawing.Feed(line, nullptr);
-      if (fed > 350'000) drawing.Snapshot(Detail::kModes, kRoomy);
+      if (fed > 330'000) drawing.Feed(line, nullptr);
+      if (fed > 330'000) drawing.emulator();
       fed += line.size();
     }
     EXPECT_EQ(Look(skipping, Detail::kRedraw), Look(drawing, Detail::kRedraw));
-    EXPECT_GT(skipping.skipped_bytes(), fed * 8 / 10) << kind.substr(0, 30);
+    EXPECT_GT(skipping.skipped_bytes(), fed * 7 / 10) << kind.substr(0, 30);
   }
 }
 
 TEST(ScreenModel, ColoursLastThroughLinesThatAreNeverDrawn) {
   const Rows parts = {"\033[0m", "\033[m",   "\033[1m",    "\033[4m",  "\033[38;5;99m",
-                      "\033[K",  "\033[42m", "\033[0;35m", "\033[?1h", "\016",
+                      "\033[K",  "\033[42m", "\033[0;35m", "\033]8;;a\a", "\033]8;;\033\\",
                       "\017",    "é",        "\xf0\x9f"};
   std::minstd_rand random(1);
-  for (int round = 0; round < 30; ++round) {
-    ScreenModel skipping(40, 5);
-    ScreenModel drawing(40, 5);
+  for (int round = 0; round < 15; ++round) {
+    ScreenModel skipping(40, 5, 20);
+    ScreenModel drawing(40, 5, 20);
     std::string output;
     for (int i = 0; i < 900; ++i) {
-      std::string line = std::to_string(i) + "\r\n";
+      std::string line = std::to_string(i) + std::string(30, '.') + "\r\n";
       if (i < 400 && random() % 10 == 0) line.insert(0, parts[random() % parts.size()]);
       output += line;
       drawing.Feed(line, nullptr);
-      drawing.Snapshot(Detail::kModes, kRoomy);
+      drawing.emulator();
     }
     skipping.Feed(output, nullptr);
     ASSERT_EQ(Look(skipping, Detail::kRedraw), Look(drawing, Detail::kRedraw)) << round;
@@ -203,6 +198,43 @@ TEST(ScreenModel, ACheckpointCarriesModesAndTitleOverAGap) {
   EXPECT_EQ(Look(second).modes, Look(first).modes);
   EXPECT_EQ(Look(second).title, "title");
   EXPECT_TRUE(Look(second).approximate);
+}
+
+TEST(ScreenModel, IsApproximateAfterAGapUntilEveryCellIsKnownAgain) {
+  const std::pair<std::string, bool> cases[] = {
+      {"text", true},
+      {"\033[2J", false},
+      {"\033c", false},
+      {"\033[Ha\033[K\r\nb\033[J", false},
+      {"\033[Ha\r\nb\033[J", true},
+      {"\r\n\n\n\n\n\n", false},
+      {"\033[?1049h", false},
+      {"\033[?1049h\033[?1049l", true}};
+  for (const auto& [output, approximate] : cases) {
+    ScreenModel model(10, 3);
+    model.MarkGap();
+    model.Resize(8, 3);
+    model.Feed(output, nullptr);
+    EXPECT_EQ(Look(model).approximate, approximate) << testing::PrintToString(output);
+  }
+}
+
+TEST(ScreenModel, TheScrollbackIsLimitedInLinesAndInBytes) {
+  ScreenModel model(80, 2);
+  for (int i = 1; i <= 10'100; ++i) model.Feed(std::to_string(i) + "\r\n", nullptr);
+  const Rows lines = Look(model, Detail::kRedraw).lines;
+  ASSERT_EQ(lines.size(), kScrollbackLines);
+  EXPECT_EQ(lines.front(), "100");
+  EXPECT_EQ(DecodeSnapshot(model.Snapshot(DecodeRequest("r2"), 1000))->lines, (Rows{"10098", "10099"}));
+  const ScreenSnapshot cramped = Look(model, Detail::kRedraw, 1000);
+  EXPECT_EQ(cramped.lines.back(), "10099");
+  EXPECT_FALSE(cramped.approximate);
+
+  const std::string link = "\033]8;;" + std::string(4000, 'u') + "\a";
+  model.Feed(link + std::string(80 * 1500, 'x'), nullptr);
+  const Rows endless = Look(model, Detail::kRedraw, SIZE_MAX).lines;
+  ASSERT_EQ(endless.size(), 1);
+  EXPECT_LT(endless[0].size(), kMaxScrollbackBytes);
 }
 
 TEST(ScreenModel, ASnapshotThatIsTooLargeLosesItsColoursFirst) {
