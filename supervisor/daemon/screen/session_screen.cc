@@ -38,11 +38,14 @@ constexpr size_t kMaxQueryBytes = 256;
 constexpr size_t kMaxQueuedResizings = 64;
 constexpr int kMessagesPerTurn = 16;
 
-// The stored checkpoint is this, and then ptyd-screen's own bytes.
+// The stored checkpoint is this, then the history of sizes, and then ptyd-screen's own bytes.
 struct StoredHead {
   uint64_t answered = 0;
-  uint64_t resized = 0;
+  // Release 0.1.0 stored no history, only whether the size had changed after some output.
+  uint32_t resized = 0;
+  uint32_t history_bytes = 0;
 };
+constexpr size_t kMaxStateBytes = kMaxCheckpointBytes - sizeof(StoredHead) - SizeHistory::kMaxBytes;
 
 StoredHead LoadHead(const Session& session) {
   StoredHead head;
@@ -52,8 +55,22 @@ StoredHead LoadHead(const Session& session) {
   return head;
 }
 
-std::string_view StoredState(const Session& session) {
-  return session.checkpoint().substr(std::min(sizeof(StoredHead), session.checkpoint().size()));
+std::string_view StoredFrom(const Session& session, size_t offset) {
+  return session.checkpoint().substr(
+      std::min(sizeof(StoredHead) + offset, session.checkpoint().size()));
+}
+
+SizeChange PresentSize(const Session& session) {
+  return {session.ring().end(), session.status().size().cols(), session.status().size().rows()};
+}
+
+SizeHistory LoadSizes(const Session& session) {
+  const StoredHead head = LoadHead(session);
+  SizeHistory sizes(StoredFrom(session, 0).substr(0, head.history_bytes));
+  SizeChange size = PresentSize(session);
+  if (head.history_bytes == 0 && head.resized == 0) size.cursor = 0;
+  sizes.Note(size);
+  return sizes;
 }
 
 // Where the last whole character or sequence ends.
@@ -68,9 +85,9 @@ SessionScreen::SessionScreen(ProcessStarter& starter, Session& session)
       starter_(starter),
       session_(session),
       answerer_(share_, session, LoadHead(session).answered),
-      checkpoint_(StoredState(session)),
+      checkpoint_(StoredFrom(session, LoadHead(session).history_bytes).substr(0, kMaxStateBytes)),
       searched_(LoadHead(session).answered),
-      resized_(LoadHead(session).resized != 0),
+      sizes_(LoadSizes(session)),
       cells_(share_.screen_cells) {}
 
 void SessionScreen::OnOutput() {
@@ -94,13 +111,14 @@ bool SessionScreen::FoundEscape() {
 }
 
 void SessionScreen::OnResize() {
-  if (session_.ring().end() > 0 && !std::exchange(resized_, true)) StoreCheckpoint();
+  sizes_.Note(PresentSize(session_));
+  StoreCheckpoint();
   if (!helper_) return;
-  if (const absl::Status room = ClaimCells(); !room.ok()) {
+  if (const absl::Status room = ClaimCells(PresentSize(session_)); !room.ok()) {
     return Abandon(room);
   }
   if (resizings_.size() == kMaxQueuedResizings) resizings_.pop_back();
-  resizings_.push_back({session_.ring().end(), session_.status().size()});
+  resizings_.push_back(PresentSize(session_));
   PumpSoon();
 }
 
@@ -142,7 +160,7 @@ void SessionScreen::Pump() {
   if (const Duration pause = share_.HelperPause(); pause > Duration::zero())
     return PumpAfter(pause);
   if (!helper_) {
-    if (const absl::Status room = ClaimCells(); !room.ok()) {
+    if (const absl::Status room = ClaimCells(PresentSize(session_)); !room.ok()) {
       return Abandon(room);
     }
     if (const absl::Status started = StartHelper(); !started.ok()) return Replace(started);
@@ -152,10 +170,8 @@ void SessionScreen::Pump() {
   WatchCpuTime();
 }
 
-absl::Status SessionScreen::ClaimCells() {
-  const wire::Size& size = session_.status().size();
-  const size_t wanted =
-      std::max(cells_.amount(), size.cols() * (size.rows() + kScrollbackCostInRows));
+absl::Status SessionScreen::ClaimCells(const SizeChange& size) {
+  const size_t wanted = std::max(cells_.amount(), size.cols * (size.rows + kScrollbackCostInRows));
   if (!share_.screen_cells.CheckRoom(wanted - cells_.amount()).ok()) {
     return MakeError(wire::Error::LIMIT_REACHED,
                      "screen limit reached: this user's screens are too large together; remove a "
@@ -171,12 +187,17 @@ absl::Status SessionScreen::StartHelper() {
   const bool skip =
       std::exchange(output_too_costly_, false) || failures_ >= kFailuresBeforeSkipping;
   sent_ = taken_ = skip ? ring.end() : ring.start();
+  resizings_ = sizes_.From(sent_);
+  const auto has_room = [this](const SizeChange& size) { return ClaimCells(size).ok(); };
+  if (!std::ranges::all_of(resizings_, has_room)) resizings_ = {PresentSize(session_)};
+  const bool first_size_is_known = resizings_.front().cursor <= sent_;
   // A new socket has room for these.
-  SendSize(session_.status().size());
+  SendSize(resizings_.front());
+  resizings_.pop_front();
   if (sent_ > 0) {
     helper_->Send(Restore{checkpoint_});
     helper_->Send(Output{.cursor = sent_});
-  } else if (resized_) {
+  } else if (!first_size_is_known) {
     // No checkpoint: the output is whole, and sets the modes itself.
     helper_->Send(Restore{});
   }
@@ -185,7 +206,7 @@ absl::Status SessionScreen::StartHelper() {
 
 bool SessionScreen::SendNext() {
   if (!resizings_.empty() && resizings_.front().cursor <= sent_) {
-    if (!SendSize(resizings_.front().size)) return false;
+    if (!SendSize(resizings_.front())) return false;
     resizings_.pop_front();
     return true;
   }
@@ -209,9 +230,9 @@ bool SessionScreen::SendOutput(uint64_t limit) {
   return true;
 }
 
-bool SessionScreen::SendSize(const wire::Size& size) {
-  return helper_->Send(Resize{.cols = static_cast<uint16_t>(size.cols()),
-                              .rows = static_cast<uint16_t>(size.rows())});
+bool SessionScreen::SendSize(const SizeChange& size) {
+  return helper_->Send(
+      Resize{.cols = static_cast<uint16_t>(size.cols), .rows = static_cast<uint16_t>(size.rows)});
 }
 
 void SessionScreen::OnReady() {
@@ -251,7 +272,7 @@ absl::Status SessionScreen::CheckPosition(const Position& position) const {
 }
 
 absl::Status SessionScreen::Handle(const Checkpoint& checkpoint) {
-  checkpoint_ = checkpoint.bytes.substr(0, kMaxCheckpointBytes - sizeof(StoredHead));
+  checkpoint_ = checkpoint.bytes.substr(0, kMaxStateBytes);
   return absl::OkStatus();
 }
 
@@ -286,10 +307,12 @@ absl::Status SessionScreen::Handle(const SnapshotPart& part) {
 }
 
 void SessionScreen::StoreCheckpoint() {
-  const StoredHead head = {.answered = answerer_.answered(), .resized = resized_ ? 1U : 0U};
+  const std::string history = sizes_.Encode();
+  const StoredHead head = {.answered = answerer_.answered(),
+                           .history_bytes = static_cast<uint32_t>(history.size())};
   std::string stored(sizeof head, '\0');
   std::memcpy(stored.data(), &head, sizeof head);
-  session_.StoreCheckpoint(stored + checkpoint_);
+  session_.StoreCheckpoint(stored + history + checkpoint_);
 }
 
 void SessionScreen::WatchDeadline() {
@@ -344,7 +367,7 @@ void SessionScreen::StopHelper() {
 
 void SessionScreen::StopHelperIfDone() {
   if (!helper_ || !session_.exited() || !requests_.empty()) return;
-  if (!resized_ && session_.ring().start() == 0) return StopHelper();
+  if (sizes_.complete() && session_.ring().start() == 0) return StopHelper();
   retire_timer_ = share_.After(kKeptAfterEnd, [this] { StopHelper(); });
 }
 

@@ -11,6 +11,7 @@
 #include "supervisor/daemon/screen/answerer.h"
 #include "supervisor/daemon/screen/helper.h"
 #include "supervisor/daemon/screen/process.h"
+#include "supervisor/daemon/screen/size_history.h"
 #include "supervisor/daemon/session/session.h"
 
 namespace ptyd::screen {
@@ -24,8 +25,9 @@ namespace ptyd::screen {
 //             the session has ended, or its owner's screens are too large    idle
 //   waiting   a delay passes that doubles each time, or a snapshot is asked  running
 //
-// A new helper is fed all that the ring still holds, so a failure loses nothing while the ring is
-// whole. Helpers that fail again and again are spared the old output, and then snapshots fail.
+// A new helper is fed all that the ring still holds, at the sizes that it was written for, so a
+// failure loses nothing while the ring is whole. Helpers that fail again and again are spared the
+// old output, and then snapshots fail.
 //
 // The helper's CPU time is charged to the owner's Share. While that is used up, the screen falls
 // behind the output, and may miss some of it.
@@ -47,11 +49,7 @@ class SessionScreen {
   Answerer& answerer() { return answerer_; }
 
  private:
-  // Each of these is sent when the output up to `cursor` has been.
-  struct Resizing {
-    uint64_t cursor = 0;
-    wire::Size size;
-  };
+  // It is sent when the output up to `cursor` has been.
   struct Request {
     uint64_t cursor = 0;
     Share* asker = nullptr;
@@ -64,11 +62,11 @@ class SessionScreen {
   void PumpSoon();
   void PumpAfter(Duration delay);
   void Pump();
-  absl::Status ClaimCells();
+  absl::Status ClaimCells(const SizeChange& size);
   absl::Status StartHelper();
   bool SendNext();
   bool SendOutput(uint64_t limit);
-  bool SendSize(const wire::Size& size);
+  bool SendSize(const SizeChange& size);
 
   void OnReady();
   absl::Status ReceiveWaiting();
@@ -94,8 +92,7 @@ class SessionScreen {
   // Before a helper is needed: how far the output is known to hold no ESC.
   uint64_t searched_;
   bool needed_ = false;
-  // The size changed after some output, so replaying the ring no longer gives the exact screen.
-  bool resized_;
+  SizeHistory sizes_;
 
   // The owner's memory for this screen. It does not shrink with the screen, as the heap does not.
   Allowance::Claim cells_;
@@ -103,7 +100,7 @@ class SessionScreen {
   // The ends of the output that it has been sent and has taken in.
   uint64_t sent_ = 0;
   uint64_t taken_ = 0;
-  std::deque<Resizing> resizings_;
+  std::deque<SizeChange> resizings_;
   std::deque<Request> requests_;
   // The first of `requests_` has been sent, and `snapshot_` has the parts that have come back.
   bool drawing_ = false;

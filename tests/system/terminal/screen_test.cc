@@ -50,15 +50,15 @@ TEST_F(ScreenTest, FollowsAResize) {
   EXPECT_EQ(PtyctlOk({"screen", id}), "READY\n\n0123456789\nabc");
 }
 
-TEST_F(ScreenTest, IsApproximateIfItIsDrawnAnewAtAnotherSize) {
-  const std::string id = SpawnReady(kShowInput);
+TEST_F(ScreenTest, IsTheSameAfterAResizeAndARestart) {
+  const std::string id =
+      SpawnReady(R"(printf '\033[99;99H\033[3A\033[9DX\r'; )" + kShowInput, {"--size", "40x10"});
   PtyctlOk({"screen", id});
-  PtyctlOk({"resize", id, "50x10"});
-  EXPECT_EQ(PtyctlJson({"screen", id})["approximate"], false);
+  PtyctlOk({"resize", id, "50x20"});
+  const Json before = PtyctlJson({"screen", id});
+  EXPECT_EQ(before["approximate"], false);
   daemon().Restart();
-  const Finished screen = Ptyctl({"screen", id});
-  EXPECT_CONTAINS(screen.out, "READY");
-  EXPECT_CONTAINS(screen.err, "approximate");
+  EXPECT_EQ(PtyctlJson({"screen", id}).Dump(), before.Dump());
 }
 
 TEST_F(ScreenTest, WrapsLinesAnewAtEachSize) {

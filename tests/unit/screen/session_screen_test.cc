@@ -98,6 +98,14 @@ class ScreenTest : public test::SessionFixture {
     host_.loop.Run(kMoment);
   }
 
+  void ResizeTo(uint32_t cols, uint32_t rows) {
+    wire::Size size;
+    size.set_cols(cols);
+    size.set_rows(rows);
+    ASSERT_TRUE(session_.Resize(size).ok());
+    screen_->OnResize();
+  }
+
   // The newest.
   FakeHelper& helper() { return starter_.helpers.at(starts() - 1); }
   size_t starts() const { return starter_.helpers.size(); }
@@ -157,13 +165,36 @@ TEST_F(ScreenTest, AResizeReachesTheHelperAtItsPlaceInTheOutput) {
   Print("\33[m");
   helper().Orders();
   host_.Print(session_, "before");
-  wire::Size size;
-  size.set_cols(10);
-  size.set_rows(5);
-  ASSERT_TRUE(session_.Resize(size).ok());
-  screen_->OnResize();
+  ResizeTo(10, 5);
   Print("after");
   EXPECT_THAT(helper().Orders(), ElementsAre("answer 3 before", "size 10x5", "answer 9 after"));
+}
+
+TEST_F(ScreenTest, TheNextDaemonReplaysOutputAtTheSizesThatItWasWrittenFor) {
+  Print("wide");
+  ResizeTo(10, 5);
+  screen_.emplace(starter_, session_);
+  Print("\33[m");
+  EXPECT_THAT(helper().Orders(),
+              ElementsAre("size 80x24", "answer 0 wide", "size 10x5", "answer 4 \33[m"));
+}
+
+TEST_F(ScreenTest, AReplayFromBeforeTheSizesThatAreKeptIsApproximate) {
+  Print("wide");
+  for (uint32_t cols = 1; cols <= SizeHistory::kMaxChanges; ++cols) ResizeTo(cols, 5);
+  AskForSnapshot();
+  const std::vector<std::string> orders = helper().Orders();
+  EXPECT_THAT(std::vector(orders.begin(), orders.begin() + 4),
+              ElementsAre("size 1x5", "restore ", "answer 0 wide", "size 2x5"));
+}
+
+TEST_F(ScreenTest, AResizeUnderTheFirstReleaseMakesAReplayApproximate) {
+  host_.Print(session_, "wide");
+  session_.StoreCheckpoint(std::string(8, '\0') + '\1' + std::string(7, '\0') + "modes");
+  screen_.emplace(starter_, session_);
+  AskForSnapshot();
+  EXPECT_THAT(helper().Orders(),
+              ElementsAre("size 80x24", "restore ", "answer 0 wide", "snapshot q"));
 }
 
 TEST_F(ScreenTest, SnapshotsAreDrawnOneAtATimeAndJoinedFromTheirParts) {
