@@ -29,6 +29,7 @@ inline constexpr uint32_t kDefaultCols = 120;
 inline constexpr uint32_t kDefaultRows = 40;
 inline constexpr uint32_t kMaxCols = 1000;
 inline constexpr uint32_t kMaxRows = 1000;
+inline constexpr uint32_t kMaxPixels = 65535;
 
 inline constexpr size_t kDefaultRingBytes = 2 * kMiB;
 inline constexpr size_t kMaxChunkBytes = 1 * kMiB;

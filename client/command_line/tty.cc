@@ -15,6 +15,14 @@ bool InBackground() {
   return foreground > 0 && foreground != getpgrp();
 }
 
+// The first standard stream that has a size, or -1.
+int OwnTerminal() {
+  for (const int fd : {STDOUT_FILENO, STDIN_FILENO, STDERR_FILENO}) {
+    if (SizeOfTerminal(fd)) return fd;
+  }
+  return -1;
+}
+
 }  // namespace
 
 std::optional<TerminalSize> SizeOfTerminal(int fd) {
@@ -24,11 +32,12 @@ std::optional<TerminalSize> SizeOfTerminal(int fd) {
                       std::min<uint32_t>(size.ws_row, kMaxRows)};
 }
 
-std::optional<TerminalSize> OwnTerminalSize() {
-  for (const int fd : {STDOUT_FILENO, STDIN_FILENO, STDERR_FILENO}) {
-    if (const auto size = SizeOfTerminal(fd)) return size;
-  }
-  return std::nullopt;
+std::optional<TerminalSize> OwnTerminalSize() { return SizeOfTerminal(OwnTerminal()); }
+
+PixelSize OwnTerminalPixels() {
+  winsize size{};
+  if (ioctl(OwnTerminal(), TIOCGWINSZ, &size) < 0) return {};
+  return {size.ws_xpixel, size.ws_ypixel};
 }
 
 bool NeedsCarriageReturn(int fd) {

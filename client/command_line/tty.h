@@ -13,6 +13,7 @@ namespace ptyd::cli {
 std::optional<TerminalSize> SizeOfTerminal(int fd);
 // That of the first standard stream that has one.
 std::optional<TerminalSize> OwnTerminalSize();
+PixelSize OwnTerminalPixels();
 
 // Whether `fd` is a terminal that does not turn a newline into CRLF at the moment.
 bool NeedsCarriageReturn(int fd);

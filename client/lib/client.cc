@@ -312,9 +312,9 @@ absl::StatusOr<Written> Client::Write(std::string_view session, std::string_view
   return Decode(total, data);
 }
 
-absl::Status Client::Resize(std::string_view session, TerminalSize size) {
+absl::Status Client::Resize(std::string_view session, TerminalSize size, PixelSize pixels) {
   wire::Request request = impl_->NewRequest(session);
-  *request.mutable_resize()->mutable_size() = Encode(size);
+  *request.mutable_resize()->mutable_size() = Encode(size, pixels);
   return impl_->Do(std::move(request));
 }
 

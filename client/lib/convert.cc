@@ -127,7 +127,7 @@ absl::StatusOr<std::string> AbsoluteDirectory(const std::string& cwd, const std:
 
 void AddPlainFields(const SpawnOptions& options, wire::Spawn& spawn) {
   spawn.mutable_argv()->Assign(options.argv.begin(), options.argv.end());
-  if (options.size != TerminalSize{}) *spawn.mutable_size() = Encode(options.size);
+  if (options.size != TerminalSize{}) *spawn.mutable_size() = Encode(options.size, options.pixels);
   spawn.set_name(options.name);
   spawn.set_title(options.title);
   spawn.set_profile(options.profile);
@@ -246,10 +246,12 @@ Written Decode(const wire::Written& written, std::string_view data) {
           written.canonical() && HasOverlongLine(data)};
 }
 
-wire::Size Encode(TerminalSize size) {
+wire::Size Encode(TerminalSize size, PixelSize pixels) {
   wire::Size encoded;
   encoded.set_cols(size.cols);
   encoded.set_rows(size.rows);
+  encoded.set_width_pixels(pixels.width);
+  encoded.set_height_pixels(pixels.height);
   return encoded;
 }
 

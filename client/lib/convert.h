@@ -23,7 +23,7 @@ ServerInfo Decode(const wire::Welcome& welcome, const wire::Health& health);
 // `data` is what was written.
 Written Decode(const wire::Written& written, std::string_view data);
 
-wire::Size Encode(TerminalSize size);
+wire::Size Encode(TerminalSize size, PixelSize pixels);
 wire::Lease Encode(const Lease& lease);
 wire::Update Encode(const UpdateOptions& options);
 wire::Watch Encode(const WatchOptions& options);

@@ -82,12 +82,13 @@ absl::Status Stream::Impl::Type(std::string_view data) {
   wire::Write& write = *request.mutable_write();
   write.set_data(data.data(), data.size());
   if (request_.watch().viewer()) write.set_stream(id_);
-  if (size_) *write.mutable_size() = client::Encode(*size_);
+  if (size_) *write.mutable_size() = client::Encode(*size_, pixels_);
   return input_.Type(std::move(request));
 }
 
-void Stream::Impl::SetSize(TerminalSize size) {
+void Stream::Impl::SetSize(TerminalSize size, PixelSize pixels) {
   size_ = size;
+  pixels_ = pixels;
   size_in_doubt_ = size != session_.size;
   SendSize();
 }
@@ -95,7 +96,7 @@ void Stream::Impl::SetSize(TerminalSize size) {
 void Stream::Impl::SendSize() {
   if (!size_ || end_) return;
   wire::Request request = NewRequest();
-  *request.mutable_resize()->mutable_size() = client::Encode(*size_);
+  *request.mutable_resize()->mutable_size() = client::Encode(*size_, pixels_);
   link_->SendAndForget(request);
 }
 
@@ -272,6 +273,6 @@ bool Stream::read_only() const { return impl_->read_only(); }
 void Stream::Ack(uint64_t cursor) { impl_->Ack(cursor); }
 absl::Status Stream::Type(std::string_view data) { return impl_->Type(data); }
 size_t Stream::queued_input() const { return impl_->queued_input(); }
-void Stream::SetSize(TerminalSize size) { impl_->SetSize(size); }
+void Stream::SetSize(TerminalSize size, PixelSize pixels) { impl_->SetSize(size, pixels); }
 
 }  // namespace ptyd

@@ -29,7 +29,7 @@ class Stream::Impl final : public client::Exchange {
   absl::StatusOr<std::optional<AnyEvent>> Next(Deadline deadline);
   void Ack(uint64_t cursor);
   absl::Status Type(std::string_view data);
-  void SetSize(TerminalSize size);
+  void SetSize(TerminalSize size, PixelSize pixels);
 
   int fd() const { return link_->fd(); }
   const SessionInfo& session() const { return session_; }
@@ -83,6 +83,7 @@ class Stream::Impl final : public client::Exchange {
   std::optional<uint64_t> replay_end_;
   std::optional<uint64_t> last_unsized_gap_;
   std::optional<TerminalSize> size_;
+  PixelSize pixels_;
   // No Resized has confirmed `size_` yet, so it is sent again after a reconnect.
   bool size_in_doubt_ = false;
 

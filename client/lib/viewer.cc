@@ -12,18 +12,17 @@
 namespace ptyd {
 namespace {
 
-using RedrawAfterGap = ViewerOptions::RedrawAfterGap;
-
 // Each costs memory, however few bytes it has.
 constexpr size_t kMaxUnansweredInputs = 1024;
+// Resets the terminal, and erases its scrollback.
+constexpr char kFullReset[] = "\033c\033[3J";
 
 absl::Status UnlessSessionEnded(const absl::Status& status) {
   return GetErrorReason(status) == ErrorReason::kSessionEnded ? absl::OkStatus() : status;
 }
 
-absl::StatusOr<Redraw> RedrawFor(const ViewerOptions& options, Client& client,
-                                 std::string_view session) {
-  return ReadRedraw(client, session, options.size.value_or(TerminalSize{}).rows);
+uint32_t RowsOf(const ViewerOptions& options) {
+  return options.size && !options.dedicated ? options.size->rows : 0;
 }
 
 }  // namespace
@@ -31,6 +30,10 @@ absl::StatusOr<Redraw> RedrawFor(const ViewerOptions& options, Client& client,
 // An event goes through two steps. Receive takes it from the stream, and deals with input at once.
 // Translate deals with output, and runs only when the caller is ready to show it, so that the
 // filter knows the terminal's true state and a redraw is fresh.
+//
+// A redraw is taken at the session's present end, which the stream may not have reached. After a
+// gap it is shown at once, and the output that it covers is skipped. After a resize it waits for
+// that output, which has lines for the terminal's scrollback and queries for it to answer.
 class Viewer::Impl {
  public:
   Impl(const Client& client, Stream stream, const ViewerOptions& options,
@@ -38,12 +41,18 @@ class Viewer::Impl {
       : client_(client.With({})),
         stream_(std::move(stream)),
         options_(options),
+        redraws_(redraw.has_value()),
+        resized_(redraw && redraw->size != stream_.session().size),
         redraw_(std::move(redraw)),
-        cursor_(stream_.cursor()),
-        replay_end_(stream_.session().cursor) {}
+        cursor_(stream_.cursor()) {}
 
   absl::StatusOr<std::optional<AnyEvent>> Next(Deadline deadline) {
-    if (redraw_) return AnyEvent(TakeRedraw());
+    if (!redraw_ && std::exchange(resized_, false)) {
+      RedrawForNewSize();
+      // A caller of ReadAhead was promised an event that is not read from the stream.
+      if (!RedrawIsDue()) return AnyEvent(event::Draw{.resume_at = ShownTo()});
+    }
+    if (RedrawIsDue()) return AnyEvent(TakeRedraw());
     absl::StatusOr<std::optional<AnyEvent>> next = backlog_.empty() ? Receive(deadline) : Unqueue();
     if (next.ok() && next->has_value()) PTYD_RETURN_IF_ERROR(Translate(**next));
     return next;
@@ -61,6 +70,8 @@ class Viewer::Impl {
     }
     return std::nullopt;
   }
+
+  bool HasBacklog() const { return (redraw_ ? RedrawIsDue() : resized_) || !backlog_.empty(); }
 
   absl::Status Type(std::string_view input) {
     const size_t queued_before = stream_.queued_input();
@@ -80,9 +91,12 @@ class Viewer::Impl {
     }
   }
 
-  void SetSize(TerminalSize size) {
-    options_.size = size;
-    if (!stream_.read_only()) stream_.SetSize(size);
+  void SetSize(TerminalSize size, PixelSize pixels) {
+    const bool changed = std::exchange(options_.size, size) != size;
+    // Otherwise the session is about to change too, and Resized will say so.
+    const bool session_stays = stream_.read_only() || size == stream_.session().size;
+    if (redraws_ && changed && session_stays && !options_.dedicated) resized_ = true;
+    if (!stream_.read_only()) stream_.SetSize(size, pixels);
   }
 
   std::string Leave() {
@@ -114,9 +128,13 @@ class Viewer::Impl {
 
   absl::Status Translate(AnyEvent& event) {
     if (auto* output = event.As<event::Output>()) {
+      resized_ = std::exchange(retry_after_output_, false) || resized_;
+      StopAtRedraw(*output);
       event = AnyEvent(DrawOutput(std::move(*output)));
     } else if (const auto* gap = event.As<Gap>()) {
       PTYD_ASSIGN_OR_RETURN(event, CrossGap(*gap));
+    } else if (event.Is<event::Resized>()) {
+      resized_ = redraws_;
     } else if (const auto* answerer = event.As<event::Answerer>()) {
       filter_.set_answering(answerer->enabled);
     } else if (event.Is<event::Disconnected>()) {
@@ -125,19 +143,47 @@ class Viewer::Impl {
     return absl::OkStatus();
   }
 
+  // Sets aside the part of `output` that comes after the redraw that is waiting.
+  void StopAtRedraw(event::Output& output) {
+    if (!redraw_ || output.next_cursor() <= redraw_->cursor) return;
+    const size_t before = std::max(redraw_->cursor, output.cursor) - output.cursor;
+    backlog_.emplace_front(
+        AnyEvent(event::Output{output.cursor + before, output.data.substr(before)}));
+    output.data.resize(before);
+  }
+
   event::Draw DrawOutput(event::Output output) {
     cursor_ = output.next_cursor();
     const size_t redrawn = std::clamp(redrawn_to_, output.cursor, cursor_) - output.cursor;
     output.data.erase(0, std::max(redrawn, inspect_ ? inspect_(output.data) : 0));
     std::string bytes = Filter(std::move(output.data));
-    const uint64_t shown_to = cursor_ - std::min<uint64_t>(cursor_, filter_.held());
-    return {std::move(bytes), std::max(shown_to, redrawn_to_)};
+    return {.bytes = std::move(bytes), .resume_at = ShownTo()};
   }
+
+  uint64_t ShownTo() const {
+    return std::max(cursor_ - std::min<uint64_t>(cursor_, filter_.held()), redrawn_to_);
+  }
+
+  // Without the screen, the terminal's own way of resizing has to do.
+  void RedrawForNewSize() {
+    const std::string& id = stream_.session().id;
+    absl::StatusOr<Redraw> redraw =
+        options_.dedicated ? ReadRedraw(client_, id) : ReadRepaint(client_, id, RowsOf(options_));
+    if (!redraw.ok()) return;
+    // It ends before a sequence of which the terminal has had the start, and would cut that in two.
+    retry_after_output_ = redraw->cursor < cursor_;
+    if (!retry_after_output_) redraw_ = *std::move(redraw);
+  }
+
+  bool RedrawIsDue() const { return redraw_ && redraw_->cursor <= std::max(cursor_, redrawn_to_); }
 
   event::Draw TakeRedraw() {
     Redraw redraw = std::exchange(redraw_, std::nullopt).value_or(Redraw{});
-    redrawn_to_ = redraw.cursor;
-    return {Filter(std::move(redraw.bytes)), redrawn_to_};
+    redrawn_to_ = std::max(redrawn_to_, redraw.cursor);
+    std::string bytes = Leave();
+    if (options_.dedicated) bytes += kFullReset;
+    bytes += Filter(std::move(redraw.bytes));
+    return {std::move(bytes), redrawn_to_, event::RedrawnScreen{redraw.size, redraw.approximate}};
   }
 
   std::string Filter(std::string bytes) {
@@ -152,28 +198,15 @@ class Viewer::Impl {
     // The last redraw has already shown what was in it.
     if (gap.to < redrawn_to_) return AnyEvent(event::Draw{.resume_at = redrawn_to_});
     event::Missed missed{.gap = gap};
-    if (options_.redraw_after_gap == RedrawAfterGap::kAlways) {
-      PTYD_ASSIGN_OR_RETURN(redraw_, RedrawFor(options_, client_, stream_.session().id));
-      missed.bytes = Leave();
-    } else {
-      filter_.Interrupt(missed.bytes);
-      if (CutsReplayOfFullScreenProgram(gap)) TryToRedraw();
+    filter_.Interrupt(missed.bytes);
+    if (redraws_) {
+      PTYD_ASSIGN_OR_RETURN(Redraw redraw,
+                            ReadRedraw(client_, stream_.session().id, RowsOf(options_)));
+      redrawn_to_ = redraw.cursor;
+      redraw_ = std::move(redraw);
+      missed.redraw_follows = true;
     }
-    missed.redraw_follows = redraw_.has_value();
     return AnyEvent(std::move(missed));
-  }
-
-  bool CutsReplayOfFullScreenProgram(const Gap& gap) {
-    if (options_.redraw_after_gap != RedrawAfterGap::kFullScreenReplay) return false;
-    if (gap.to >= replay_end_ || redrawn_to_ > 0) return false;
-    const absl::StatusOr<Screen> screen = ReadScreen(client_, stream_.session().id);
-    return screen.ok() && screen->alternate;
-  }
-
-  // If the screen cannot be had, the kept output has to do.
-  void TryToRedraw() {
-    absl::StatusOr<Redraw> redraw = RedrawFor(options_, client_, stream_.session().id);
-    if (redraw.ok()) redraw_ = *std::move(redraw);
   }
 
   Client client_;
@@ -182,14 +215,18 @@ class Viewer::Impl {
   std::function<size_t(std::string_view)> inspect_;
   terminal::ReplayFilter filter_;
 
-  // What Next returns first, and after that what ReadAhead has set aside.
+  const bool redraws_;
+  // A size has changed since the last redraw was taken.
+  bool resized_;
+  bool retry_after_output_ = false;
+  // Taken, and not yet shown.
   std::optional<Redraw> redraw_;
+
+  // What Next returns before it reads from the stream.
   std::deque<absl::StatusOr<std::optional<AnyEvent>>> backlog_;
   bool stream_ended_ = false;
 
   uint64_t cursor_;
-  // Where the output ended when the stream began.
-  const uint64_t replay_end_;
   // The output before this was part of a redraw, and is not drawn again.
   uint64_t redrawn_to_ = 0;
   size_t unanswered_inputs_ = 0;
@@ -198,9 +235,10 @@ class Viewer::Impl {
 absl::StatusOr<Viewer> Viewer::FromRedraw(Client& client, const SessionInfo& session,
                                           WatchOptions watch, const ViewerOptions& options) {
   if (!watch.read_only && options.size && *options.size != session.size) {
-    PTYD_RETURN_IF_ERROR(UnlessSessionEnded(client.Resize(session.id, *options.size)));
+    PTYD_RETURN_IF_ERROR(
+        UnlessSessionEnded(client.Resize(session.id, *options.size, options.pixels)));
   }
-  PTYD_ASSIGN_OR_RETURN(Redraw redraw, RedrawFor(options, client, session.id));
+  PTYD_ASSIGN_OR_RETURN(Redraw redraw, ReadRedraw(client, session.id, RowsOf(options)));
   watch.since = redraw.cursor;
   PTYD_ASSIGN_OR_RETURN(Stream stream, client.Watch(session.id, watch));
   return Viewer(std::make_unique<Impl>(client, std::move(stream), options, std::move(redraw)));
@@ -220,7 +258,7 @@ absl::StatusOr<std::optional<AnyEvent>> Viewer::Next(Deadline deadline) {
 }
 
 std::optional<event::InputLost> Viewer::ReadAhead() { return impl_->ReadAhead(); }
-bool Viewer::has_backlog() const { return impl_->redraw_ || !impl_->backlog_.empty(); }
+bool Viewer::has_backlog() const { return impl_->HasBacklog(); }
 bool Viewer::stream_ended() const { return impl_->stream_ended_; }
 int Viewer::fd() const { return impl_->stream_.fd(); }
 const SessionInfo& Viewer::session() const { return impl_->stream_.session(); }
@@ -230,7 +268,7 @@ void Viewer::Ack(uint64_t cursor) { impl_->stream_.Ack(std::min(cursor, impl_->c
 absl::Status Viewer::Type(std::string_view input) { return impl_->Type(input); }
 bool Viewer::HasRoomToType(size_t bytes) const { return impl_->HasRoomToType(bytes); }
 void Viewer::FinishTyping(Deadline deadline) { impl_->FinishTyping(deadline); }
-void Viewer::SetSize(TerminalSize size) { impl_->SetSize(size); }
+void Viewer::SetSize(TerminalSize size, PixelSize pixels) { impl_->SetSize(size, pixels); }
 std::string Viewer::Leave() { return impl_->Leave(); }
 
 void Viewer::InspectOutput(std::function<size_t(std::string_view)> inspect) {

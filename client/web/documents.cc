@@ -147,4 +147,14 @@ std::string ResizeNoticeJson(TerminalSize size) {
   return JsonText({{"type", "resize"}, {"cols", size.cols}, {"rows", size.rows}});
 }
 
+std::string MatchesJson(const Text& matches) {
+  Json lines = Json::array();
+  for (const Line& line : matches.lines) {
+    lines.push_back({{"number", line.number}, {"text", line.text}});
+  }
+  return JsonText({{"lines", std::move(lines)},
+                   {"firstLine", matches.first_line},
+                   {"whole", matches.gaps.empty()}});
+}
+
 }  // namespace ptyd::web

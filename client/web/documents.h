@@ -9,6 +9,7 @@
 #include "client/web/failure.h"
 #include "client/web/shells.h"
 #include "ptyd/session.h"
+#include "ptyd/text.h"
 
 // The JSON that the gateway sends. Bytes that are not UTF-8 become U+FFFD.
 namespace ptyd::web {
@@ -45,5 +46,6 @@ std::string NoticeJson(std::string_view type);
 std::string SessionNoticeJson(const SessionInfo& session);
 std::string RemovedNoticeJson(std::string_view id);
 std::string ResizeNoticeJson(TerminalSize size);
+std::string MatchesJson(const Text& matches);
 
 }  // namespace ptyd::web

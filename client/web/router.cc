@@ -45,6 +45,7 @@ constexpr Route kRoutes[] = {
     {"POST", "/web/shells", OpenShell},
     {"POST", "/web/sessions/*/stop", StopSession},
     {"DELETE", "/web/sessions/*", RemoveSession},
+    {"GET", "/web/sessions/*/search", SearchSession},
     {"POST", "/web/sessions/*/connect-token", IssueSessionTicket},
     {"GET", "/web/sessions/*/connect", ConnectToSession, Auth::kTicketOrPassword, true},
     {"GET", "/web/events", StreamSessionEvents, Auth::kPassword, true},

@@ -34,7 +34,10 @@ struct Streams {
 UniqueFd Duplicate(const UniqueFd& fd) { return UniqueFd(fcntl(fd.get(), F_DUPFD_CLOEXEC, 0)); }
 
 void SetSize(int master, TerminalSize size) {
-  const winsize window{.ws_row = size.rows, .ws_col = size.cols};
+  const winsize window{.ws_row = size.rows,
+                       .ws_col = size.cols,
+                       .ws_xpixel = size.width_pixels,
+                       .ws_ypixel = size.height_pixels};
   if (ioctl(master, TIOCSWINSZ, &window) < 0) Must(ErrnoError(errno, "TIOCSWINSZ"));
 }
 

@@ -21,6 +21,8 @@ using Args = std::vector<std::string>;
 struct TerminalSize {
   uint16_t cols = 80;
   uint16_t rows = 24;
+  uint16_t width_pixels = 0;
+  uint16_t height_pixels = 0;
 };
 
 struct Command {

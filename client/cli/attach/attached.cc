@@ -211,7 +211,7 @@ class Attachment {
 
   void FollowSize() {
     if (!options_.follow_size) return;
-    if (const auto size = OwnTerminalSize()) viewer_.SetSize(*size);
+    if (const auto size = OwnTerminalSize()) viewer_.SetSize(*size, OwnTerminalPixels());
   }
 
   void EndBy(int signal) { end_ = {AttachEnd::Cause::kSignal, signal}; }

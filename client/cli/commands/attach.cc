@@ -54,15 +54,16 @@ class AttachCommand final : public Command {
     if (!create_ || !missing) return session;
     session = client.Spawn({.argv = {ShellOf(client.surroundings()), "-l"},
                             .size = OwnTerminalSize().value_or(TerminalSize{}),
-                            .name = session_});
+                            .name = session_,
+                            .pixels = OwnTerminalPixels()});
     const bool lost_race = GetErrorReason(session.status()) == ErrorReason::kNameTaken;
     return lost_race ? client.Status(session_) : session;
   }
 
   absl::StatusOr<int> Attach(Client& client, const SessionInfo& session) const {
     const WatchOptions watch = {.viewer = true, .read_only = read_only_, .manual_ack = true};
-    PTYD_ASSIGN_OR_RETURN(Viewer viewer,
-                          Viewer::FromRedraw(client, session, watch, {.size = OwnTerminalSize()}));
+    const ViewerOptions terminal = {.size = OwnTerminalSize(), .pixels = OwnTerminalPixels()};
+    PTYD_ASSIGN_OR_RETURN(Viewer viewer, Viewer::FromRedraw(client, session, watch, terminal));
     const AttachOptions attach = {.follow_size = true, .read_only = read_only_};
     PTYD_ASSIGN_OR_RETURN(const AttachEnd end, RunAttached(client, viewer, attach));
     if (end.cause == AttachEnd::Cause::kSignal) DieBy(end.signal);

@@ -19,7 +19,9 @@ namespace {
 constexpr std::chrono::seconds kRemovalPatience{5};
 
 void DefaultToOwnSize(SpawnOptions& spawn) {
-  if (spawn.size == TerminalSize{}) spawn.size = OwnTerminalSize().value_or(TerminalSize{});
+  if (spawn.size != TerminalSize{}) return;
+  spawn.size = OwnTerminalSize().value_or(TerminalSize{});
+  spawn.pixels = OwnTerminalPixels();
 }
 
 class SpawnCommand final : public Command {
@@ -62,7 +64,8 @@ class RunCommand final : public Command {
     const AttachOptions attach = Prepare(client);
     PTYD_ASSIGN_OR_RETURN(const SessionInfo started, client.Spawn(spawn_));
     PTYD_ASSIGN_OR_RETURN(Stream stream, client.Watch(started.id, Watching()));
-    Viewer viewer = Viewer::FromReplay(client, std::move(stream), Viewing());
+    Viewer viewer =
+        Viewer::FromReplay(client, std::move(stream), {.terminal = !spawn_.piped_output});
     const absl::StatusOr<AttachEnd> end = RunAttached(client, viewer, attach);
     if (end.ok() && end->cause == AttachEnd::Cause::kDetached) {
       PTYD_RETURN_IF_ERROR(Detach(client, started.id));
@@ -100,11 +103,6 @@ class RunCommand final : public Command {
             .viewer = !spawn_.piped_input && !spawn_.piped_output,
             .lease_token = lease_.token,
             .manual_ack = true};
-  }
-
-  ViewerOptions Viewing() const {
-    return {.redraw_after_gap = ViewerOptions::RedrawAfterGap::kNever,
-            .terminal = !spawn_.piped_output};
   }
 
   absl::Status Detach(Client& client, const std::string& id) const {

@@ -132,7 +132,7 @@ class Client {
   // Returns once the terminal has taken all of `data`, which can be of any size.
   absl::StatusOr<Written> Write(std::string_view session, std::string_view data,
                                 const WriteOptions& options = {});
-  absl::Status Resize(std::string_view session, TerminalSize size);
+  absl::Status Resize(std::string_view session, TerminalSize size, PixelSize pixels = {});
   absl::Status Signal(std::string_view session, int number,
                       SignalTarget target = SignalTarget::kMain);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -78,11 +79,20 @@ namespace event {
 // new. It comes once, on every stream that has output.
 struct CaughtUp {};
 
+struct RedrawnScreen {
+  // The session's size at that point of its output.
+  TerminalSize size;
+  // As in Screen.
+  bool approximate = false;
+};
+
 // From a Viewer, in place of Output: what to write to the terminal. It can be empty.
 struct Draw {
   std::string bytes;
   // Where a later stream must start to go on from these bytes.
   uint64_t resume_at = 0;
+  // Set if the bytes are a redraw.
+  std::optional<RedrawnScreen> redrawn;
 };
 
 // From a Viewer, in place of Gap.

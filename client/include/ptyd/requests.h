@@ -107,6 +107,8 @@ struct SpawnOptions {
   std::string sandbox;
   // Where a new sandbox looks for its project, if not in `cwd`. Relative as that is.
   std::string sandbox_directory;
+  // Only with `size`.
+  PixelSize pixels;
 };
 
 struct Explanation {

@@ -42,10 +42,18 @@ struct Redraw {
   // query. What the terminal showed before moves into its scrollback.
   std::string bytes;
   uint64_t cursor = 0;
+  // As in Screen.
+  TerminalSize size;
+  bool approximate = false;
 };
 
 // `viewer_rows` is the terminal's height, if that is not the session's.
 absl::StatusOr<Redraw> ReadRedraw(Client& client, std::string_view session,
                                   uint32_t viewer_rows = 0);
+
+// For a terminal that has shown the session up to the result's `cursor`, and has its scrollback:
+// the screen alone, drawn over the one that is there.
+absl::StatusOr<Redraw> ReadRepaint(Client& client, std::string_view session,
+                                   uint32_t viewer_rows = 0);
 
 }  // namespace ptyd

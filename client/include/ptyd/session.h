@@ -25,6 +25,14 @@ struct TerminalSize {
   bool operator==(const TerminalSize&) const = default;
 };
 
+// A terminal's whole text area, for programs that draw images. Zero if it is not known.
+struct PixelSize {
+  uint32_t width = 0;
+  uint32_t height = 0;
+
+  bool operator==(const PixelSize&) const = default;
+};
+
 // Zero leaves a limit to the profile.
 struct Limits {
   std::chrono::milliseconds timeout{0};

@@ -89,7 +89,7 @@ class Stream {
   size_t queued_input() const;
 
   // Resizes the session now, and again with each Type: whoever typed last sets the size.
-  void SetSize(TerminalSize size);
+  void SetSize(TerminalSize size, PixelSize pixels = {});
 
  private:
   friend class Client;

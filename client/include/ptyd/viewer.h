@@ -14,8 +14,9 @@
 #include "ptyd/events.h"
 
 // Showing a session on a terminal takes more than copying its output there. A terminal answers the
-// queries that it sees, so all viewers but one must not see them. One that joins late, or misses
-// output, needs the screen redrawn. One that leaves must be taken out of the program's modes.
+// queries that it sees, so all viewers but one must not see them. One that joins late, misses
+// output or sees a resize needs the screen redrawn, as no two terminals wrap their lines anew in
+// the same way. One that leaves must be taken out of the program's modes.
 //
 // A Viewer does all that to a Stream. It does no I/O on the terminal, which can be anywhere:
 //
@@ -29,31 +30,25 @@
 namespace ptyd {
 
 struct ViewerOptions {
-  // Which gaps are followed by a redraw.
-  enum class RedrawAfterGap {
-    kNever,
-    // Only if the replay of kept output has a gap, and a full-screen program is running. It set its
-    // modes and drew most of its screen in the part that is gone, whereas lines can be read from
-    // any point on.
-    kFullScreenReplay,
-    kAlways,
-  };
-
-  RedrawAfterGap redraw_after_gap = RedrawAfterGap::kAlways;
   // False for a file or a pipe, which gets the exact bytes.
   bool terminal = true;
   // The terminal's size at the start, if it may not be the session's.
   std::optional<TerminalSize> size;
+  PixelSize pixels;
+  // The terminal shows nothing but this session, and takes the size in each Draw's `redrawn`. Every
+  // redraw then resets it, scrollback and all. Otherwise what it showed before is kept.
+  bool dedicated = false;
 };
 
 // It shares its Client's connection, and so its thread. It may outlive the Client.
 class Viewer {
  public:
   // Starts with the screen as it is now, after giving the session the terminal's size unless
-  // `watch` is read-only. `watch.since` is ignored.
+  // `watch` is read-only. `watch.since` is ignored. Redraws after each gap and each resize.
   static absl::StatusOr<Viewer> FromRedraw(Client& client, const SessionInfo& session,
                                            WatchOptions watch, const ViewerOptions& options = {});
   // Starts with the output from wherever `stream`, which is new and `client`'s, was told to start.
+  // Never redraws.
   static Viewer FromReplay(const Client& client, Stream stream, const ViewerOptions& options = {});
 
   Viewer(Viewer&& other) noexcept;
@@ -61,7 +56,7 @@ class Viewer {
   ~Viewer();
 
   // As Stream::NextAny, but Output comes as Draw, Gap as Missed, and a failed Typed as InputLost.
-  // Whatever the deadline, it waits for the supervisor's answer if a gap needs a redraw.
+  // Whatever the deadline, it waits for the supervisor's answer if a redraw is due.
   absl::StatusOr<std::optional<AnyEvent>> Next(Deadline deadline = kNoDeadline);
 
   // For a caller that must go on typing while its terminal takes no output. It never blocks, and
@@ -93,7 +88,7 @@ class Viewer {
   void FinishTyping(Deadline deadline);
 
   // The terminal has this size now. Unless the stream is read-only, so will the session.
-  void SetSize(TerminalSize size);
+  void SetSize(TerminalSize size, PixelSize pixels = {});
 
   // For a terminal that counts output in a way of its own. Next calls `inspect` with the exact
   // bytes behind each Draw. It returns how many of the first ones the terminal already has.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "client/lib/text/screen_query.h"
 #include "proto/errors.h"
 #include "proto/limits.h"
@@ -10,6 +11,19 @@
 #include "terminal/unicode.h"
 
 namespace ptyd {
+namespace {
+
+// Replaces what the terminal has from its cursor's row down, and scrolls off what is above.
+Redraw RedrawFromCursorRow(const client::ScreenAnswer& answer, uint32_t viewer_rows) {
+  const terminal::ScreenSnapshot& snapshot = answer.snapshot;
+  const uint32_t rows = viewer_rows == 0 ? snapshot.rows : viewer_rows;
+  return {.bytes = terminal::RedrawWithScrollback(snapshot, rows),
+          .cursor = answer.cursor,
+          .size = {snapshot.cols, snapshot.rows},
+          .approximate = snapshot.approximate};
+}
+
+}  // namespace
 
 absl::StatusOr<client::ScreenAnswer> client::AskScreen(Client& client, std::string_view session,
                                                        terminal::Detail detail) {
@@ -45,8 +59,21 @@ absl::StatusOr<Screen> ReadScreen(Client& client, std::string_view session,
 absl::StatusOr<Redraw> ReadRedraw(Client& client, std::string_view session, uint32_t viewer_rows) {
   PTYD_ASSIGN_OR_RETURN(const client::ScreenAnswer answer,
                         client::AskScreen(client, session, terminal::Detail::kRedraw));
-  const uint32_t rows = viewer_rows == 0 ? answer.snapshot.rows : viewer_rows;
-  return Redraw{terminal::RedrawWithScrollback(answer.snapshot, rows), answer.cursor};
+  return RedrawFromCursorRow(answer, viewer_rows);
+}
+
+absl::StatusOr<Redraw> ReadRepaint(Client& client, std::string_view session, uint32_t viewer_rows) {
+  PTYD_ASSIGN_OR_RETURN(client::ScreenAnswer answer,
+                        client::AskScreen(client, session, terminal::Detail::kRedraw));
+  terminal::ScreenSnapshot& snapshot = answer.snapshot;
+  snapshot.lines.clear();
+  Redraw redraw = RedrawFromCursorRow(answer, viewer_rows);
+  // Up to the screen's first row. That need not be the terminal's, which may have taken lines back
+  // from its scrollback when it grew. Under a full-screen program the cursor does not tell.
+  const bool alternate = terminal::Modes::After(snapshot.modes).Has(terminal::kAlternateScreen);
+  const uint32_t up = alternate ? kMaxRows : snapshot.cursor_row;
+  if (up > 0) redraw.bytes.insert(0, absl::StrCat("\x1b[", up, "A"));
+  return redraw;
 }
 
 }  // namespace ptyd

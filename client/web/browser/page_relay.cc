@@ -2,6 +2,8 @@
 
 #include <endian.h>
 
+#include <algorithm>
+#include <chrono>
 #include <cstring>
 #include <utility>
 
@@ -9,14 +11,19 @@
 #include "client/web/documents.h"
 #include "client/web/relay.h"
 #include "client/web/resize_bursts.h"
+#include "ptyd/screen.h"
 #include "ptyd/viewer.h"
 
 namespace ptyd::web {
 namespace {
 
+// While the screen is approximate, how soon after output to ask whether it still is.
+constexpr std::chrono::seconds kRecheckDelay{1};
+
 class PageRelay : public Relay {
  public:
-  using Relay::Relay;
+  PageRelay(WebSocket& socket, Viewer viewer, Client& client)
+      : Relay(socket, std::move(viewer)), client_(client) {}
 
  private:
   absl::Status OnMessage(const Message& message) override {
@@ -37,14 +44,13 @@ class PageRelay : public Relay {
 
   absl::Status OnEvent(const AnyEvent& event) override {
     if (const auto* draw = event.As<event::Draw>()) {
+      if (draw->redrawn) AnnounceRedraw(*draw->redrawn);
       SendOutput(draw->bytes, draw->resume_at);
+      if (approximate_) recheck_due_ = std::min(recheck_due_, After(kRecheckDelay));
     } else if (const auto* missed = event.As<event::Missed>()) {
       SendOutput(missed->bytes, missed->gap.to);
-      socket().SendText(NoticeJson("gap"));
     } else if (const auto* resized = event.As<event::Resized>()) {
       TellSize(resized->size);
-    } else if (const auto* changed = event.As<event::Changed>()) {
-      TellSize(changed->session.size);
     } else if (event.Is<event::Disconnected>()) {
       socket().SendText(NoticeJson("disconnected"));
     } else if (event.Is<event::CaughtUp>() || (caught_up_ && event.Is<event::Reconnected>())) {
@@ -55,9 +61,26 @@ class PageRelay : public Relay {
   }
 
   Deadline OnTurn() override {
-    if (told_size_ == TerminalSize{}) TellSize(viewer().session().size);
     if (resize_due_ <= std::chrono::steady_clock::now()) ApplyWantedSize();
-    return resize_due_;
+    if (recheck_due_ <= std::chrono::steady_clock::now()) RecheckScreen();
+    return std::min(resize_due_, recheck_due_);
+  }
+
+  void AnnounceRedraw(const event::RedrawnScreen& screen) {
+    TellSize(screen.size);
+    TellApproximate(screen.approximate);
+    socket().SendText(NoticeJson("redraw"));
+  }
+
+  void RecheckScreen() {
+    recheck_due_ = kNoDeadline;
+    const absl::StatusOr<Screen> screen = ReadScreen(client_, viewer().session().id);
+    if (screen.ok() && !screen->approximate) TellApproximate(false);
+  }
+
+  void TellApproximate(bool approximate) {
+    if (std::exchange(approximate_, approximate) == approximate) return;
+    socket().SendText(NoticeJson(approximate ? "approximate" : "exact"));
   }
 
   void SendOutput(std::string_view bytes, uint64_t resume_at) {
@@ -77,7 +100,10 @@ class PageRelay : public Relay {
     resize_due_ = kNoDeadline;
   }
 
+  Client& client_;
   bool caught_up_ = false;
+  bool approximate_ = false;
+  Deadline recheck_due_ = kNoDeadline;
   TerminalSize told_size_;
   std::optional<TerminalSize> wanted_size_;
   Deadline resize_due_ = kNoDeadline;
@@ -85,11 +111,11 @@ class PageRelay : public Relay {
 
 }  // namespace
 
-void RelayToPage(WebSocket& socket, Client& client, Stream stream) {
-  const ViewerOptions options = {.redraw_after_gap =
-                                     ViewerOptions::RedrawAfterGap::kFullScreenReplay};
-  PageRelay relay(socket, Viewer::FromReplay(client, std::move(stream), options));
-  CloseAfter(socket, relay.Run());
+absl::Status RelayToPage(WebSocket& socket, Client& client, const SessionInfo& session,
+                         const WatchOptions& watch) {
+  PTYD_ASSIGN_OR_RETURN(Viewer viewer,
+                        Viewer::FromRedraw(client, session, watch, {.dedicated = true}));
+  return PageRelay(socket, std::move(viewer), client).Run();
 }
 
 }  // namespace ptyd::web

@@ -5,9 +5,9 @@
 
 namespace ptyd::web {
 
-// The page's WebSocket. Binary messages are input, or output after the 8-byte big-endian cursor at
-// which to resume. Text messages are JSON. `stream` must have `manual_ack`, and is moved from.
-// Returns once the socket is closed.
-void RelayToPage(WebSocket& socket, Client& client, Stream stream);
+// The page's WebSocket. Binary messages are input, or output after the 8-byte big-endian cursor to
+// acknowledge. Text messages are JSON. `watch` must have `manual_ack`. Returns as Relay::Run does.
+absl::Status RelayToPage(WebSocket& socket, Client& client, const SessionInfo& session,
+                         const WatchOptions& watch);
 
 }  // namespace ptyd::web

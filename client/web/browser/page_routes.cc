@@ -1,11 +1,14 @@
 #include "client/web/browser/page_routes.h"
 
+#include <chrono>
 #include <variant>
 
 #include "absl/strings/numbers.h"
 #include "client/web/bodies.h"
 #include "client/web/browser/page_files.h"
 #include "client/web/browser/page_relay.h"
+#include "client/web/relay.h"
+#include "ptyd/text.h"
 
 namespace ptyd::web {
 namespace {
@@ -15,11 +18,11 @@ constexpr char kContentPolicy[] =
     "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src data:; base-uri 'none'; "
     "form-action 'none'; frame-ancestors 'none'";
 
+constexpr uint64_t kMaxMatches = 100;
+constexpr std::chrono::seconds kSearchTimeout{10};
+
 absl::StatusOr<WatchOptions> PageWatchOptions(const RequestContext& context) {
   WatchOptions options{.viewer = true, .manual_ack = true};
-  if (!absl::SimpleAtoi(context.Parameter("cursor").value_or("0"), &options.since.emplace())) {
-    return BadRequest(kInQuery, "Expected a count of bytes as the cursor");
-  }
   if (!absl::SimpleAtob(context.Parameter("readonly").value_or("false"), &options.read_only)) {
     return BadRequest(kInQuery, "Expected readonly to be true or false");
   }
@@ -77,6 +80,16 @@ absl::Status RemoveSession(RequestContext& context, Client& client) {
   return context.AnswerNothing();
 }
 
+absl::Status SearchSession(RequestContext& context, Client& client) {
+  PTYD_RETURN_IF_ERROR(context.Session(client).status());
+  const ReadOptions search = {.pattern = context.Parameter("pattern").value_or(""),
+                              .ignore_case = true,
+                              .tail = kMaxMatches,
+                              .search_timeout = kSearchTimeout};
+  PTYD_ASSIGN_OR_RETURN(const Text matches, ReadText(client, context.id, search));
+  return context.AnswerJson(MatchesJson(matches));
+}
+
 absl::Status IssueSessionTicket(RequestContext& context, Client& client) {
   PTYD_RETURN_IF_ERROR(context.CheckTicketHeader());
   PTYD_RETURN_IF_ERROR(context.Session(client).status());
@@ -84,11 +97,11 @@ absl::Status IssueSessionTicket(RequestContext& context, Client& client) {
 }
 
 absl::Status ConnectToSession(RequestContext& context, Client& client) {
-  PTYD_RETURN_IF_ERROR(context.Session(client).status());
+  PTYD_ASSIGN_OR_RETURN(const SessionInfo session, context.Session(client));
   PTYD_ASSIGN_OR_RETURN(const WatchOptions options, PageWatchOptions(context));
   PTYD_RETURN_IF_ERROR(context.CheckUpgrade());
-  PTYD_ASSIGN_OR_RETURN(Stream stream, client.Watch(context.id, options));
-  RelayToPage(*context.exchange.Upgrade(), client, std::move(stream));
+  const std::unique_ptr<WebSocket> socket = context.exchange.Upgrade();
+  CloseAfter(*socket, RelayToPage(*socket, client, session, options));
   return absl::OkStatus();
 }
 

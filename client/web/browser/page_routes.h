@@ -14,6 +14,7 @@ absl::Status ListSessions(RequestContext& context, Client& client);
 absl::Status OpenShell(RequestContext& context, Client& client);
 absl::Status StopSession(RequestContext& context, Client& client);
 absl::Status RemoveSession(RequestContext& context, Client& client);
+absl::Status SearchSession(RequestContext& context, Client& client);
 absl::Status IssueSessionTicket(RequestContext& context, Client& client);
 absl::Status ConnectToSession(RequestContext& context, Client& client);
 absl::Status StreamSessionEvents(RequestContext& context, Client& client);

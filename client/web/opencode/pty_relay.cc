@@ -143,8 +143,7 @@ absl::Status RunPtyRelay(WebSocket& socket, Client& client, const SessionInfo& s
   PTYD_ASSIGN_OR_RETURN(const Position start, PlaceBefore(client, session, cursor));
   PTYD_ASSIGN_OR_RETURN(Stream stream,
                         client.Watch(session.id, {.since = start.byte, .viewer = true}));
-  Viewer viewer = Viewer::FromReplay(client, std::move(stream),
-                                     {.redraw_after_gap = ViewerOptions::RedrawAfterGap::kNever});
+  Viewer viewer = Viewer::FromReplay(client, std::move(stream));
   const absl::Status outcome =
       PtyRelay(socket, std::move(viewer), client, std::move(framing), start, cursor).Run();
   // To opencode, being removed is one of the ways in which a session ends.

@@ -120,15 +120,20 @@ std::optional<wire::Activity> Session::ProbeTerminal() const {
 absl::Status Session::Resize(const wire::Size& size) {
   PTYD_RETURN_IF_ERROR(ValidateSize(size));
   if (io_.pty() == nullptr) return SessionEnded();
-  if (size.cols() == status().size().cols() && size.rows() == status().size().rows()) {
-    return absl::OkStatus();
-  }
+  const wire::Size& old = status().size();
+  const bool same_cells = size.cols() == old.cols() && size.rows() == old.rows();
+  const bool no_pixels = size.width_pixels() == 0 && size.height_pixels() == 0;
+  const bool same_pixels =
+      size.width_pixels() == old.width_pixels() && size.height_pixels() == old.height_pixels();
+  if (same_cells && (no_pixels || same_pixels)) return absl::OkStatus();
   PTYD_RETURN_IF_ERROR(io_.pty()->Resize(size));
   file_->Update([&](stored::Status& status) {
     status.mutable_size()->set_cols(size.cols());
     status.mutable_size()->set_rows(size.rows());
+    status.mutable_size()->set_width_pixels(size.width_pixels());
+    status.mutable_size()->set_height_pixels(size.height_pixels());
   });
-  observers_.Notify(&SessionObserver::OnResize, *this);
+  if (!same_cells) observers_.Notify(&SessionObserver::OnResize, *this);
   return absl::OkStatus();
 }
 

@@ -20,6 +20,8 @@ stored::Status FirstStatus(const wire::Spawn& spawn) {
   stored::Status status;
   status.mutable_size()->set_cols(spawn.has_size() ? spawn.size().cols() : kDefaultCols);
   status.mutable_size()->set_rows(spawn.has_size() ? spawn.size().rows() : kDefaultRows);
+  status.mutable_size()->set_width_pixels(spawn.size().width_pixels());
+  status.mutable_size()->set_height_pixels(spawn.size().height_pixels());
   status.set_title(spawn.title());
   *status.mutable_annotations() = MergeAnnotations({}, spawn.annotations()).value_or(Annotations());
   // Field by field: a copy of the message would store its unknown fields, of any size.

@@ -124,6 +124,8 @@ absl::Status ValidateSize(const wire::Size& size) {
   if (size.cols() == 0 || size.rows() == 0)
     return Malformed("a terminal needs at least one column and one row");
   PTYD_RETURN_IF_ERROR(CheckAtMost("the width", size.cols(), kMaxCols, " columns"));
+  PTYD_RETURN_IF_ERROR(CheckAtMost("the width", size.width_pixels(), kMaxPixels, " pixels"));
+  PTYD_RETURN_IF_ERROR(CheckAtMost("the height", size.height_pixels(), kMaxPixels, " pixels"));
   return CheckAtMost("the height", size.rows(), kMaxRows, " rows");
 }
 

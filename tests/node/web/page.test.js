@@ -1,98 +1,12 @@
-// The page, in Chromium.
+// The page's list and controls, in Chromium.
 import assert from "node:assert/strict";
-import { after, before, test } from "node:test";
-import { chromium } from "playwright-core";
-import { basic, DEADLINE_MS, eventually, PASSWORD } from "./api.js";
-import { asAlice, asRoot, gatewayFor, ptyctl, statusOf } from "./guest.js";
+import { test } from "node:test";
+import { basic, eventually, PASSWORD } from "./api.js";
+import { Page, PHONE, PROMPT, spawnAs } from "./browser.js";
+import { asRoot, gatewayFor, ptyctl, statusOf } from "./guest.js";
 
-const PROMPT = "ready>";
-
-let browser;
-before(async () => {
-  browser = await chromium.launch({
-    executablePath: process.env.CHROMIUM,
-    args: ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"],
-  });
-  await asAlice("sh", "-c", `echo "PS1='${PROMPT} '" >.bash_profile`);
-});
-after(async () => {
-  await browser.close();
-  await asAlice("rm", ".bash_profile");
-});
-
-class Page {
-  /** A test fails if its page throws, breaks its content policy, or asks another server. */
-  static async open(t, address, viewport = { width: 1200, height: 680 }) {
-    const context = await browser.newContext({ viewport });
-    context.setDefaultTimeout(DEADLINE_MS);
-    const tab = await context.newPage();
-    const faults = [];
-    tab.on("pageerror", (error) => faults.push(error.stack));
-    tab.on("console", (line) => /Content Security Policy/.test(line.text()) && faults.push(line.text()));
-    tab.on("request", (request) => {
-      if (new URL(request.url()).origin !== new URL(address).origin) faults.push(request.url());
-    });
-    t.after(async () => {
-      await context.close();
-      assert.deepEqual(faults, []);
-    });
-    await tab.goto(address);
-    return Object.assign(new Page(), { tab, keys: tab.keyboard });
-  }
-
-  static signedIn(t, gateway, { session = "", viewport } = {}) {
-    const address = `${gateway.url}/#${new URLSearchParams({ password: PASSWORD, session })}`;
-    return Page.open(t, address, viewport);
-  }
-
-  button(name) {
-    return this.tab.getByRole("button", { name, exact: true });
-  }
-
-  row(text) {
-    return this.tab.getByRole("link").filter({ hasText: text });
-  }
-
-  says(selector, text) {
-    return this.tab.locator(selector).filter({ hasText: text }).waitFor();
-  }
-
-  chosen() {
-    return this.tab.url().match(/session=(\w+)/)[1];
-  }
-
-  async lines() {
-    const rows = await this.tab.locator(".xterm-rows > div").allTextContents();
-    return rows.map((row) => row.replaceAll("\u00a0", " ").trimEnd()).filter(Boolean);
-  }
-
-  async shows(expected) {
-    const same = async () => `${await this.lines()}` === `${expected}`;
-    await eventually(same).catch(async () => assert.deepEqual(await this.lines(), expected));
-  }
-
-  /** Waits until the line is wholly inside the terminal's frame. */
-  inView(text) {
-    return eventually(async () => {
-      const frame = await this.tab.locator("#terminal").boundingBox();
-      const line = await this.tab.locator(".xterm-rows > div").filter({ hasText: text }).boundingBox();
-      return line && line.y >= frame.y && line.y + line.height <= frame.y + frame.height;
-    });
-  }
-
-  async enter(command) {
-    await this.keys.type(command);
-    await this.keys.press("Enter");
-  }
-
-  async screenshot(name) {
-    const directory = process.env.SCREENSHOTS;
-    if (directory) await this.tab.screenshot({ path: `${directory}/${name}.png` });
-  }
-}
-
-const spawnAs = (owner, title, script, ...options) =>
-  ptyctl("--owner", owner, "spawn", "--title", title, ...options, "--", "sh", "-c", script);
+// Shows every byte that it is sent.
+const SHOW_INPUT = String.raw`stty raw -echo; printf 'ready\r\n'; exec cat -v`;
 
 test("a shell survives a resize, a reload and both restarts, with nothing doubled or typed", async (t) => {
   const gateway = await gatewayFor(t);
@@ -146,14 +60,79 @@ test("a shell survives a resize, a reload and both restarts, with nothing double
   await page.screenshot("shell");
 });
 
-test("a replay that turns on focus reports types nothing", async (t) => {
+test("looking sends nothing, and neither does a redraw", async (t) => {
   const gateway = await gatewayFor(t);
-  const session = await spawnAs("agent", "Editor", String.raw`printf '\033[?1004h\033[?1004lgone\n'; exec cat`);
-  await ptyctl("wait", session, "--for", "gone");
+  const modes = String.raw`printf '\033[?1049h\033[?1004h\033[H'`;
+  const session = await spawnAs("agent", "Pager", `${modes}; ${SHOW_INPUT}`);
   const page = await Page.signedIn(t, gateway, { session });
-  await page.shows(["gone"]);
-  await page.enter("typed");
-  await page.shows(["gone", "typed", "typed"]);
+  await page.shows(["ready"]);
+  await page.tab.locator("#terminal").click();
+  await page.tab.mouse.wheel(0, 300);
+  await page.enter("ignored");
+  await page.tab.locator("#filter").click();
+  await page.tab.setViewportSize({ width: 1000, height: 620 });
+
+  await page.takeControl();
+  await ptyctl("resize", session, "100x20");
+  await page.says("#size", "100×20");
+  await page.keys.type("typed");
+  await page.shows(["ready", "typed"]);
+  await page.tab.locator("#terminal").hover();
+  await page.tab.mouse.wheel(0, 300);
+  await page.says(".xterm-rows", "typed^[[B");
+  assert.equal((await statusOf(session)).cols, 100);
+});
+
+test("keys that are typed at once all arrive, or none does", async (t) => {
+  const gateway = await gatewayFor(t);
+  const session = await spawnAs("agent", "Echo", SHOW_INPUT);
+  const page = await Page.signedIn(t, gateway);
+  await page.row("Echo").click();
+  await page.keys.type("none");
+  await page.shows(["ready"]);
+  await page.whileHolding("**/connect-token", async () => {
+    await page.button("Take control").click();
+    await page.keys.type("all");
+  });
+  await page.keys.type(" of it");
+  await page.shows(["ready", "all of it"]);
+
+  await gateway.restart(async () => {
+    await page.says("#connection", "Reconnecting");
+    await page.keys.type("start");
+  });
+  await page.says("#connection", "Live");
+  await page.keys.type("rest");
+  await page.says("#dropped", "not sent");
+  await page.takeControl();
+  await page.keys.type(".");
+  await page.shows(["ready", "all of it."]);
+
+  await page.whileHolding("**/shells", async () => {
+    await page.button("New shell").click();
+    await page.keys.type("echo start");
+  });
+  await page.says("#dropped", "not sent");
+  await page.keys.type("rest");
+  await page.takeControl();
+  await page.keys.type("#");
+  await page.shows([`${PROMPT} #`]);
+  assert.equal(await ptyctl("read", session), "ready\nall of it.");
+});
+
+test("a change of control as a session ends loses no line", async (t) => {
+  const gateway = await gatewayFor(t);
+  const session = await spawnAs("agent", "Build", "echo ready; read _; seq 3000");
+  const page = await Page.signedIn(t, gateway, { session });
+  await page.shows(["ready"]);
+  await page.whileHolding("**/connect-token", async () => {
+    await page.button("Take control").click();
+    await page.button("Release").click();
+    await ptyctl("keys", session, "Enter");
+    await ptyctl("wait", session);
+  });
+  await page.says("#connection", "Ended");
+  await page.equalsScreen("3000");
 });
 
 test("the list follows what agents do", async (t) => {
@@ -163,32 +142,45 @@ test("the list follows what agents do", async (t) => {
   const state = (title, text) => page.row(title).locator(".state").filter({ hasText: text }).waitFor();
 
   const listing = "ls -l --color /usr/lib/systemd/system | grep -v dbus-org | head -n 34; printf 'Apply these units? [y/N] '";
+  await spawnAs("backend", "Migrations", "true");
+  await spawnAs("backend", "Dev server", "exec sleep 600");
   const asking = await spawnAs("deploy", "Review units", `${listing}; read _; exit 3`);
   await spawnAs("deploy", "Log in", "stty -echo; read _");
-  await spawnAs("backend", "Dev server", "exec sleep 600");
-  await spawnAs("backend", "Migrations", "true");
+  await ptyctl("--owner", "deploy", "spawn", "--title", "Agent's bash", "--", "bash", "--norc");
   await spawnAs("frontend", "Unit tests", "exit 1");
   await spawnAs("frontend", "Slow build", "exec sleep 600", "--timeout", "100ms");
   await page.button("New shell").click();
   await page.shows([PROMPT]);
-  await state("Shell", "idle");
+  await state(/^Shell/, "idle");
   await page.enter("sleep 600");
-  await state("Shell", "busy: sleep");
+  await state(/^Shell/, "busy: sleep");
   await state("Review units", "waiting for input");
   await state("Log in", "wants a password");
+  await state("Agent's bash", "idle");
   await state("Dev server", "running");
   await state("Migrations", "success");
   await state("Unit tests", "exit 1");
   await state("Slow build", "timeout");
   assert.match(await page.row("Dev server").innerText(), /backend/);
 
+  const names = () => page.tab.locator("li:visible .name").allTextContents();
+  assert.deepEqual(await names(), ["Review units", "Log in", "Dev server", "Agent's bash", "Shell", "Migrations", "Unit tests", "Slow build"]);
+  assert.equal(await page.tab.title(), "(2) Shell · ptyd");
+  await page.tab.locator("#filter").fill("FRONT exit");
+  assert.deepEqual(await names(), ["Unit tests"]);
+  await page.tab.locator("#filter").fill("absent");
+  await page.says("#no-sessions", "No session matches");
+  assert.equal(await page.tab.title(), "(2) Shell · ptyd");
+  await page.tab.locator("#filter").fill("");
+
   await page.row("Review units").click();
   await page.inView("Apply these units?");
   await page.says("#connection", "Live");
   await page.screenshot("web");
-  assert.equal((await statusOf(asking)).cols, 120);
+  await page.takeControl();
   await page.enter("y");
   await state("Review units", "exit 3");
+  assert.equal(await page.tab.title(), "(1) Review units · ptyd");
   await page.says("#connection", "Ended");
 
   await ptyctl("rm", asking);
@@ -196,68 +188,114 @@ test("the list follows what agents do", async (t) => {
   await page.says("#none-chosen", "gone");
 });
 
-test("read-only, stop and remove", async (t) => {
+test("fit, release, stop and remove", async (t) => {
   const gateway = await gatewayFor(t);
-  const session = await spawnAs("agent", "Echo", "stty -echo; echo ready; exec cat");
+  const session = await spawnAs("agent", "Echo", SHOW_INPUT);
   const page = await Page.signedIn(t, gateway, { session });
-  await page.shows(["ready"]);
-
-  await page.tab.getByRole("switch").check();
+  await page.takeControl();
+  await page.button("Fit").click();
+  await eventually(async () => (await statusOf(session)).cols !== 120);
+  await page.keys.type("typed");
+  await page.shows(["ready", "typed"]);
   await page.tab.reload();
-  await page.says("#connection", "Live");
-  await page.enter("ignored");
-  await ptyctl("write", session, "from the agent", "--enter");
-  await page.shows(["ready", "from the agent"]);
-  assert.ok((await page.button("Stop").isDisabled()) && (await page.button("Remove").isDisabled()));
-  assert.equal((await statusOf(session)).cols, 120);
-
-  await page.tab.getByRole("switch").uncheck();
-  await page.says("#connection", "Live");
-  await page.row("Echo").click();
-  await page.enter("typed");
-  await page.shows(["ready", "from the agent", "typed"]);
-  assert.notEqual((await statusOf(session)).cols, 120);
+  await page.says("#mode", "Only looking");
 
   page.tab.once("dialog", (dialog) => dialog.dismiss());
   await page.button("Remove").click();
+  page.tab.on("dialog", (dialog) => dialog.accept());
+  await gateway.restart(async () => {
+    await page.button("Stop").click();
+    await page.says("#problem", "does not answer");
+  });
+  await page.tab.locator("#problem").waitFor({ state: "hidden" });
   await page.button("Stop").click();
   await page.says(".state", "stopped");
   await page.tab.reload();
-  await page.shows(["ready", "from the agent", "typed"]);
-  await page.button("Remove").click();
+  await page.shows(["ready", "typed"]);
+
+  const refusal = page.tab.waitForResponse((response) => response.status() === 404);
+  await page.whileHolding(`**/${session}`, () => page.button("Remove").dblclick());
+  await (await refusal).finished();
   await page.says("#no-sessions", "No sessions");
   assert.deepEqual(await gateway.sessions(), []);
+  assert.equal(await page.tab.locator("#problem").textContent(), "");
+});
+
+test("copying takes the selection, and without one leaves the clipboard alone", async (t) => {
+  const gateway = await gatewayFor(t);
+  const page = await Page.signedIn(t, gateway, { session: await spawnAs("agent", "Echo", SHOW_INPUT) });
+  await page.tab.context().grantPermissions(["clipboard-read", "clipboard-write"]);
+  const clipboard = () => page.tab.evaluate("navigator.clipboard.readText()");
+  await page.shows(["ready"]);
+  await page.tab.evaluate("navigator.clipboard.writeText('earlier')");
+  await page.keys.press("Control+Shift+C");
+  assert.equal(await clipboard(), "earlier");
+  await page.tab.locator(".xterm-screen").dblclick({ position: { x: 10, y: 5 } });
+  await page.keys.press("Control+Shift+C");
+  await eventually(async () => (await clipboard()) === "ready");
+});
+
+test("a prompt is answered from a phone, and its session keeps its size", async (t) => {
+  const gateway = await gatewayFor(t);
+  await spawnAs("backend", "Dev server", "exec sleep 600");
+  const ask = "ls -l --color /etc; printf 'Overwrite? [y/N] '; read answer; stty size";
+  const session = await spawnAs("deploy", "Install", `${ask}; ${SHOW_INPUT}`);
+  const page = await Page.signedIn(t, gateway, { device: PHONE });
+  await page.says("li:first-child", "waiting for input");
+  await page.screenshot("phone-list");
+  await page.row("Install").tap();
+  await page.inView("Overwrite?");
+  await page.button("Take control").tap();
+  await page.says("#connection", "Live");
+  // A phone's keyboard sends text and no keys, and takes room.
+  await page.tab.setViewportSize({ width: 390, height: 460 });
+  await page.keys.insertText("y");
+  await page.inView("Overwrite? [y/N] y");
+  await page.screenshot("phone");
+  await page.button("Enter").tap();
+  await page.inView("ready");
+  for (const key of ["Escape", "Up", "Ctrl+C"]) await page.button(key).tap();
+  await page.inView("^[^[[A^C");
+  assert.deepEqual((await page.lines()).slice(-3, -2), ["40 120"]);
+  assert.equal((await statusOf(session)).cols, 120);
+  for (const control of await page.tab.locator("button:visible, a:visible").all()) {
+    const { x, width, height } = await control.boundingBox();
+    assert.ok(x >= 0 && x + width <= 390 && height >= 40, await control.innerText());
+  }
+  await page.tab.getByRole("link", { name: "All sessions" }).tap();
+  await page.row("Dev server").waitFor();
 });
 
 test("it works by keyboard in a narrow window, search too", async (t) => {
   const gateway = await gatewayFor(t);
   await spawnAs("agent", "First", "echo first; exec cat");
-  await spawnAs("agent", "Second", "seq -f 'line %.0f.' 30000; exec cat");
-  const page = await Page.open(t, gateway.url, { width: 380, height: 700 });
+  await spawnAs("agent", "Second", "seq -f 'line %.0f.' 3000; exec cat");
+  const page = await Page.open(t, gateway.url, { viewport: { width: 380, height: 700 } });
   await page.says("#sign-in-hint", "Enter the password");
   await page.enter("wrong");
   await page.says("#sign-in-hint", "refused");
   await page.enter(PASSWORD);
-  await page.row("Second").waitFor();
+  await page.says("li:last-child", "waiting for input");
 
   for (const key of ["Control+Shift+L", "ArrowDown", "Enter"]) await page.keys.press(key);
-  await page.inView("line 30000.");
+  await page.inView("line 3000.");
   await page.keys.press("Control+Shift+F");
-  await page.keys.insertText("7777.");
+  await page.keys.insertText("777.");
   await page.says("#matches", "3 of 3");
   for (const key of ["Enter", "Enter"]) await page.keys.press(key);
   await page.says("#matches", "1 of 3");
-  await page.inView(/^line 7777\./);
-  await page.screenshot("narrow");
+  await page.inView(/^line 777\./);
   await page.keys.insertText("absent");
   await page.says("#matches", "No match");
 
-  for (const key of ["Escape", "Control+Shift+L", "Home", "Shift+Tab", "Enter"]) await page.keys.press(key);
+  for (const key of ["Escape", "Control+Shift+Enter", "x"]) await page.keys.press(key);
+  await page.inView(/^x\s*$/);
+  for (const key of ["Control+Shift+L", "Home", "Shift+Tab", "Shift+Tab", "Enter"]) await page.keys.press(key);
   await page.shows([PROMPT]);
   await eventually(async () => (await statusOf(page.chosen())).cols < 50);
   await page.enter("echo narrow");
   await page.shows([`${PROMPT} echo narrow`, "narrow", PROMPT]);
-  for (const control of await page.tab.locator("button:visible, input:visible, a").all()) {
+  for (const control of await page.tab.locator("button:visible, input:visible, a:visible").all()) {
     const { x, width } = await control.boundingBox();
     assert.ok(x >= 0 && x + width <= 380, await control.innerText());
   }
@@ -289,30 +327,22 @@ test("the printed address signs in, a name finds its shell, and a refusal is sho
   await again.says("#problem", "limit of 1 busy shells");
 });
 
+test("a tab that was refused is let in by the new address", async (t) => {
+  const gateway = await gatewayFor(t);
+  const page = await Page.open(t, `${gateway.url}/#password=old`);
+  await page.says("#sign-in-hint", "refused");
+  await page.tab.goto(`${gateway.url}/#${new URLSearchParams({ password: PASSWORD })}`);
+  await page.button("New shell").click();
+  await page.shows([PROMPT]);
+});
+
 test("a flood does not bury the page, and Ctrl-C ends it", async (t) => {
   const gateway = await gatewayFor(t);
   const session = await spawnAs("agent", "Flood", "trap 'echo; echo interrupted; exec cat' INT; yes 0123456789");
   const page = await Page.signedIn(t, gateway, { session });
   await eventually(async () => (await statusOf(session)).cursor > 16 << 20);
   await page.says(".xterm-rows", "0123456789");
+  await page.button("Take control").click();
   await page.keys.press("Control+C");
   await page.says(".xterm-rows", "interrupted");
-});
-
-test("a full-screen program is redrawn when its start has left the ring", async (t) => {
-  const gateway = await gatewayFor(t);
-  const draw = String.raw`printf '\033[?1049h\033[?1h\033[Hheading'`;
-  const update = String.raw`yes "$(printf '\033[2;1Hworking')" | head -n 100000; printf '\033[2;1Hround %s\n' $n`;
-  const session = await spawnAs("agent", "Screen", `${draw}; for n in 1 2; do read _; ${update}; done; exec cat`);
-  await ptyctl("wait", session, "--for", "heading");
-  // A round fits in the ring, and the screen catches up after each: so it misses nothing.
-  for (const round of ["round 1", "round 2"]) {
-    await ptyctl("keys", session, "Enter");
-    await ptyctl("wait", session, "--for", round);
-    await ptyctl("screen", session);
-  }
-  const page = await Page.signedIn(t, gateway, { session });
-  await page.shows(["heading", "round 2"]);
-  await page.keys.press("ArrowUp");
-  await page.says(".xterm-rows", "^[OA");
 });

@@ -50,6 +50,7 @@ test("a shell of the page goes when it is idle and unwatched, and nothing else d
   await runJob(starter, busy);
   const watched = (await openShell(starter)).body.id;
   const viewer = await starter.connect(`/web/sessions/${watched}/connect`);
+  await viewer.sees('"live"');
   const sweeper = await gatewayFor(t, { options: ["--shell-idle-timeout", "300ms"] });
   const ids = async () => (await sweeper.sessions()).map(({ id }) => id);
 
@@ -77,9 +78,11 @@ test("a burst of resizes is applied once", async (t) => {
 test("output waits for the page's acknowledgements", async (t) => {
   const gateway = await gatewayFor(t);
   const window = 512 * 1024;
-  const id = await ptyctl("spawn", "--", "sh", "-c", `head -c ${2 * window} /dev/zero; printf end; exec cat`);
-  await ptyctl("wait", id, "--for", "end");
+  const id = await ptyctl("spawn", "--", "sh", "-c", `read _; head -c ${2 * window} /dev/zero; printf end; exec cat`);
   const viewer = await gateway.connect(`/web/sessions/${id}/connect`);
+  await viewer.sees('"live"');
+  await ptyctl("keys", id, "Enter");
+  await ptyctl("wait", id, "--for", "end");
   const cursor = () => Number(viewer.messages.findLast(Buffer.isBuffer)?.readBigUInt64BE());
   for (const ack of [0, window / 2, window]) {
     viewer.socket.send(JSON.stringify({ ack }));
@@ -113,5 +116,5 @@ test("a malformed control message closes the socket with its cause", async (t) =
   const { code, reason } = await viewer.ended();
   assert.equal(code, 1008);
   assert.match(reason, /at most 1000, got 1001/);
-  assert.match((await gateway.connect(`${path}?cursor=-1`)).refusal.body.message, /count of bytes/);
+  assert.match((await gateway.connect(`${path}?readonly=perhaps`)).refusal.body.message, /true or false/);
 });

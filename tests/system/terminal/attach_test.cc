@@ -229,6 +229,41 @@ TEST_F(AttachTest, WhoeverTypedLastSetsTheSize) {
   AwaitSize(id, 90, 25);
 }
 
+TEST_F(AttachTest, AResizeRepaintsTheScreenAndRepeatsNoScrollback) {
+  const std::string id = SpawnReady("seq 100; " + kShowInput, {"--size", "80x24"});
+  const Person person("attach " + id);
+  person.Await("READY");
+  // Only a repaint takes this away, since the session knows nothing of it.
+  Shell("printf stray >" + person.Format("#{pane_tty}"));
+  person.Await("stray");
+  person.Run({"resize-window", "-x", "60", "-y", "24"});
+  AwaitSize(id, 60, 24);
+  EXPECT_TRUE(Eventually([&] { return person.Screen() == PtyctlOk({"screen", id}); }));
+  std::string expected = "earlier\n";
+  for (int line = 1; line <= 100; ++line) expected += std::to_string(line) + "\n";
+  EXPECT_EQ(person.Run({"capture-pane", "-p", "-S", "-"}), expected + "READY\n");
+}
+
+TEST_F(AttachTest, TheCommandIsToldTheTerminalsPixels) {
+  const std::string report = R"(
+import fcntl, struct, termios
+while True:
+    print("%dx%d in %dx%d" % struct.unpack("4H", fcntl.ioctl(0, termios.TIOCGWINSZ, bytes(8))))
+    input())";
+  const auto on_terminal = [&](const Args& args, TerminalSize size) {
+    Command command = PtyctlCommand(args);
+    command.terminal = size;
+    return command;
+  };
+  Process runner(
+      on_terminal({"run", "--name", "images", "--", "python3", "-c", report}, {80, 24, 800, 480}));
+  runner.Expect("24x80 in 800x480");
+  Process joiner(on_terminal({"attach", "images"}, {80, 24, 1600, 960}));
+  joiner.Expect("24x80 in 800x480");
+  joiner.Write("\r");
+  joiner.Expect("24x80 in 1600x960");
+}
+
 TEST_F(AttachTest, AViewerThatFellBehindIsRedrawn) {
   const std::string id = SpawnReady("echo READY; read go; " + kSetModes + "read go; " +
                                     kOverflowRing + "echo END; read go");

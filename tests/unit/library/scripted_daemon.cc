@@ -134,7 +134,10 @@ Stream ScriptedDaemonTest::Watch(const WatchOptions& options, uint64_t cursor) {
 
 void ScriptedDaemonTest::AnswerWatch(uint64_t cursor) {
   watch_ = Expect(wire::Request::kWatch);
-  Send(SessionReply(cursor));
+  wire::Reply reply = SessionReply(cursor);
+  reply.mutable_session()->mutable_size()->set_cols(80);
+  reply.mutable_session()->mutable_size()->set_rows(24);
+  Send(reply);
 }
 
 }  // namespace ptyd::test

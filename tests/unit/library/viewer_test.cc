@@ -13,7 +13,7 @@ namespace {
 
 using testing::EndsWith;
 using testing::HasSubstr;
-using AfterGap = ViewerOptions::RedrawAfterGap;
+using testing::Not;
 
 constexpr char kAskPosition[] = "\x1b[6n";
 constexpr char kEnterAlternate[] = "\x1b[?1049h";
@@ -38,12 +38,35 @@ class ViewerTest : public ScriptedDaemonTest {
     return Take<event::Draw>(viewer).bytes;
   }
 
-  void AnswerScreen(uint64_t cursor, const std::string& modes = "") {
+  void AnswerScreen(uint64_t cursor) {
     wire::Reply reply;
     reply.mutable_snapshot()->set_cursor(cursor);
     reply.mutable_snapshot()->set_payload(
-        terminal::EncodeSnapshot({.cols = 80, .rows = 24, .modes = modes, .redraw = "SCREEN"}));
+        terminal::EncodeSnapshot({.cols = 80, .rows = 24, .lines = {"PAST"}, .redraw = "SCREEN"}));
     Answer(Expect(wire::Request::kScreen), reply);
+  }
+
+  Viewer ViewRedrawn(const ViewerOptions& options = {}) {
+    auto opening =
+        Begin([&] { return Viewer::FromRedraw(client(), {.id = "pty_1"}, {}, options); });
+    AnswerScreen(0);
+    AnswerWatch(0);
+    Viewer viewer = Ok(opening.get());
+    EXPECT_THAT(Take<event::Draw>(viewer).bytes, HasSubstr("PAST"));
+    Take<event::CaughtUp>(viewer);
+    return viewer;
+  }
+
+  // Resizes the session, and gives the Draw that follows if its screen is at `cursor` by then.
+  event::Draw Resize(Viewer& viewer, uint64_t cursor) {
+    wire::Reply reply;
+    reply.mutable_event()->mutable_resize()->set_cols(40);
+    Send(reply);
+    Take<event::Resized>(viewer);
+    EXPECT_TRUE(viewer.has_backlog());
+    auto drawing = Begin([&] { return Take<event::Draw>(viewer); });
+    AnswerScreen(cursor);
+    return drawing.get();
   }
 
   void MakeAnswerer(Viewer& viewer) {
@@ -112,15 +135,16 @@ TEST_F(ViewerTest, ItResumesBeforeASequenceThatIsHeldBack) {
 }
 
 TEST_F(ViewerTest, AGapIsMendedByARedrawThatIsNotDrawnTwice) {
-  Viewer viewer = ViewLive();
+  Viewer viewer = ViewRedrawn();
   Shown(viewer, kEnterAlternate);
   Send(GapEvent(viewer.cursor(), 20));
   auto crossing = Begin([&] { return Take<event::Missed>(viewer); });
   AnswerScreen(32);
   const event::Missed missed = crossing.get();
   EXPECT_TRUE(missed.redraw_follows);
-  EXPECT_THAT(missed.bytes, HasSubstr(kLeaveAlternate));
-  EXPECT_THAT(Take<event::Draw>(viewer).bytes, EndsWith("SCREEN"));
+  const std::string redraw = Take<event::Draw>(viewer).bytes;
+  EXPECT_THAT(redraw, HasSubstr(kLeaveAlternate));
+  EXPECT_THAT(redraw, EndsWith("SCREEN"));
 
   Send(GapEvent(20, 30));
   EXPECT_EQ(Take<event::Draw>(viewer).bytes, "");
@@ -128,7 +152,7 @@ TEST_F(ViewerTest, AGapIsMendedByARedrawThatIsNotDrawnTwice) {
 }
 
 TEST_F(ViewerTest, AGapCancelsTheSequenceThatItCut) {
-  Viewer viewer = ViewLive({.redraw_after_gap = AfterGap::kNever});
+  Viewer viewer = ViewLive();
   MakeAnswerer(viewer);
   Shown(viewer, "\x1b[3");
   Send(GapEvent(3, 20));
@@ -137,20 +161,32 @@ TEST_F(ViewerTest, AGapCancelsTheSequenceThatItCut) {
   EXPECT_FALSE(missed.redraw_follows);
 }
 
-TEST_F(ViewerTest, AReplayIsRedrawnOnlyForAFullScreenProgram) {
-  Viewer viewer = Viewer::FromReplay(client(), Watch({.since = 0}, /*cursor=*/100),
-                                     {.redraw_after_gap = AfterGap::kFullScreenReplay});
-  Send(GapEvent(0, 10));
-  auto lines = Begin([&] { return Take<event::Missed>(viewer); });
-  AnswerScreen(100);
-  EXPECT_FALSE(lines.get().redraw_follows);
+TEST_F(ViewerTest, AResizeIsRepaintedAtItsPlaceInTheOutputWithoutScrollback) {
+  Viewer viewer = ViewRedrawn();
+  EXPECT_EQ(Resize(viewer, 6).bytes, "");
+  EXPECT_EQ(Shown(viewer, "beforeafter"), "before");
+  const auto repaint = Take<event::Draw>(viewer);
+  EXPECT_THAT(repaint.bytes, EndsWith("SCREEN"));
+  EXPECT_THAT(repaint.bytes, Not(HasSubstr("PAST")));
+  EXPECT_EQ(Take<event::Draw>(viewer).bytes, "after");
+}
 
-  Send(GapEvent(10, 20));
-  auto full_screen = Begin([&] { return Take<event::Missed>(viewer); });
-  AnswerScreen(100, kEnterAlternate);
-  AnswerScreen(100);
-  EXPECT_TRUE(full_screen.get().redraw_follows);
-  EXPECT_EQ(Take<event::Draw>(viewer).resume_at, 100U);
+TEST_F(ViewerTest, ARepaintDoesNotCutASequenceInTwo) {
+  Viewer viewer = ViewRedrawn();
+  EXPECT_EQ(Shown(viewer, "a\x1b[3"), "a");
+  EXPECT_EQ(Resize(viewer, 1).bytes, "");
+  EXPECT_EQ(Shown(viewer, "1m"), "\x1b[31m");
+  auto drawing = Begin([&] { return Take<event::Draw>(viewer); });
+  AnswerScreen(6);
+  EXPECT_THAT(drawing.get().bytes, EndsWith("SCREEN"));
+}
+
+TEST_F(ViewerTest, ADedicatedTerminalIsResetAndGetsItsScrollbackAgain) {
+  Viewer viewer = ViewRedrawn({.dedicated = true});
+  const event::Draw redraw = Resize(viewer, 0);
+  EXPECT_THAT(redraw.bytes, HasSubstr("\033c"));
+  EXPECT_THAT(redraw.bytes, HasSubstr("PAST"));
+  EXPECT_EQ(redraw.redrawn.value().size, (TerminalSize{80, 24}));
 }
 
 TEST_F(ViewerTest, ReadingAheadReportsLostInputButShowsAndAcknowledgesNothing) {
@@ -161,7 +197,7 @@ TEST_F(ViewerTest, ReadingAheadReportsLostInputButShowsAndAcknowledgesNothing) {
   EXPECT_EQ(GetErrorReason(viewer.ReadAhead().value().cause), ErrorReason::kDenied);
   viewer.Ack(100);
   EXPECT_TRUE(Quiet());
-  EXPECT_THAT(viewer.Leave(), testing::Not(HasSubstr(kLeaveAlternate)));
+  EXPECT_THAT(viewer.Leave(), Not(HasSubstr(kLeaveAlternate)));
 
   EXPECT_EQ(Take<event::Draw>(viewer).bytes, kEnterAlternate);
   viewer.Ack(100);

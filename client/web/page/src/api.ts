@@ -31,6 +31,14 @@ export type ListEvent =
   | { type: "removed"; id: string }
   | { type: "synced" | "disconnected" | "heartbeat" };
 
+/** The last lines of a session's kept output that match. */
+export interface Matches {
+  lines: { number: number; text: string }[];
+  /** The first line that was searched, and whether no output at all is missing. */
+  firstLine: number;
+  whole: boolean;
+}
+
 export class ApiError extends Error {
   constructor(
     readonly status: number,
@@ -66,6 +74,8 @@ async function request(method: string, path: string, body?: object): Promise<Res
         "x-opencode-ticket": "1",
       },
       body: body && JSON.stringify(body),
+    }).catch(() => {
+      throw new Error("ptyd-web does not answer");
     });
     if (response.ok) return response;
     if (response.status !== 401) throw await failure(response);
@@ -83,8 +93,17 @@ export async function stopSession(id: string): Promise<void> {
   await request("POST", `/sessions/${id}/stop`);
 }
 
+/** It is no error if the session is gone already. */
 export async function removeSession(id: string): Promise<void> {
-  await request("DELETE", `/sessions/${id}`);
+  await request("DELETE", `/sessions/${id}`).catch((error: unknown) => {
+    if (!(error instanceof ApiError && error.status === 404)) throw error;
+  });
+}
+
+/** `pattern` is a regular expression, and case is ignored. */
+export async function searchSession(id: string, pattern: string): Promise<Matches> {
+  const response = await request("GET", `/sessions/${id}/search?pattern=${encodeURIComponent(pattern)}`);
+  return (await response.json()) as Matches;
 }
 
 /** An address that can be opened once. */

@@ -3,6 +3,7 @@ import type { Session } from "./api";
 
 export interface Condition {
   text: string;
+  /** `attention` means that the session needs a person. */
   tone: "quiet" | "active" | "attention" | "good" | "bad";
 }
 
@@ -21,12 +22,19 @@ function outcome(session: Session): Condition {
   }
 }
 
+/** A shell at its prompt waits for input too, but has asked nobody anything. */
+export function isIdleShell({ workspace, busy, waitingForInput, command, args }: Session): boolean {
+  const runsNoScript = args.every((arg) => /^(--[a-z]+|-[il]+)$/.test(arg));
+  const isShell = /(^|\/)(ba|da|z|k|fi)?sh$/.test(command) && runsNoScript;
+  return !busy && (workspace || (isShell && waitingForInput));
+}
+
 export function condition(session: Session): Condition {
   if (session.state === "exited") return outcome(session);
   if (session.state !== "running") return { text: session.state, tone: "quiet" };
-  if (session.frozen) return { text: "frozen", tone: "attention" };
+  if (session.frozen) return { text: "frozen", tone: "quiet" };
   if (session.passwordPrompt) return { text: "wants a password", tone: "attention" };
-  if (session.workspace && !session.busy) return { text: "idle", tone: "quiet" };
+  if (isIdleShell(session)) return { text: "idle", tone: "quiet" };
   if (session.waitingForInput) return { text: "waiting for input", tone: "attention" };
   return { text: session.busy ? `busy: ${session.foreground}` : "running", tone: "active" };
 }

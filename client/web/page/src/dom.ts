@@ -5,6 +5,16 @@ export function element<T extends HTMLElement>(id: string, type: new () => T): T
   return found;
 }
 
+/** Adds a new last child to `parent`. */
+export function append<Tag extends keyof HTMLElementTagNameMap>(
+  parent: HTMLElement,
+  tag: Tag,
+  className = "",
+  textContent = "",
+): HTMLElementTagNameMap[Tag] {
+  return parent.appendChild(Object.assign(document.createElement(tag), { className, textContent }));
+}
+
 /** Shows `text` in the element, or hides the element if there is none. */
 export function showText(id: string, text: string): void {
   const target = element(id, HTMLElement);

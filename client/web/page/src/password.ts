@@ -6,8 +6,10 @@ const STORAGE_KEY = "password";
 
 let asking: Promise<string> | undefined;
 
+/** It also answers the question for a password, if that is being asked. */
 export function rememberPassword(password: string): void {
   sessionStorage.setItem(STORAGE_KEY, password);
+  element("sign-in", HTMLDialogElement).close();
 }
 
 /** The remembered password, or the one that the person gives when asked. */
@@ -27,10 +29,11 @@ function ask(hint: string): Promise<string> {
     showText("sign-in-hint", hint);
     input.value = "";
     dialog.onclose = (): void => {
-      if (input.value === "") return dialog.showModal();
+      const given = sessionStorage.getItem(STORAGE_KEY) ?? input.value;
+      if (given === "") return dialog.showModal();
       asking = undefined;
-      rememberPassword(input.value);
-      resolve(input.value);
+      rememberPassword(given);
+      resolve(given);
     };
     dialog.showModal();
   });

@@ -1,15 +1,20 @@
-import { Unicode11Addon } from "@xterm/addon-unicode11";
+import { UnicodeGraphemesAddon } from "@xterm/addon-unicode-graphemes";
 import { Terminal } from "@xterm/xterm";
 import type { Session, Size } from "./api";
 import { element, showText } from "./dom";
 import { FONT_SIZE, Frame } from "./frame";
+import { connectKeyBar } from "./keybar";
 import { Link, type LinkListener, type LinkState } from "./link";
-import { connectSearch } from "./search";
+import { MATCH_COLORS, Search } from "./search";
+
+/**
+ * How far the person has taken a session over. `looking` sends it nothing at all, `typing` leaves
+ * its size alone, and `fitted` also gives it the window's size.
+ */
+export type Control = "looking" | "typing" | "fitted";
 
 const SCROLLBACK_LINES = 50_000;
 const FOCUS_REPORTS = ["\x1b[I", "\x1b[O"];
-// CAN ends a sequence that the gap has cut.
-const GAP_MARK = "\x18\x1b[0m\r\n\x1b[7m Output is missing here \x1b[0m\r\n";
 
 function createTerminal({ cols, rows }: Size): Terminal {
   const terminal = new Terminal({
@@ -21,118 +26,132 @@ function createTerminal({ cols, rows }: Size): Terminal {
     fontFamily: "ui-monospace, 'DejaVu Sans Mono', monospace",
     fontSize: FONT_SIZE,
     // The search selects its present match while the terminal is inactive.
-    theme: { background: "#101216", foreground: "#e3e6ec", selectionInactiveBackground: "#a3650d" },
+    theme: { background: "#101216", foreground: "#e3e6ec", selectionInactiveBackground: MATCH_COLORS.active },
   });
-  // Programs count an emoji as two cells, and xterm.js's default tables as one.
-  terminal.loadAddon(new Unicode11Addon());
-  terminal.unicode.activeVersion = "11";
+  // ptyd's screen gives an emoji two cells, however many characters it is made of.
+  terminal.loadAddon(new UnicodeGraphemesAddon());
+  // Keys that go to no program are the browser's.
+  terminal.attachCustomKeyEventHandler(() => !terminal.options.disableStdin);
   return terminal;
 }
 
-/**
- * One session on an xterm.js terminal, which always has the session's size.
- *
- * Looking at an agent's session must not disturb it. So the session takes the window's size only
- * if it is one of the page's own shells, or once the person has typed into it.
- */
+/** One session on an xterm.js terminal, which always has the session's size. */
 export class Viewer implements LinkListener {
   readonly id: string;
+  readonly search: Search;
 
   private readonly terminal: Terminal;
   private readonly frame: Frame;
-  private readonly link: Link;
   private readonly observer = new ResizeObserver(() => this.layOut());
-  private setsSize: boolean;
-  /** Whether the terminal has drawn all of the replay. */
-  private caughtUp = false;
+  private link: Link;
+  /** Redraws that the terminal has been given and has not drawn. */
+  private redraws = 0;
   private disposed = false;
 
-  constructor(session: Session, readOnly: boolean) {
+  constructor(
+    session: Session,
+    public control: Control,
+    private readonly onControlChange: () => void,
+  ) {
     this.id = session.id;
-    this.setsSize = session.workspace;
     this.terminal = createTerminal(session);
-    this.terminal.options.disableStdin = readOnly;
-    this.link = new Link(session.id, readOnly, this);
     const parent = element("terminal", HTMLElement);
-    this.frame = new Frame(this.terminal, parent);
+    this.frame = new Frame(this.terminal, parent, element("stage", HTMLElement));
+    this.search = new Search(this.id, this.terminal, this.frame, () => this.focus());
+    this.link = this.openLink();
     this.observer.observe(parent);
-    this.forwardInput();
-    connectSearch(this.terminal, () => this.frame.revealSelection());
-    void this.link.run();
+    this.terminal.onData((text) => this.forward(text));
+    this.terminal.onBinary((bytes) => this.link.type(Uint8Array.from(bytes, (c) => c.charCodeAt(0))));
+    this.terminal.onKey(() => this.frame.returnToCursor("cell"));
+    connectKeyBar(this.terminal);
   }
 
   focus(): void {
+    // xterm.js draws no cursor until it has had the focus.
     this.terminal.focus();
+    if (this.control === "looking") this.frame.focus();
   }
 
   selection(): string {
     return this.terminal.getSelection();
   }
 
-  setReadOnly(readOnly: boolean): void {
-    this.terminal.options.disableStdin = readOnly;
-    this.link.setReadOnly(readOnly);
+  setControl(control: Control): void {
+    const needsNewLink = (control === "looking") !== (this.control === "looking");
+    this.control = control;
+    if (needsNewLink) {
+      this.link.close();
+      this.link = this.openLink();
+    }
+    this.onControlChange();
+    this.layOut();
+    this.focus();
   }
 
   dispose(): void {
     this.disposed = true;
     this.observer.disconnect();
     this.link.close();
+    this.search.dispose();
     this.terminal.dispose();
+    this.frame.dispose();
   }
 
-  output(data: Uint8Array, done: () => void): void {
-    this.terminal.write(data, done);
+  output(data: Uint8Array, isRedraw: boolean, done: () => void): void {
+    if (isRedraw) {
+      this.redraws++;
+      // The reset that a redraw starts with leaves xterm.js's cursor hidden.
+      this.terminal.write("\x1b[?25h");
+    }
+    this.terminal.write(data, () => {
+      if (isRedraw) this.redraws--;
+      done();
+    });
   }
 
   // Writes are queued, and those before a resize belong to the old size.
   resize({ cols, rows }: Size): void {
-    this.afterOutput(() => {
+    this.terminal.write("", () => {
+      if (this.disposed) return;
       this.terminal.resize(cols, rows);
-      if (!this.followsWindow()) this.frame.shrinkToFit();
+      if (this.control !== "fitted") this.frame.shrinkToFit();
     });
     showText("size", `${cols}×${rows}`);
   }
 
-  gap(): void {
-    this.terminal.write(GAP_MARK);
+  approximate(approximate: boolean): void {
+    element("approximate", HTMLElement).hidden = !approximate;
   }
 
   state(state: LinkState): void {
     showText("connection", state);
     if (state === "Live") this.layOut();
-    this.afterOutput(() => (this.caughtUp = state === "Live"));
   }
 
   problem(message: string): void {
     showText("problem", message);
   }
 
-  private afterOutput(action: () => void): void {
-    this.terminal.write("", () => this.disposed || action());
+  // The rest of a command must not arrive without its start.
+  inputDropped(): void {
+    if (this.control !== "looking") this.setControl("looking");
+    showText("dropped", "The session was not connected, so your keys were not sent. Take control to go on.");
   }
 
-  private forwardInput(): void {
-    const takeOver = (): void => {
-      if (this.setsSize || this.terminal.options.disableStdin) return;
-      this.setsSize = true;
-      this.layOut();
-    };
-    this.terminal.onKey(takeOver);
-    this.terminal.onData((text) => {
-      // xterm.js reports the focus as soon as it is asked to, also by a program that is long gone.
-      if (this.caughtUp || !FOCUS_REPORTS.includes(text)) this.link.type(new TextEncoder().encode(text));
-    });
-    this.terminal.onBinary((bytes) => this.link.type(Uint8Array.from(bytes, (c) => c.charCodeAt(0))));
+  private openLink(): Link {
+    showText("dropped", "");
+    this.terminal.options.disableStdin = this.control === "looking";
+    return new Link(this.id, this.control === "looking", this);
   }
 
-  private followsWindow(): boolean {
-    return this.setsSize && !this.terminal.options.disableStdin;
+  private forward(text: string): void {
+    // xterm.js reports the focus whenever a redraw turns the reports on, and in an outage too.
+    if (FOCUS_REPORTS.includes(text) && (this.redraws > 0 || !this.link.isOpen())) return;
+    this.link.type(new TextEncoder().encode(text));
   }
 
   private layOut(): void {
-    if (!this.followsWindow()) return this.frame.shrinkToFit();
-    const size = this.frame.fill();
-    if (size) this.link.resize(size);
+    if (this.control === "fitted") this.link.resize(this.frame.fill());
+    else this.frame.shrinkToFit();
   }
 }

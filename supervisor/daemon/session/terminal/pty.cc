@@ -64,7 +64,9 @@ absl::StatusOr<UniqueFd> Pty::OpenSlave() const {
 
 absl::Status Pty::Resize(const wire::Size& size) const {
   const winsize window{.ws_row = static_cast<uint16_t>(size.rows()),
-                       .ws_col = static_cast<uint16_t>(size.cols())};
+                       .ws_col = static_cast<uint16_t>(size.cols()),
+                       .ws_xpixel = static_cast<uint16_t>(size.width_pixels()),
+                       .ws_ypixel = static_cast<uint16_t>(size.height_pixels())};
   if (ioctl(master(), TIOCSWINSZ, &window) < 0) return ErrnoError(errno, "cannot resize the PTY");
   return absl::OkStatus();
 }
