@@ -94,7 +94,7 @@ Json PageJson(const SessionInfo& session, bool workspace) {
   Json object;
   Copy(model, {"id", "name", "title", "owner", "command", "args", "cwd", "cols", "rows"}, object);
   object["workspace"] = workspace;
-  Copy(model, {"state", "frozen"}, object);
+  Copy(model, {"sandbox", "state", "frozen"}, object);
   object["busy"] = activity.busy;
   object["foreground"] = activity.foreground_program;
   object["waitingForInput"] = WaitsForInput(activity);

@@ -67,6 +67,12 @@ absl::StatusOr<std::string> StringIn(const Field& field) {
   return field.value().get<std::string>();
 }
 
+absl::StatusOr<bool> BooleanIn(const Field& field) {
+  if (field.missing()) return field.Fault("Missing key");
+  if (!field.value().is_boolean()) return field.Expected("boolean");
+  return field.value().get<bool>();
+}
+
 absl::StatusOr<std::vector<std::string>> StringsIn(const Field& field) {
   std::vector<std::string> strings;
   if (field.missing()) return strings;
@@ -143,6 +149,16 @@ absl::StatusOr<ShellBody> ParseShellBody(std::string_view json) {
   PTYD_ASSIGN_OR_RETURN(const nlohmann::json object, ParseObject(json));
   ShellBody body;
   PTYD_ASSIGN_OR_RETURN(body.name, StringIn(Field(&object).Member("name")));
+  return body;
+}
+
+absl::StatusOr<AnswerBody> ParseAnswerBody(std::string_view json) {
+  PTYD_ASSIGN_OR_RETURN(const nlohmann::json object, ParseObject(json));
+  const Field root(&object);
+  AnswerBody body;
+  PTYD_ASSIGN_OR_RETURN(body.sandbox, StringIn(root.Member("sandbox")));
+  PTYD_ASSIGN_OR_RETURN(body.host, StringIn(root.Member("host")));
+  PTYD_ASSIGN_OR_RETURN(body.allow, BooleanIn(root.Member("allow")));
   return body;
 }
 

@@ -34,6 +34,13 @@ struct ShellBody {
 };
 absl::StatusOr<ShellBody> ParseShellBody(std::string_view json);
 
+struct AnswerBody {
+  std::string sandbox;
+  std::string host;
+  bool allow = false;
+};
+absl::StatusOr<AnswerBody> ParseAnswerBody(std::string_view json);
+
 // A text message from the page.
 struct PageControl {
   std::optional<uint64_t> ack;

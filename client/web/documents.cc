@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/random.h"
 #include "client/json/dialects.h"
+#include "client/json/sandbox.h"
 #include "client/web/browser/workspace.h"
 #include "client/web/http/access.h"
 
@@ -145,6 +146,14 @@ std::string RemovedNoticeJson(std::string_view id) {
 
 std::string ResizeNoticeJson(TerminalSize size) {
   return JsonText({{"type", "resize"}, {"cols", size.cols}, {"rows", size.rows}});
+}
+
+std::string RequestsNoticeJson(std::span<const HostRequest> requests) {
+  Json all = Json::array();
+  for (const HostRequest& each : requests) {
+    all.push_back(json::RequestJson(each.sandbox, each.request));
+  }
+  return JsonText({{"type", "requests"}, {"requests", std::move(all)}});
 }
 
 std::string MatchesJson(const Text& matches) {

@@ -8,6 +8,7 @@
 
 #include "client/web/failure.h"
 #include "client/web/shells.h"
+#include "ptyd/sandbox.h"
 #include "ptyd/session.h"
 #include "ptyd/text.h"
 
@@ -46,6 +47,12 @@ std::string NoticeJson(std::string_view type);
 std::string SessionNoticeJson(const SessionInfo& session);
 std::string RemovedNoticeJson(std::string_view id);
 std::string ResizeNoticeJson(TerminalSize size);
+
+struct HostRequest {
+  SandboxInfo sandbox;
+  Reach::Request request;
+};
+std::string RequestsNoticeJson(std::span<const HostRequest> requests);
 std::string MatchesJson(const Text& matches);
 
 }  // namespace ptyd::web

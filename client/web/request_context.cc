@@ -1,5 +1,7 @@
 #include "client/web/request_context.h"
 
+#include <algorithm>
+
 #include <chrono>
 #include <utility>
 
@@ -11,6 +13,7 @@ namespace {
 
 // opencode's clients reconnect after a longer silence.
 constexpr std::chrono::seconds kHeartbeatInterval{10};
+constexpr std::chrono::seconds kPollInterval{1};
 
 }  // namespace
 
@@ -66,20 +69,25 @@ absl::Status RequestContext::AnswerNothing() { return Answer(kNoContent, "", "")
 
 absl::Status RequestContext::AnswerEvents(Client& client, const WatchListOptions& options,
                                           const std::string& heartbeat,
-                                          const EventTranslator& translate) {
+                                          const EventTranslator& translate, const EventPoll& poll) {
   PTYD_ASSIGN_OR_RETURN(Stream changes, client.WatchList(options));
   response_headers["content-type"] = "text/event-stream";
   const std::unique_ptr<BodyStream> body = exchange.StartBody({kOk, response_headers});
   const auto send = [&](const std::string& json) {
     body->Send(absl::StrCat("data: ", json, "\n\n"));
   };
+  Deadline poll_due = poll ? kNoWait : kNoDeadline;
   for (Deadline beat = After(kHeartbeatInterval); body->open();) {
     const absl::StatusOr<std::optional<Event>> event = changes.Next(kNoWait);
     if (!event.ok()) break;
     if (const std::optional<Event>& change = *event) {
       for (const std::string& json : translate(*change)) send(json);
     } else {
-      body->Wait(changes.fd(), beat);
+      body->Wait(changes.fd(), std::min(beat, poll_due));
+      if (poll_due <= std::chrono::steady_clock::now()) {
+        if (const std::optional<std::string> json = poll()) send(*json);
+        poll_due = After(kPollInterval);
+      }
     }
     if (beat <= std::chrono::steady_clock::now()) {
       send(heartbeat);

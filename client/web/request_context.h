@@ -18,6 +18,8 @@ namespace ptyd::web {
 
 // The JSON documents that a change to the session list gives.
 using EventTranslator = std::function<std::vector<std::string>(const Event& event)>;
+// The document, if any, that is due about something that has no stream to follow.
+using EventPoll = std::function<std::optional<std::string>()>;
 
 // All that the gateway's threads share.
 struct Gateway {
@@ -59,9 +61,11 @@ struct RequestContext {
   absl::Status AnswerJson(std::string json);
   absl::Status AnswerNothing();
 
-  // Answers with server-sent events, until the peer leaves or the daemon stays away.
+  // Answers with server-sent events, until the peer leaves or the daemon stays away. `poll` is
+  // called once a second.
   absl::Status AnswerEvents(Client& client, const WatchListOptions& options,
-                            const std::string& heartbeat, const EventTranslator& translate);
+                            const std::string& heartbeat, const EventTranslator& translate,
+                            const EventPoll& poll = nullptr);
 };
 
 }  // namespace ptyd::web

@@ -48,6 +48,7 @@ constexpr Route kRoutes[] = {
     {"GET", "/web/sessions/*/search", SearchSession},
     {"POST", "/web/sessions/*/connect-token", IssueSessionTicket},
     {"GET", "/web/sessions/*/connect", ConnectToSession, Auth::kTicketOrPassword, true},
+    {"POST", "/web/answers", AnswerHostRequest},
     {"GET", "/web/events", StreamSessionEvents, Auth::kPassword, true},
 
     {"GET", "/", GetPageHtml, Auth::kNone},

@@ -63,19 +63,6 @@ class SandboxLogCommand final : public Command {
   bool denied_ = false;
 };
 
-// The caller's own, and those of others for which the caller is an approver.
-absl::StatusOr<std::vector<SandboxInfo>> SandboxesOfConcern(Client& client) {
-  PTYD_ASSIGN_OR_RETURN(std::vector<SandboxInfo> sandboxes, client.ListSandboxes());
-  if (!client.server().sandbox_id.empty()) return sandboxes;
-  PTYD_ASSIGN_OR_RETURN(const auto answerable, client.ListSandboxes({.answerable = true}));
-  for (const SandboxInfo& sandbox : answerable) {
-    if (std::ranges::count(sandboxes, sandbox.id, &SandboxInfo::id) == 0) {
-      sandboxes.push_back(sandbox);
-    }
-  }
-  return sandboxes;
-}
-
 std::string TimeLeft(const Reach::Request& request) {
   const auto left = request.expires - std::chrono::system_clock::now();
   return FormatDuration(std::max(std::chrono::ceil<std::chrono::seconds>(left), {}));

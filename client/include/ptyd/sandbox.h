@@ -43,6 +43,11 @@ struct SandboxListOptions {
   bool answerable = false;
 };
 
+class Client;
+
+// The caller's own, and those of others for which the caller is an approver.
+absl::StatusOr<std::vector<SandboxInfo>> SandboxesOfConcern(Client& client);
+
 // What a sandbox without the host's network can reach, and what it has tried to.
 struct Reach {
   // A connection waits for a person's answer.

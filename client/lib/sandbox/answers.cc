@@ -1,12 +1,15 @@
 #include "client/lib/sandbox/answers.h"
 
+#include <algorithm>
 #include <chrono>
 #include <string_view>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "base/status.h"
 #include "proto/errors.h"
 #include "proto/sandbox.pb.h"
+#include "ptyd/client.h"
 
 namespace ptyd {
 namespace client {
@@ -87,6 +90,18 @@ absl::StatusOr<KeeperAnswer> DecodeKeeperAnswer(const std::string& encoded) {
 
 std::string HostAndPort(std::string_view host, uint32_t port) {
   return port == 0 ? std::string(host) : absl::StrCat(ToAbsl(host), ":", port);
+}
+
+absl::StatusOr<std::vector<SandboxInfo>> SandboxesOfConcern(Client& client) {
+  PTYD_ASSIGN_OR_RETURN(std::vector<SandboxInfo> sandboxes, client.ListSandboxes());
+  if (!client.server().sandbox_id.empty()) return sandboxes;
+  PTYD_ASSIGN_OR_RETURN(const auto answerable, client.ListSandboxes({.answerable = true}));
+  for (const SandboxInfo& sandbox : answerable) {
+    if (std::ranges::count(sandboxes, sandbox.id, &SandboxInfo::id) == 0) {
+      sandboxes.push_back(sandbox);
+    }
+  }
+  return sandboxes;
 }
 
 }  // namespace ptyd

@@ -1,6 +1,7 @@
 #include "client/web/browser/page_routes.h"
 
 #include <chrono>
+#include <utility>
 #include <variant>
 
 #include "absl/strings/numbers.h"
@@ -20,6 +21,8 @@ constexpr char kContentPolicy[] =
 
 constexpr uint64_t kMaxMatches = 100;
 constexpr std::chrono::seconds kSearchTimeout{10};
+// The list of sessions stands still while a sandbox is asked for its requests.
+constexpr std::chrono::seconds kSandboxPatience{2};
 
 absl::StatusOr<WatchOptions> PageWatchOptions(const RequestContext& context) {
   WatchOptions options{.viewer = true, .manual_ack = true};
@@ -39,6 +42,18 @@ std::vector<std::string> PageNotices(const Event& event) {
   if (std::holds_alternative<event::Synced>(event)) return {NoticeJson("synced")};
   if (std::holds_alternative<event::Disconnected>(event)) return {NoticeJson("disconnected")};
   return {};
+}
+
+// A sandbox that does not answer now could not take a person's answer either, so it is left out.
+std::vector<HostRequest> WaitingRequests(Client client) {
+  std::vector<HostRequest> requests;
+  for (const SandboxInfo& sandbox :
+       SandboxesOfConcern(client).value_or(std::vector<SandboxInfo>())) {
+    if (sandbox.state != SessionState::kRunning) continue;
+    const Reach reach = client.DescribeReach(sandbox.id).value_or(Reach{});
+    for (const Reach::Request& request : reach.requests) requests.push_back({sandbox, request});
+  }
+  return requests;
 }
 
 }  // namespace
@@ -105,8 +120,27 @@ absl::Status ConnectToSession(RequestContext& context, Client& client) {
   return absl::OkStatus();
 }
 
+absl::Status AnswerHostRequest(RequestContext& context, Client& client) {
+  PTYD_ASSIGN_OR_RETURN(const std::string_view json, context.JsonBody());
+  PTYD_ASSIGN_OR_RETURN(const AnswerBody body, ParseAnswerBody(json));
+  const absl::Status answered = client.AnswerRequest(body.sandbox, body.host, body.allow);
+  if (GetErrorReason(answered) == ErrorReason::kSessionNotFound) {
+    return Refusal(kNotFound, "That sandbox is gone");
+  }
+  PTYD_RETURN_IF_ERROR(answered);
+  return context.AnswerNothing();
+}
+
 absl::Status StreamSessionEvents(RequestContext& context, Client& client) {
-  return context.AnswerEvents(client, {.activity = true}, NoticeJson("heartbeat"), PageNotices);
+  std::string told;
+  const auto requests_if_changed = [&]() -> std::optional<std::string> {
+    std::string notice =
+        RequestsNoticeJson(WaitingRequests(client.With({.timeout = kSandboxPatience})));
+    if (std::exchange(told, notice) == notice) return std::nullopt;
+    return notice;
+  };
+  return context.AnswerEvents(client, {.activity = true}, NoticeJson("heartbeat"), PageNotices,
+                              requests_if_changed);
 }
 
 }  // namespace ptyd::web

@@ -17,6 +17,7 @@ absl::Status RemoveSession(RequestContext& context, Client& client);
 absl::Status SearchSession(RequestContext& context, Client& client);
 absl::Status IssueSessionTicket(RequestContext& context, Client& client);
 absl::Status ConnectToSession(RequestContext& context, Client& client);
+absl::Status AnswerHostRequest(RequestContext& context, Client& client);
 absl::Status StreamSessionEvents(RequestContext& context, Client& client);
 
 }  // namespace ptyd::web

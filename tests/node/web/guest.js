@@ -17,6 +17,12 @@ export const asAlice = (...command) => inGuest("as", "alice", ...command);
 export const ptyctl = (...args) => asAlice("ptyctl", ...args);
 export const statusOf = async (id) => JSON.parse(await ptyctl("--json", "status", id));
 
+/** The file is as before once the test has ended. */
+export async function appendInGuest(t, path, text) {
+  await asRoot("sh", "-ec", 'cp "$1" "$1.before"; printf "%s\\n" "$2" >>"$1"', "sh", path, text);
+  t.after(() => asRoot("mv", `${path}.before`, path));
+}
+
 export class Gateway extends Api {
   /** With a null password, ptyd-web makes one up. */
   static async start({ port = 0, password = PASSWORD, options = [] } = {}) {

@@ -1,12 +1,18 @@
 // The page's list and controls, in Chromium.
 import assert from "node:assert/strict";
+import { once } from "node:events";
+import http from "node:http";
 import { test } from "node:test";
 import { basic, eventually, PASSWORD } from "./api.js";
 import { Page, PHONE, PROMPT, spawnAs } from "./browser.js";
-import { asRoot, gatewayFor, ptyctl, statusOf } from "./guest.js";
+import { appendInGuest, asAlice, asRoot, gatewayFor, ptyctl, statusOf } from "./guest.js";
 
 // Shows every byte that it is sent.
 const SHOW_INPUT = String.raw`stty raw -echo; printf 'ready\r\n'; exec cat -v`;
+const ASKING_PROFILE = `
+[profiles.asking]
+allow = ["*"]
+sandbox = { unlisted = "ask", private_addresses = ["127.0.0.2"] }`;
 
 test("a shell survives a resize, a reload and both restarts, with nothing doubled or typed", async (t) => {
   const gateway = await gatewayFor(t);
@@ -345,4 +351,32 @@ test("a flood does not bury the page, and Ctrl-C ends it", async (t) => {
   await page.button("Take control").click();
   await page.keys.press("Control+C");
   await page.says(".xterm-rows", "interrupted");
+});
+
+test("a sandbox's request for a host needs a person, who allows or denies it", async (t) => {
+  const server = http.createServer((request, response) => response.end("hello from outside"));
+  await once(server.listen(0, "127.0.0.2"), "listening");
+  t.after(() => server.close());
+  const { port } = server.address();
+  await appendInGuest(t, "/etc/hosts", "127.0.0.2 good.test bad.test");
+  await appendInGuest(t, "/etc/ptyd/policy.toml", ASKING_PROFILE);
+  await asRoot("systemctl", "reload", "ptyd.service");
+  const gateway = await gatewayFor(t);
+  await asAlice("mkdir", "-p", "shop");
+  const inSandbox = ["--profile", "asking", "--sandbox", "shop", "--cwd", "shop"];
+  const get = (host) => spawnAs("agent", host, `curl -sS ${host}:${port}`, ...inSandbox);
+  const page = await Page.signedIn(t, gateway, { session: await get("good.test") });
+  t.after(() => ptyctl("--owner", "agent", "sandbox", "rm", "shop"));
+  const card = (host) => page.tab.locator(".request").filter({ hasText: `shop of agent wants to reach ${host}:${port}` });
+  const denied = await get("bad.test");
+  for (const host of ["good.test", "bad.test"]) await card(host).waitFor();
+  assert.equal(await page.tab.title(), "(2) good.test · ptyd");
+  await page.screenshot("requests");
+
+  await card("good.test").getByRole("button", { name: "Allow" }).click();
+  await page.shows(["hello from outside"]);
+  await card("good.test").waitFor({ state: "detached" });
+  await card("bad.test").getByRole("button", { name: "Deny" }).click();
+  await ptyctl("wait", denied, "--for", "a person denied it");
+  await eventually(async () => (await page.tab.title()) === "good.test · ptyd");
 });

@@ -54,7 +54,7 @@ test("every route but the page's files needs the password", async (t) => {
   const routes = {
     GET: ["/pty/shells", "/pty", pty, `${pty}/connect`, "/event", `/api${pty}`, "/api/event",
       "/web/sessions", `${own}/connect`, `${own}/search`, "/web/events", "/missing"],
-    POST: ["/pty", `${pty}/connect-token`, "/web/shells", `${own}/stop`, `${own}/connect-token`],
+    POST: ["/pty", `${pty}/connect-token`, "/web/shells", "/web/answers", `${own}/stop`, `${own}/connect-token`],
     PUT: [pty],
     DELETE: [pty, own, `${pty}?ticket=x`],
   };

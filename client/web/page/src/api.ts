@@ -15,6 +15,7 @@ export interface Session extends Size {
   args: string[];
   cwd: string;
   workspace: boolean;
+  sandbox?: string;
   state: "starting" | "running" | "stopping" | "exited";
   frozen: boolean;
   busy: boolean;
@@ -26,7 +27,17 @@ export interface Session extends Size {
   exitSignal?: string | null;
 }
 
+/** A sandbox's connection that waits for a person's answer. */
+export interface HostRequest {
+  sandbox: string;
+  sandboxId: string;
+  owner: string;
+  host: string;
+  port: number;
+}
+
 export type ListEvent =
+  | { type: "requests"; requests: HostRequest[] }
   | { type: "session"; session: Session }
   | { type: "removed"; id: string }
   | { type: "synced" | "disconnected" | "heartbeat" };
@@ -98,6 +109,10 @@ export async function removeSession(id: string): Promise<void> {
   await request("DELETE", `/sessions/${id}`).catch((error: unknown) => {
     if (!(error instanceof ApiError && error.status === 404)) throw error;
   });
+}
+
+export async function answerRequest({ sandboxId, host, port }: HostRequest, allow: boolean): Promise<void> {
+  await request("POST", "/answers", { sandbox: sandboxId, host: `${host}:${port}`, allow });
 }
 
 /** `pattern` is a regular expression, and case is ignored. */

@@ -25,3 +25,9 @@ export function showText(id: string, text: string): void {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** Does what the person asked for, and shows the error if that fails. */
+export function attempt(action: () => Promise<void>): void {
+  showText("problem", "");
+  action().catch((error: unknown) => showText("problem", messageOf(error)));
+}

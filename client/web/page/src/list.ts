@@ -2,6 +2,7 @@ import { ApiError, listEvents, type ListEvent, type Session } from "./api";
 import { Backoff } from "./backoff";
 import { commandLine, condition, label } from "./describe";
 import { append, element, showText } from "./dom";
+import { HostRequests } from "./requests";
 
 interface Row {
   session: Session;
@@ -31,6 +32,7 @@ export class SessionList {
 
   private readonly list = element("sessions", HTMLUListElement);
   private readonly filter = element("filter", HTMLInputElement);
+  private readonly requests = new HostRequests();
   private readonly rows = new Map<string, Row>();
   /** Those that the present connection has not mentioned yet. */
   private unconfirmed = new Set<string>();
@@ -57,13 +59,14 @@ export class SessionList {
     row.name.textContent = label(session);
     row.state.textContent = text;
     row.state.dataset.tone = tone;
-    row.detail.textContent = [session.owner, commandLine(session)].filter(Boolean).join(" · ");
+    const sandbox = session.sandbox && `in ${session.sandbox}`;
+    row.detail.textContent = [session.owner, sandbox, commandLine(session)].filter(Boolean).join(" · ");
     this.unconfirmed.delete(session.id);
   }
 
-  /** How many need a person, whatever the filter. */
+  /** How many sessions and requests for hosts need a person, whatever the filter. */
   waiting(): number {
-    return [...this.rows.values()].filter(needsPerson).length;
+    return [...this.rows.values()].filter(needsPerson).length + this.requests.count;
   }
 
   render(chosen: string): void {
@@ -99,6 +102,7 @@ export class SessionList {
 
   private apply(event: ListEvent): void {
     if (event.type === "session") this.put(event.session);
+    if (event.type === "requests") this.requests.show(event.requests);
     if (event.type === "removed") this.remove(event.id);
     if (event.type === "disconnected") showText("offline", "Reconnecting: ptyd does not answer");
     if (event.type === "synced") {

@@ -2,7 +2,7 @@
 // so that reloading, bookmarks and the back button work.
 import { openShell, removeSession, stopSession, type Session } from "./api";
 import { commandLine, isIdleShell, label } from "./describe";
-import { element, messageOf, showText } from "./dom";
+import { attempt, element, showText } from "./dom";
 import { SessionList } from "./list";
 import { rememberPassword } from "./password";
 import { Viewer, type Control } from "./viewer";
@@ -56,11 +56,6 @@ function render(): void {
   if (!session || !viewer) return;
   rememberControl(session, viewer.control);
   showHeader(session, viewer.control);
-}
-
-function attempt(action: () => Promise<void>): void {
-  showText("problem", "");
-  action().catch((error: unknown) => showText("problem", messageOf(error)));
 }
 
 function choose(id: string): void {
