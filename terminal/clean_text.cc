@@ -79,7 +79,8 @@ void CleanText::Apply(const Token& token) {
   if (token.kind == Token::kText || token.kind == Token::kCharacter || token.IsControl('\t')) {
     return Print(token);
   }
-  const bool spares_last_column = token.IsCsi('K') && KeepsLineGoing(token) && emulator_->cursor().wrap_due;
+  const bool spares_last_column =
+      token.IsCsi('K') && KeepsLineGoing(token) && emulator_->cursor().wrap_due;
   if (token.IsCsi('m') || spares_last_column || FillsArea(token)) return;
   if (!KeepsLineGoing(token)) {
     if (!token.IsCsi('b')) GiveDraft();
@@ -90,7 +91,8 @@ void CleanText::Apply(const Token& token) {
 
 void CleanText::ApplySequence(const Token& token) {
   const bool leaves_alternate = ChangesMode(token, 'l', IsAlternateScreenMode);
-  const bool clears_main = ClearsScreen(token) && (!emulator_->on_alternate() || token.IsEscape('c'));
+  const bool clears_main =
+      ClearsScreen(token) && (!emulator_->on_alternate() || token.IsEscape('c'));
   // What was taken for the main screen was not, and is about to be written over.
   if (clears_main || (leaves_alternate && screen_unknown_)) EndPage();
   if (token.IsCsi('b')) {
@@ -110,7 +112,8 @@ void CleanText::Print(const Token& token) {
   // A row at a time, so that each gets its note.
   std::string_view ascii = token.kind == Token::kText ? token.text : "";
   do {
-    if (!cursor.wrap_due && cursor.at.col < cursor_row().TextWidth()) cursor_row().note.overprinted = true;
+    if (!cursor.wrap_due && cursor.at.col < cursor_row().TextWidth())
+      cursor_row().note.overprinted = true;
     NumberCursorRow();
     const std::string_view part = ascii.substr(0, emulator_->cols() - cursor.at.col);
     ascii.remove_prefix(part.size());
@@ -124,7 +127,8 @@ void CleanText::Print(const Token& token) {
 // A mark that has nothing to combine with gets a column of its own.
 void CleanText::PrintCharacter(char32_t code_point) {
   const int col = emulator_->BeforeCursor().col;
-  const bool alone = (col < 0 || IsBlank(cursor_row().At(col).glyph)) && CharacterWidth(code_point) == 0;
+  const bool alone =
+      (col < 0 || IsBlank(cursor_row().At(col).glyph)) && CharacterWidth(code_point) == 0;
   if (alone || !emulator_->PrintCharacter(code_point)) emulator_->Print(code_point, 1);
 }
 
@@ -137,7 +141,8 @@ void CleanText::PrintTab() {
   const Cursor cursor = emulator_->cursor();
   const int stop = emulator_->NextTabStop();
   const int width = std::max(stop - cursor.at.col, 1);
-  if (cursor.wrap_due || cursor.at.col >= cursor_row().TextWidth()) emulator_->Print(kTab + width, 1);
+  if (cursor.wrap_due || cursor.at.col >= cursor_row().TextWidth())
+    emulator_->Print(kTab + width, 1);
   if (stop > cursor.at.col) emulator_->MoveTo({cursor.at.row, stop});
 }
 
@@ -170,7 +175,8 @@ void CleanText::GiveDraft() {
   LineJoiner joiner;
   std::optional<JoinedLine> line;
   do {
-    line = joiner.Add(grid[row], grid.cols(), emulator_->strings(), row == cursor.row ? cursor.col : 0);
+    line = joiner.Add(grid[row], grid.cols(), emulator_->strings(),
+                      row == cursor.row ? cursor.col : 0);
   } while (grid[row++].wrapped && row <= cursor.row + most_rows);
   if (!line) line = joiner.EndLine();
   if (line && !line->text.empty()) draft_sink_(line->text);
@@ -185,7 +191,8 @@ bool CleanText::CanBypassScreen() const {
   if (first > 0 && grid[first - 1].wrapped) return false;
   for (int row = first; row < grid.rows(); ++row) {
     const RowNote& note = grid[row].note;
-    if (note.number != 0 || note.before_start || grid[row].WidthInLine(grid.cols()) > 0) return false;
+    if (note.number != 0 || note.before_start || grid[row].WidthInLine(grid.cols()) > 0)
+      return false;
   }
   return true;
 }
@@ -194,7 +201,8 @@ bool CleanText::CanBypassScreen() const {
 size_t CleanText::BypassScreen(std::string_view plain_lines) {
   size_t taken = plain_lines.size();
   const auto leaves_column_known = [&] {
-    return plain_lines[taken - 2] == '\r' || (plain_lines[taken] >= ' ' && plain_lines[taken] <= '~');
+    return plain_lines[taken - 2] == '\r' ||
+           (plain_lines[taken] >= ' ' && plain_lines[taken] <= '~');
   };
   for (int left = 0; taken > 1 && (left < emulator_->rows() || !leaves_column_known()); ++left) {
     taken = plain_lines.rfind('\n', taken - 2) + 1;
@@ -211,7 +219,9 @@ size_t CleanText::BypassScreen(std::string_view plain_lines) {
   return taken;
 }
 
-void CleanText::Resize(int cols, int rows) { emulator_->Resize(std::max(cols, kFewestColumns), rows); }
+void CleanText::Resize(int cols, int rows) {
+  emulator_->Resize(std::max(cols, kFewestColumns), rows);
+}
 
 void CleanText::Jump(uint64_t newlines_before) {
   scanner_.Reset();
@@ -279,7 +289,8 @@ std::vector<CleanText::ShowingLine> CleanText::ShowingOnMain(LineJoiner& joiner)
 std::vector<CleanText::ShowingLine> CleanText::Showing() const {
   LineJoiner joiner = joiner_;
   std::vector<ShowingLine> lines = ShowingOnMain(joiner);
-  if (emulator_->on_alternate()) AppendShowing(emulator_->grid(), emulator_->cursor().at, joiner, lines);
+  if (emulator_->on_alternate())
+    AppendShowing(emulator_->grid(), emulator_->cursor().at, joiner, lines);
   return lines;
 }
 

@@ -54,8 +54,8 @@ class CleanText : private History {
   void Feed(std::string_view bytes);
   void Resize(int cols, int rows);
 
-  // Hands over what is showing, and goes on somewhere else in the output, as after a gap. That place can be inside a
-  // character or a sequence.
+  // Hands over what is showing, and goes on somewhere else in the output, as after a gap. That
+  // place can be inside a character or a sequence.
   void Jump(uint64_t newlines_before);
 
   // Takes output that comes before the place where reading begins. None of its text is given, but

@@ -165,7 +165,8 @@ void Emulator::ApplyEdit(const Token& csi) {
       return ScrollUp(count);
     case 'T':
       // With other parameters it is about the mouse.
-      if (csi.parameter_count == 0 || (csi.parameter_count == 1 && csi.Parameter(0) > 0)) ScrollUp(-count);
+      if (csi.parameter_count == 0 || (csi.parameter_count == 1 && csi.Parameter(0) > 0))
+        ScrollUp(-count);
       return;
     case 'X':
       cursor_.wrap_due = false;

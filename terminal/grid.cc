@@ -11,7 +11,9 @@ void Grid::ScrollUp(const Area& area, int count, const Pen& blank) {
   const int moved = std::min(std::abs(count), height);
   const bool whole_rows = area.left == 0 && area.right == cols_;
   // Counts from the edge towards which the text moves.
-  const auto nth = [&](int n) -> Row& { return self[count > 0 ? area.top + n : area.bottom - 1 - n]; };
+  const auto nth = [&](int n) -> Row& {
+    return self[count > 0 ? area.top + n : area.bottom - 1 - n];
+  };
   if (area == whole()) {
     first_ = Index(count > 0 ? moved : height - moved);
   } else {

@@ -24,8 +24,9 @@ constexpr size_t kMaxKeyboardFlags = 8;
 constexpr std::array kMouseTracking = {9, 1000, 1002, 1003};
 constexpr std::array kMouseEncodings = {1005, 1006, 1015, 1016};
 constexpr std::array kSwitches = {
-    kApplicationCursorKeys, kReverseVideo, kOriginMode,      kAutoWrap,
-    kCursorVisible,         kReverseWrap, kSideMargins, kFocusReports, kWheelSendsArrows, kAlternateScreen, kBracketedPaste};
+    kApplicationCursorKeys, kReverseVideo,    kOriginMode,    kAutoWrap,
+    kCursorVisible,         kReverseWrap,     kSideMargins,   kFocusReports,
+    kWheelSendsArrows,      kAlternateScreen, kBracketedPaste};
 
 bool Among(std::span<const int> modes, int mode) { return std::ranges::count(modes, mode) > 0; }
 
@@ -61,7 +62,8 @@ int TakeOscNumber(std::string_view& text) {
 // Such as "rgb:12/34/56", "#123456" or "dark red", and not the "?" that asks for one.
 bool IsColorName(std::string_view name) {
   return !name.empty() && name.size() <= 32 && std::ranges::all_of(name, [](unsigned char c) {
-    return c < 0x80 && (std::isalnum(c) != 0 || std::string_view("#:/. ").find(c) != std::string_view::npos);
+    return c < 0x80 &&
+           (std::isalnum(c) != 0 || std::string_view("#:/. ").find(c) != std::string_view::npos);
   });
 }
 
@@ -148,7 +150,8 @@ void Modes::ApplyColors(const Token& osc) {
   const auto set = [this](int index, std::string_view name) {
     if (IsColorName(name)) colors_[index] = name;
   };
-  if (command == 104 && text.empty()) colors_.erase(colors_.begin(), colors_.lower_bound(kPaletteSize));
+  if (command == 104 && text.empty())
+    colors_.erase(colors_.begin(), colors_.lower_bound(kPaletteSize));
   while ((command == 4 || command == 104) && !text.empty()) {
     const int index = TakeOscNumber(text);
     if (index < 0 || index >= kPaletteSize) return;
@@ -174,7 +177,8 @@ void Modes::SetPrivate(int mode, bool on) {
 }
 
 void Modes::SoftReset() {
-  for (const int mode : {kApplicationCursorKeys, kOriginMode, kAutoWrap, kCursorVisible, kReverseWrap, kSideMargins}) {
+  for (const int mode : {kApplicationCursorKeys, kOriginMode, kAutoWrap, kCursorVisible,
+                         kReverseWrap, kSideMargins}) {
     changed_.erase(mode);
   }
   insert_ = application_keypad_ = false;
@@ -183,7 +187,8 @@ void Modes::SoftReset() {
 }
 
 std::string Modes::Establish() const {
-  return (Has(kAlternateScreen) ? PrivateMode(kAlternateScreen, true) : "") + charsets_.ChangeFrom({}) + EstablishOnScreen();
+  return (Has(kAlternateScreen) ? PrivateMode(kAlternateScreen, true) : "") +
+         charsets_.ChangeFrom({}) + EstablishOnScreen();
 }
 
 std::string Modes::EstablishOnScreen() const {

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "terminal/scanner.h"
 #include "terminal/charsets.h"
+#include "terminal/scanner.h"
 
 namespace ptyd::terminal {
 

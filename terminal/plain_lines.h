@@ -14,7 +14,8 @@ size_t PlainLines(std::string_view bytes);
 std::string_view TextOfPlainLine(std::string_view line, std::string& buffer);
 
 // For output whose start is missing: how many of its first bytes may be the rest of a character or
-// an escape sequence. Nothing tells the end of a sequence from a letter, so it can be a few too many.
+// an escape sequence. Nothing tells the end of a sequence from a letter, so it can be a few too
+// many.
 size_t CutSequenceLength(std::string_view bytes);
 
 }  // namespace ptyd::terminal

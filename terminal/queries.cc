@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <string_view>
 #include <optional>
+#include <string_view>
 
 namespace ptyd::terminal {
 namespace {

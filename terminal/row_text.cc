@@ -72,7 +72,8 @@ void CellWriter::Write(const Row& row, int from, int to) {
     const Cell cell = row.At(col);
     if (cell.glyph == kContinuation) continue;
     SetPen(cell.pen);
-    if (pens_ == Pens::kWhole && CouldJoinItsNeighbour(cell.glyph, strings_)) output_ += kNoOperation;
+    if (pens_ == Pens::kWhole && CouldJoinItsNeighbour(cell.glyph, strings_))
+      output_ += kNoOperation;
     AppendGlyph(cell.glyph, strings_, output_);
   }
 }
@@ -85,7 +86,8 @@ std::vector<Cell> ReadCells(std::string_view output, StringTable& strings) {
   while (const Token* token = scanner.Next(output)) {
     const bool follows_text = std::exchange(printed, IsVisible(*token));
     ApplyToPen(*token, strings, pen);
-    if (token->kind == Token::kCharacter) AppendCharacter(token->code_point, follows_text, pen, strings, cells);
+    if (token->kind == Token::kCharacter)
+      AppendCharacter(token->code_point, follows_text, pen, strings, cells);
     if (token->kind != Token::kText) continue;
     for (const char byte : token->text) cells.push_back({static_cast<Glyph>(byte), 0, pen});
   }

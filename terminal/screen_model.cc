@@ -41,8 +41,8 @@ void ScreenModel::Feed(std::string_view bytes, std::string* answers) {
 
 void ScreenModel::Take(std::string_view bytes, std::string* answers) {
   if (bytes.empty()) return;
-  const bool can_wait = scanner_.pending() == 0 && emulator_.IsReadyForPlainText() &&
-                        UnfinishedUtf8Bytes(bytes) == 0;
+  const bool can_wait =
+      scanner_.pending() == 0 && emulator_.IsReadyForPlainText() && UnfinishedUtf8Bytes(bytes) == 0;
   if (can_wait && backlog_.AddIfPlain(bytes)) {
     SkipScrolledAway();
     if (backlog_.bytes() > kMaxBacklogBytes) DrawBacklog();

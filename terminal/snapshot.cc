@@ -47,7 +47,8 @@ std::optional<std::string_view> TakeValue(std::string_view& payload) {
 
 std::string EncodeRequest(const ScreenRequest& request) {
   const bool limited = request.scrollback_lines != ScreenRequest().scrollback_lines;
-  return static_cast<char>(request.detail) + (limited ? std::to_string(request.scrollback_lines) : "");
+  return static_cast<char>(request.detail) +
+         (limited ? std::to_string(request.scrollback_lines) : "");
 }
 
 ScreenRequest DecodeRequest(std::string_view query) {

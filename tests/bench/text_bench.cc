@@ -23,7 +23,8 @@ constexpr std::string_view kJapanese = "ファイルをコンパイルしてい�
 constexpr std::string_view kNumbers;
 // Output that must be drawn, since each line goes back over the one before.
 constexpr std::string_view kRedrawn =
-    "\033[A\033[2K3f4ca61aafcd: Downloading [=========>          ]  12.5MB/27.1MB\r\n\033[A\033[60C";
+    "\033[A\033[2K3f4ca61aafcd: Downloading [=========>          ]  "
+    "12.5MB/27.1MB\r\n\033[A\033[60C";
 
 std::string Output(std::string_view line_start, size_t bytes) {
   std::string output;
@@ -40,7 +41,8 @@ void Select(benchmark::State& state, std::string_view line_start, const ReadOpti
   const std::string output = Output(line_start, Bytes(state));
   while (state.KeepRunning()) {
     client::LineSelector selector = client::LineSelector::Create(options).value();
-    terminal::CleanText clean(kDefaultCols, kDefaultRows, [&](uint64_t number, auto line) { selector.Add(number, line); });
+    terminal::CleanText clean(kDefaultCols, kDefaultRows,
+                              [&](uint64_t number, auto line) { selector.Add(number, line); });
     for (size_t at = 0; at < output.size(); at += kMaxChunkBytes) {
       clean.Feed(std::string_view(output).substr(at, kMaxChunkBytes));
     }

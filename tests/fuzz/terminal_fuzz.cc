@@ -14,7 +14,8 @@ namespace {
 
 std::vector<std::string> CleanLines(const std::vector<std::string_view>& pieces) {
   std::vector<std::string> lines;
-  terminal::CleanText text(10, 3, [&lines](uint64_t, std::string_view line) { lines.emplace_back(line); });
+  terminal::CleanText text(10, 3,
+                           [&lines](uint64_t, std::string_view line) { lines.emplace_back(line); });
   for (const std::string_view piece : pieces) text.Feed(piece);
   text.Finish();
   return lines;
@@ -75,7 +76,8 @@ void CheckScreen(std::string_view bytes) {
   Require(screen && screen->cursor_row < screen->rows && screen->cursor_col < screen->cols,
           "the cursor is on the screen");
 
-  const auto redraw = terminal::DecodeSnapshot(model.Snapshot({terminal::Detail::kRedraw}, SIZE_MAX));
+  const auto redraw =
+      terminal::DecodeSnapshot(model.Snapshot({terminal::Detail::kRedraw}, SIZE_MAX));
   terminal::ScreenModel viewer(static_cast<int>(screen->cols), static_cast<int>(screen->rows));
   answers.clear();
   viewer.Feed(terminal::RedrawWithScrollback(*redraw, redraw->rows), &answers);

@@ -45,7 +45,8 @@ TextFeed::TextFeed(Client& client, const SessionInfo& session, uint64_t since,
     : client_(client),
       session_(session.id),
       cursor_(since),
-      text_(static_cast<int>(session.size.cols), static_cast<int>(session.size.rows), std::move(sink)) {}
+      text_(static_cast<int>(session.size.cols), static_cast<int>(session.size.rows),
+            std::move(sink)) {}
 
 absl::Status TextFeed::CatchUp() {
   uint64_t end = UINT64_MAX;

@@ -79,7 +79,8 @@ class ScreenServer {
   }
 
   bool Handle(const SnapshotRequest& request) {
-    const std::string snapshot = model_.Snapshot(terminal::DecodeRequest(request.query), kMaxSnapshotBytes);
+    const std::string snapshot =
+        model_.Snapshot(terminal::DecodeRequest(request.query), kMaxSnapshotBytes);
     std::string_view rest = snapshot;
     for (; rest.size() > kMaxPayloadBytes; rest.remove_prefix(kMaxPayloadBytes)) {
       const SnapshotPart part{.at = position(), .bytes = rest.substr(0, kMaxPayloadBytes)};

@@ -69,7 +69,8 @@ int main() {
   for (std::string command; std::cin >> command;) {
     if (command == "new" && std::cin >> cols >> rows) model.emplace(cols, rows);
     if (command == "resize" && std::cin >> cols >> rows) model.value().Resize(cols, rows);
-    if (command == "feed" && std::cin >> hex) model.value().Feed(ptyd::terminal::FromHex(hex), nullptr);
+    if (command == "feed" && std::cin >> hex)
+      model.value().Feed(ptyd::terminal::FromHex(hex), nullptr);
     if (command == "show") ptyd::terminal::Show(model.value());
   }
 }

@@ -53,14 +53,16 @@ TEST_P(LineEditingTest, ALongLineIsOneLine) {
   Type("echo 12345678901");
   Press({"2", "3", "4", "5"});
   Type("-abcdefghijklmnopqrstuvwxyz");
-  ExpectAfterEnter("$ echo 123456789012345-abcdefghijklmnopqrstuvwxyz\n"
-                   "123456789012345-abcdefghijklmnopqrstuvwxyz");
+  ExpectAfterEnter(
+      "$ echo 123456789012345-abcdefghijklmnopqrstuvwxyz\n"
+      "123456789012345-abcdefghijklmnopqrstuvwxyz");
 }
 
 TEST_P(LineEditingTest, TheStartOfAWrappedLineIsEdited) {
   Type("xcho one two three four five six seven");
   Press({"C-a", "Delete", "e", "M-f", "Space", "0"});
-  ExpectAfterEnter("$ echo 0 one two three four five six seven\n0 one two three four five six seven");
+  ExpectAfterEnter(
+      "$ echo 0 one two three four five six seven\n0 one two three four five six seven");
 }
 
 TEST_P(LineEditingTest, AWrappedLineIsCutBackToOneRow) {
@@ -71,10 +73,15 @@ TEST_P(LineEditingTest, AWrappedLineIsCutBackToOneRow) {
 
 INSTANTIATE_TEST_SUITE_P(
     , LineEditingTest,
-    testing::Values(LineEditor{"bash", "PS1='$ ' exec bash --norc"},
-                    LineEditor{"zsh", R"(d=$(mktemp -d); echo 'PS1="$ "; bindkey -e; bindkey "\e[3~" delete-char' >$d/.zshrc
+    testing::Values(
+        LineEditor{"bash", "PS1='$ ' exec bash --norc"},
+        LineEditor{
+            "zsh",
+            R"(d=$(mktemp -d); echo 'PS1="$ "; bindkey -e; bindkey "\e[3~" delete-char' >$d/.zshrc
 ZDOTDIR=$d exec zsh -d)"},
-                    LineEditor{"fish", R"(exec fish --no-config --private -C 'set fish_greeting; function fish_prompt; printf "\$ "; end')"}),
+        LineEditor{
+            "fish",
+            R"(exec fish --no-config --private -C 'set fish_greeting; function fish_prompt; printf "\$ "; end')"}),
     [](const auto& editor) { return editor.param.name; });
 
 }  // namespace

@@ -43,7 +43,8 @@ for n in $(seq 300); do printf '\033[2Aa %s\r\033[2B\033[1Ab %s\r\033[1B' $n $n;
 }
 
 TEST_F(ReadTest, AFollowerGetsARowAgainWhenItIsRedrawn) {
-  const std::string id = Spawn(R"(stty -echo; printf 'a 0\nb 0\n'; read go; printf '\033[2Aa 1\n\nend')");
+  const std::string id =
+      Spawn(R"(stty -echo; printf 'a 0\nb 0\n'; read go; printf '\033[2Aa 1\n\nend')");
   Process follower(PtyctlCommand({"read", "-n", "--follow", id}));
   follower.Expect("b 0");
   PtyctlOk({"keys", id, "Enter"});
@@ -58,7 +59,8 @@ TEST_F(ReadTest, ALimitDoesNotPartLinesThatShareANumber) {
 
 TEST_F(ReadTest, TheRestOfASequenceThatTheRingCutIsNoText) {
   // The ring holds 2 MiB, which here start with "196mtext".
-  const std::string id = RunToEnd(R"(stty -onlcr; printf '\033[38;5;196mtext\n'; yes | head -c 2097143)");
+  const std::string id =
+      RunToEnd(R"(stty -onlcr; printf '\033[38;5;196mtext\n'; yes | head -c 2097143)");
   EXPECT_EQ(StatusOf(id)["firstCursor"], 7);
   EXPECT_EQ(PtyctlOk({"read", id, "--limit", "1"}), "text");
 }

@@ -62,7 +62,8 @@ TEST_F(ScreenTest, IsTheSameAfterAResizeAndARestart) {
 }
 
 TEST_F(ScreenTest, WrapsLinesAnewAtEachSize) {
-  const std::string id = SpawnReady("printf 'READY 789012345678901234567890'; read go", {"--size", "40x5"});
+  const std::string id =
+      SpawnReady("printf 'READY 789012345678901234567890'; read go", {"--size", "40x5"});
   PtyctlOk({"screen", id});
   PtyctlOk({"resize", id, "10x5"});
   EXPECT_EQ(RowsOf(PtyctlJson({"screen", id})), "READY 7890\n1234567890\n1234567890\n\n");
@@ -184,11 +185,12 @@ printf '\030\033c\r\nthe end'; exit 7)");
 
 TEST_F(ScreenFaultTest, TheScrollbackHasTenThousandLinesInLittleMemory) {
   const std::string id = SpawnReady(R"(printf '\033[mREADY\n'; read go
-seq -f "$(printf '\033[32m%%0100g\033[m')" 15000; echo FULL; read go)");
-  const auto own_kib = [this] {
-    const std::string status = Contents("/proc/" + std::to_string(ScreenProcess()) + "/status");
-    return std::stoi(status.substr(status.find("RssAnon:") + 8));
-  };
+seq -f "$(printf '\033[32m%%0100g\033[m')" 15000;
+                                    echo FULL; read go) ");
+      const auto own_kib = [this] {
+        const std::string status = Contents("/proc/" + std::to_string(ScreenProcess()) + "/status");
+        return std::stoi(status.substr(status.find("RssAnon:") + 8));
+      };
   PtyctlOk({"screen", id});
   EXPECT_LT(own_kib(), 1024);
   PtyctlOk({"keys", id, "Enter"});

@@ -30,7 +30,8 @@ TEST(PolicyParser, TheShippedFileStatesTheBuiltInDefaults) {
 TEST(PolicyParser, TheShippedExampleWorksOnceUncommented) {
   const std::string text = ShippedPolicyText();
   const std::string example = text.substr(text.find("# [profiles.confined]"));
-  const absl::StatusOr<Policy> policy = Parse(absl::StrReplaceAll(example, {{"# ", ""}, {"#", ""}}));
+  const absl::StatusOr<Policy> policy =
+      Parse(absl::StrReplaceAll(example, {{"# ", ""}, {"#", ""}}));
   ASSERT_TRUE(policy.ok()) << policy.status();
   const Profile& agent = policy->profiles.at(0);
   EXPECT_EQ(agent.limits.timeout_ms(), 12 * 3'600'000);

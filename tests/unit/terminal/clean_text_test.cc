@@ -13,7 +13,8 @@ using Lines = std::vector<std::string>;
 
 Lines Cleaned(std::string_view bytes, int cols = 80, int rows = 5) {
   Lines lines;
-  CleanText text(cols, rows, [&lines](uint64_t, std::string_view line) { lines.emplace_back(line); });
+  CleanText text(cols, rows,
+                 [&lines](uint64_t, std::string_view line) { lines.emplace_back(line); });
   text.Feed(bytes);
   text.Finish();
   return lines;
@@ -119,7 +120,8 @@ TEST(CleanText, ARowThatIsRedrawnIsThereOnceInItsLastForm) {
             (Lines{"a 1", "b 1", "ERROR"}));
   Reader reader;
   reader.text.Feed("a\r\nb\r\n");
-  for (int i = 0; i < 300; ++i) reader.text.Feed("\033[2A\033[2Ka" + std::to_string(i) + "\r\nb\r\n");
+  for (int i = 0; i < 300; ++i)
+    reader.text.Feed("\033[2A\033[2Ka" + std::to_string(i) + "\r\nb\r\n");
   reader.text.Feed("ERROR\r\n");
   EXPECT_EQ(reader.Finish(), "1:a299 2:b 603:ERROR ");
   EXPECT_EQ(reader.text.line_count(), 603);
@@ -133,7 +135,8 @@ TEST(CleanText, AFullRowIsNotJoinedToTheNextAndLosesNothing) {
 }
 
 TEST(CleanText, ClearingTheScreenKeepsItsLines) {
-  EXPECT_EQ(Cleaned("error\r\n\033[H\033[2J\033[3Jafter\r\n\033cend"), (Lines{"error", "after", "end"}));
+  EXPECT_EQ(Cleaned("error\r\n\033[H\033[2J\033[3Jafter\r\n\033cend"),
+            (Lines{"error", "after", "end"}));
   EXPECT_EQ(Cleaned("frame 1\r\n\033[H\033[Jframe 2"), Lines{"frame 2"});
 }
 
@@ -158,7 +161,8 @@ TEST(CleanText, AFollowerGetsALineAgainOnlyIfItChanges) {
     reader.text.HandOverFinished();
     return reader.Take();
   };
-  EXPECT_EQ(follow("a0\r\na line that is too long for a row\r\npart"), "1:a0 2:a line that is too long for a row ");
+  EXPECT_EQ(follow("a0\r\na line that is too long for a row\r\npart"),
+            "1:a0 2:a line that is too long for a row ");
   EXPECT_EQ(follow("\033[3A\ra1\033[3B\r"), "1:a1 ");
   reader.text.Resize(12, 5);
   EXPECT_EQ(follow("\r\n\r\n\r\n\r\n\r\nend"), "3:part 4: 5: 6: 7: ");
@@ -177,7 +181,8 @@ TEST(CleanText, FromACursorGivesOnlyWhatWasWrittenSince) {
 }
 
 TEST(CleanText, AJumpIntoASequenceShowsNothingOfIt) {
-  for (const std::string sequence : {"\033[38;5;196m", "\033[?25l", "\033[2 q", "\033(B", "\033]0;a title\a",
+  for (const std::string sequence :
+       {"\033[38;5;196m", "\033[?25l", "\033[2 q", "\033(B", "\033]0;a title\a",
         "\033]8;;https://example.org/日本\033\\"}) {
     for (size_t cut = 1; cut < sequence.size(); ++cut) {
       Reader reader;

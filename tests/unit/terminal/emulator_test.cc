@@ -86,7 +86,8 @@ TEST(Emulator, MovesColumns) {
 TEST(Emulator, HasSideMarginsAndRectangles) {
   EXPECT_EQ(At10x5("abcd\r\nefgh\033[?69h\033[2;3s\033[S"), "afgd|e  h");
   EXPECT_EQ(At10x5("\033[?69h\033[2;3s\033[2Gwxyz"), " wx| yz");
-  EXPECT_EQ(At10x5("\033[42;1;2;2;4$x\033[2;3;2;3$z\033[1;1;2;4;1;2;6$v"), " ***| * *  ***|      * *");
+  EXPECT_EQ(At10x5("\033[42;1;2;2;4$x\033[2;3;2;3$z\033[1;1;2;4;1;2;6$v"),
+            " ***| * *  ***|      * *");
   EXPECT_EQ(At10x5("a\033[1\"qb\033[0\"qc\033[?2J"), " b");
 }
 
@@ -96,9 +97,15 @@ TEST(Emulator, HasTabStops) {
 }
 
 TEST(Emulator, AGraphemeClusterIsOneGlyph) {
-  const std::pair<std::string, int> clusters[] = {
-      {"👩‍💻", 2}, {"👨‍👩‍👧‍👦", 2}, {"👍🏽", 2},       {"🇳🇴", 2}, {"❤️", 2},
-      {"1️⃣", 2},  {"🏳️‍🌈", 2},    {"e\u0301\u0304", 1}, {"\u1112\u1161\u11ab", 2}};
+  const std::pair<std::string, int> clusters[] = {{"👩‍💻", 2},
+                                                  {"👨‍👩‍👧‍👦", 2},
+                                                  {"👍🏽", 2},
+                                                  {"🇳🇴", 2},
+                                                  {"❤️", 2},
+                                                  {"1️⃣", 2},
+                                                  {"🏳️‍🌈", 2},
+                                                  {"e\u0301\u0304", 1},
+                                                  {"\u1112\u1161\u11ab", 2}};
   for (const auto& [cluster, width] : clusters) {
     ScreenModel model(10, 5);
     for (const char& byte : cluster + cluster) model.Feed({&byte, 1}, nullptr);

@@ -90,9 +90,10 @@ TEST(Property, CleanTextIsTheSameWhereverInputIsSplit) {
 TEST(Property, ALogGivesItsLinesWithTheirNumbers) {
   CheckProperty([] {
     static const std::vector<std::pair<std::string, std::string>> kParts = {
-        {"word", "word"}, {" ", " "},       {"\t", "\t"},       {"日", "日"},       {"\u0301", "\u0301"},
-        {"👩", "👩"},     {"\u200d", "\u200d"}, {"❤", "❤"}, {"\ufe0f", "\ufe0f"}, {"\xff", "\uFFFD"},
-        {"\033[1;31m", ""}, {"\033[K", ""}, {"\033(B", ""}, {"\u009b", ""}, {"\n", "\n"}, {"\r\n", "\n"}};
+        {"word", "word"},     {" ", " "},         {"\t", "\t"},         {"日", "日"},
+        {"\u0301", "\u0301"}, {"👩", "👩"},         {"\u200d", "\u200d"}, {"❤", "❤"},
+        {"\ufe0f", "\ufe0f"}, {"\xff", "\uFFFD"}, {"\033[1;31m", ""},   {"\033[K", ""},
+        {"\033(B", ""},       {"\u009b", ""},     {"\n", "\n"},         {"\r\n", "\n"}};
     std::string bytes;
     Pieces expected = {"1 "};
     using Parts = std::remove_const_t<decltype(kParts)>;

@@ -72,10 +72,12 @@ testing::AssertionResult HaveSameState(ScreenModel& one, ScreenModel& other) {
   const auto stops = [](const Emulator& e) { return e.tab_stops() << (kWidestScreen - e.cols()); };
   const std::pair<const char*, bool> parts[] = {
       {"screen", DescribeGrid(a.grid(), a.strings()) == DescribeGrid(b.grid(), b.strings())},
-      {"main screen", DescribeGrid(a.main_grid(), a.strings()) == DescribeGrid(b.main_grid(), b.strings())},
+      {"main screen",
+       DescribeGrid(a.main_grid(), a.strings()) == DescribeGrid(b.main_grid(), b.strings())},
       {"scrollback", TextOfScrollback(one) == TextOfScrollback(other)},
       {"cursor", a.cursor() == b.cursor() && a.just_printed() == b.just_printed()},
-      {"saved cursor", a.saved_cursor(false) == b.saved_cursor(false) && a.saved_cursor(true) == b.saved_cursor(true)},
+      {"saved cursor", a.saved_cursor(false) == b.saved_cursor(false) &&
+                           a.saved_cursor(true) == b.saved_cursor(true)},
       {"pen", describe_pen(a) == describe_pen(b)},
       {"modes", a.modes() == b.modes() && a.margins() == b.margins()},
       {"labels", a.labels() == b.labels()},
@@ -124,7 +126,8 @@ TEST(Redraw, AfterResizesGivesTheSameState) {
       for (int i = 0; i < 12; ++i) output += AnySequence(random);
       const int cols = static_cast<int>(2 + random() % 9);
       const int rows = static_cast<int>(1 + random() % 5);
-      story += testing::PrintToString(output) + ' ' + std::to_string(cols) + 'x' + std::to_string(rows) + ' ';
+      story += testing::PrintToString(output) + ' ' + std::to_string(cols) + 'x' +
+               std::to_string(rows) + ' ';
       original.Feed(output, nullptr);
       original.Resize(cols, rows);
       ScreenModel viewer(cols, rows);
@@ -136,7 +139,9 @@ TEST(Redraw, AfterResizesGivesTheSameState) {
 
 TEST(Redraw, RestoresWhatOnlyShowsLater) {
   ScreenModel model(10, 5);
-  model.Feed("\033]7;file:///tmp\a\033]11;#102030\a\033[3g\033[4G\033H\r\033]8;;http://x\a\033[4:3ma", nullptr);
+  model.Feed(
+      "\033]7;file:///tmp\a\033]11;#102030\a\033[3g\033[4G\033H\r\033]8;;http://x\a\033[4:3ma",
+      nullptr);
   const std::string redraw = RedrawFor(model);
   for (const char* part : {"\033]7;file:///tmp\a", "\033]11;#102030\a", "\033[3g\033[4G\033H",
                            "\033[0;4:3m\033]8;;http://x\033\\a"}) {

@@ -135,7 +135,7 @@ TEST(ScreenModel, MostOfAFloodOfLogLinesIsNeverDrawn) {
 }
 
 TEST(ScreenModel, ColoursLastThroughLinesThatAreNeverDrawn) {
-  const Rows parts = {"\033[0m", "\033[m",   "\033[1m",    "\033[4m",  "\033[38;5;99m",
+  const Rows parts = {"\033[0m", "\033[m",   "\033[1m",    "\033[4m",     "\033[38;5;99m",
                       "\033[K",  "\033[42m", "\033[0;35m", "\033]8;;a\a", "\033]8;;\033\\",
                       "\017",    "é",        "\xf0\x9f"};
   std::minstd_rand random(1);
@@ -201,15 +201,14 @@ TEST(ScreenModel, ACheckpointCarriesModesAndTitleOverAGap) {
 }
 
 TEST(ScreenModel, IsApproximateAfterAGapUntilEveryCellIsKnownAgain) {
-  const std::pair<std::string, bool> cases[] = {
-      {"text", true},
-      {"\033[2J", false},
-      {"\033c", false},
-      {"\033[Ha\033[K\r\nb\033[J", false},
-      {"\033[Ha\r\nb\033[J", true},
-      {"\r\n\n\n\n\n\n", false},
-      {"\033[?1049h", false},
-      {"\033[?1049h\033[?1049l", true}};
+  const std::pair<std::string, bool> cases[] = {{"text", true},
+                                                {"\033[2J", false},
+                                                {"\033c", false},
+                                                {"\033[Ha\033[K\r\nb\033[J", false},
+                                                {"\033[Ha\r\nb\033[J", true},
+                                                {"\r\n\n\n\n\n\n", false},
+                                                {"\033[?1049h", false},
+                                                {"\033[?1049h\033[?1049l", true}};
   for (const auto& [output, approximate] : cases) {
     ScreenModel model(10, 3);
     model.MarkGap();
@@ -225,7 +224,8 @@ TEST(ScreenModel, TheScrollbackIsLimitedInLinesAndInBytes) {
   const Rows lines = Look(model, Detail::kRedraw).lines;
   ASSERT_EQ(lines.size(), kScrollbackLines);
   EXPECT_EQ(lines.front(), "100");
-  EXPECT_EQ(DecodeSnapshot(model.Snapshot(DecodeRequest("r2"), 1000))->lines, (Rows{"10098", "10099"}));
+  EXPECT_EQ(DecodeSnapshot(model.Snapshot(DecodeRequest("r2"), 1000))->lines,
+            (Rows{"10098", "10099"}));
   const ScreenSnapshot cramped = Look(model, Detail::kRedraw, 1000);
   EXPECT_EQ(cramped.lines.back(), "10099");
   EXPECT_FALSE(cramped.approximate);
