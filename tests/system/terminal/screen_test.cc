@@ -184,13 +184,12 @@ printf '\030\033c\r\nthe end'; exit 7)");
 }
 
 TEST_F(ScreenFaultTest, TheScrollbackHasTenThousandLinesInLittleMemory) {
-  const std::string id = SpawnReady(R"(printf '\033[mREADY\n'; read go
-seq -f "$(printf '\033[32m%%0100g\033[m')" 15000;
-                                    echo FULL; read go) ");
-      const auto own_kib = [this] {
-        const std::string status = Contents("/proc/" + std::to_string(ScreenProcess()) + "/status");
-        return std::stoi(status.substr(status.find("RssAnon:") + 8));
-      };
+  const std::string id = SpawnReady(R"sh(printf '\033[mREADY\n'; read go
+seq -f "$(printf '\033[32m%%0100g\033[m')" 15000; echo FULL; read go)sh");
+  const auto own_kib = [this] {
+    const std::string status = Contents("/proc/" + std::to_string(ScreenProcess()) + "/status");
+    return std::stoi(status.substr(status.find("RssAnon:") + 8));
+  };
   PtyctlOk({"screen", id});
   EXPECT_LT(own_kib(), 1024);
   PtyctlOk({"keys", id, "Enter"});

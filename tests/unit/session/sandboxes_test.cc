@@ -57,7 +57,7 @@ class SandboxesTest : public SessionFixture {
     if (step == 7 && has_unit) host_.End(session);
     if (step == 8) session.Remove({});
     if (step == 9 && has_unit && session.is_keeper()) Say(session, keeper::WantConnection{});
-    if (step == 10) host_.loop.Advance(kFakeIdleTime / 4);
+    if (step == 10) host_.loop.Run(kFakeIdleTime / 4);
     if (step == 11 && random() % 4 == 0) {
       unanswered_ = 0;
       host_.Restart();
@@ -89,13 +89,13 @@ class SandboxesTest : public SessionFixture {
 TEST_F(SandboxesTest, TheIdleTimeStartsAfreshWithEachSession) {
   const Session& keeper = MakeSandbox("dev");
   host_.End(*host_.sessions().back());
-  host_.loop.Advance(kFakeIdleTime - std::chrono::seconds(1));
+  host_.loop.Run(kFakeIdleTime - std::chrono::seconds(1));
   Ask("dev");
   Exec(*host_.sessions().back());
   host_.End(*host_.sessions().back());
-  host_.loop.Advance(kFakeIdleTime - std::chrono::seconds(1));
+  host_.loop.Run(kFakeIdleTime - std::chrono::seconds(1));
   EXPECT_FALSE(host_.CommandOf(keeper).told_to_stop);
-  host_.loop.Advance(std::chrono::seconds(1));
+  host_.loop.Run(std::chrono::seconds(1));
   EXPECT_TRUE(host_.CommandOf(keeper).told_to_stop);
 }
 
