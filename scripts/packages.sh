@@ -11,7 +11,7 @@ case $host_suite in
   *) default_suite=bookworm ;;
 esac
 
-# To build the programs.
+# To build the programs. Only release 0.1.0, which the compat stage builds, needs libvterm.
 build_packages=(g++ cmake ninja-build pkgconf protobuf-compiler libprotobuf-dev libabsl-dev
   libsdbus-c++-dev libsystemd-dev nlohmann-json3-dev libtomlplusplus-dev libre2-dev
   libvterm-dev libseccomp-dev libboost-dev)
