@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { test } from "node:test";
-import { inflateSync } from "node:zlib";
+import { constants, inflateSync } from "node:zlib";
 
 import { codex } from "../programs.js";
 import { modelInside } from "./model-inside.js";
@@ -36,6 +36,7 @@ const OPENCODE_1 = opencode(Opencode1, {
   read: (filePath) => ["read", { filePath }],
   create: (filePath, content) => ["write", { filePath, content }],
   edit: (filePath, oldString, newString) => ["edit", { filePath, oldString, newString }],
+  cannotWrite: /FileSystem\.writeFile/,
   shell: (command) => ["bash", { command, description: "a test" }],
 });
 
@@ -43,6 +44,7 @@ const OPENCODE_2 = opencode(Opencode2, {
   read: (path) => ["read", { path }],
   create: (path, content) => ["write", { path, content }],
   edit: (path, oldString, newString) => ["edit", { path, oldString, newString }],
+  cannotWrite: /Unable to write/,
 });
 
 const patch = (body) => [
@@ -73,6 +75,7 @@ const CODEX = {
   read: (path) => ["exec_command", { cmd: `cat ${path}` }],
   create: (path, content) => patch(`*** Add File: ${path}\n+${content}`),
   edit: (path, before, after) => patch(`*** Update File: ${path}\n@@\n-${before}\n+${after}`),
+  cannotWrite: /Failed to write/,
 };
 
 async function launch(t, host, project, url, sandbox) {
@@ -105,8 +108,10 @@ for (const host of [OPENCODE_1, OPENCODE_2, CODEX]) {
 
     assert.match(readFileSync(KEY, "utf8"), /PRIVATE KEY/);
     assert.match(await model.call(...host.read(KEY)), /not found|No such file/i);
+    await model.call(...host.create(project.path("src/script"), "#!/bin/sh"));
+    assert.ok(existsSync(project.path("src/script")));
     const planted = await model.call(...host.create(project.path(HOOK), "#!/bin/sh"));
-    assert.match(planted, /read-only|EROFS|fail/i);
+    assert.match(planted, host.cannotWrite);
     assert.ok(!existsSync(project.path(HOOK)));
 
     await model.finish();
@@ -132,7 +137,7 @@ test("opencode reaches a model outside by its allowed name, and nothing else", a
     (await waiting()).find(({ host }) => host === "other.test"),
   );
   await ptyctl("sandbox", "deny", request.sandbox, "other.test");
-  assert.match(await model.resultOf(call), /=[1-9]\d*$/m);
+  assert.match(await model.resultOf(call), /may not reach other\.test:8640: a person denied it/);
 
   await model.finish();
   assert.equal(await agent.ended, 0);
@@ -146,10 +151,11 @@ const DEV_SERVER = `
     .createServer((request, response) => response.end(request.url === "/" ? page : "#0000ff"))
     .listen(5173, "127.0.0.1", () => console.log("listening"));`;
 
-/** No filter of PNG changes the first pixel. */
+/** No filter of PNG changes the first pixel. It is in the first of perhaps several chunks. */
 function firstPixel(png) {
   const data = png.indexOf("IDAT") + 4;
-  return [...inflateSync(png.subarray(data, data + png.readUInt32BE(data - 8))).subarray(1, 4)];
+  const chunk = png.subarray(data, data + png.readUInt32BE(data - 8));
+  return [...inflateSync(chunk, { finishFlush: constants.Z_SYNC_FLUSH }).subarray(1, 4)];
 }
 
 test("Chromium renders the page of a dev server in another session", async (t) => {

@@ -1,7 +1,7 @@
 // A git repository in alice's home, and commands that run on it under the shipped profile `agent`.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 
@@ -48,8 +48,9 @@ export class Project {
 
   /** Copies what is in `directory` into the project's private home. */
   async furnishHome(directory) {
-    const tar = this.run(["sh", "-c", "tar -C ~ -x"]);
-    tar.stdin.end(execFileSync("tar", ["-C", directory, "-c", "."]));
-    if ((await tar.ended) !== 0) throw new Error(tar.log);
+    await ptyctl("run", "--profile", "agent", "--cwd", this.directory, "true");
+    const homes = JSON.parse(await ptyctl("--json", "sandbox", "homes"));
+    const { path } = homes.find(({ project }) => project === this.directory);
+    cpSync(directory, path, { recursive: true });
   }
 }
