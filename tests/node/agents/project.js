@@ -5,21 +5,22 @@ import { cpSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 
-import { ptyctl } from "./support.js";
+import { allSessions, ptyctl } from "./support.js";
 
 export const allSandboxes = async () => JSON.parse(await ptyctl("--json", "sandbox", "list"));
 
 export class Project {
   directory = mkdtempSync(join(homedir(), "project-"));
 
-  /** The project, and every sandbox, goes when the test ends. */
+  /** The project goes, with every sandbox and session, when the test ends. */
   constructor(t) {
     mkdirSync(this.path("src"));
     writeFileSync(this.path("src/greeting.txt"), "hello\n");
     execFileSync("git", ["init", "--quiet", this.directory]);
     t.after(async () => {
-      // One that is ending can go by itself meanwhile.
+      // One that is ending can go by itself meanwhile, and so can a session with its server.
       for (const { id } of await allSandboxes()) await ptyctl("sandbox", "rm", id).catch(() => {});
+      for (const { id } of await allSessions()) await ptyctl("rm", id).catch(() => {});
       rmSync(this.directory, { recursive: true });
     });
   }
