@@ -19,6 +19,7 @@ void CompareStart();
 // ptyd at two sizes.
 void ScaleSessions();
 void ScaleOutput();
+void ScaleScreen();
 
 // One user at every limit, beside another who types.
 void PressAsBadNeighbour();

@@ -26,6 +26,7 @@ constexpr std::array kBenchmarks = std::to_array<Benchmark>({
     {"start", CompareStart},
     {"sessions", ScaleSessions},
     {"output", ScaleOutput},
+    {"screen", ScaleScreen},
     {"neighbour", PressAsBadNeighbour},
 });
 

@@ -7,6 +7,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
+#include "ptyd/screen.h"
+#include "ptyd/text.h"
 #include "tests/bench/peers/benchmarks.h"
 #include "tests/bench/peers/samples.h"
 #include "tests/bench/peers/viewer.h"
@@ -132,7 +134,31 @@ void MeasureOutput(size_t bytes, Figures& figures) {
   viewer.Finish();
 }
 
+// The session prints `bytes` of the log at once, and a terminal then asks for all of its screen.
+void MeasureScreen(size_t bytes, Figures& figures) {
+  test::Daemon daemon;
+  daemon.Restart();
+  Client client = test::ConnectAs(daemon, kUser);
+  const std::string script =
+      absl::StrCat("head -c ", bytes, " ", kLogPath, R"(; printf '\n\033[mDONE'; exec sleep 1h)");
+  const std::string id = Must(client.Spawn({.argv = {"sh", "-c", script}})).id;
+  Must(WaitFor(client, id, {.pattern = "^DONE"}));
+  figures.Add("A redraw, KiB", absl::StrCat(Must(ReadRedraw(client, id)).bytes.size() / 1024));
+  const pid_t screen = ScreenProcesses().at(0);
+  figures.Add("The screen process's PSS, KiB", absl::StrFormat("%.0f", PssKib(screen)));
+  figures.Add("Its peak RSS, MiB", PeakMib(screen));
+  figures.Add("`ptyctl screen`, ms", TimeCommand({"ptyctl", "screen", id}));
+  figures.Add("`ptyctl read --tail 1`, ms", TimeCommand({"ptyctl", "read", "--tail", "1", id}));
+  Must(client.Remove(id));
+}
+
 }  // namespace
+
+void ScaleScreen() {
+  Figures figures;
+  for (const size_t bytes : {size_t{0}, kLogBytes}) MeasureScreen(bytes, figures);
+  figures.Print("| One session | Idle | Full ring and scrollback |");
+}
 
 void ScaleSessions() {
   Figures figures;
