@@ -1,8 +1,11 @@
 // The terminals that are compared. Each plays a *case*: a size, and steps that are output or a new
 // size. It gives a *view*: the rows' cells, which rows are wrapped, and the cursor.
 import { execFileSync } from "node:child_process";
-import graphemes from "@xterm/addon-unicode-graphemes";
 import headless from "@xterm/headless";
+
+// The addon reads its tables from the start of a Buffer's memory, which small Buffers would share.
+Buffer.poolSize = 0;
+const { default: graphemes } = await import("@xterm/addon-unicode-graphemes");
 
 /** The views of ptyd's engine, each with the `redraw` that a viewer would get. */
 export function playOnEngine(cases) {

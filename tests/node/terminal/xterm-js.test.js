@@ -10,7 +10,8 @@ const DIFFERENCES = [
   ["xterm moves from where the cursor is in origin mode; xterm.js adds the margin again", "^[2;5r^[?6h^[Cx"],
   ["xterm saves origin mode with the cursor", "^[2;4r^[?6h^7^[?6l^8^[Hx"],
   ["xterm has one set of tab stops for both screens", "^[3g^[?1049h\tx"],
-  ["a flag is one glyph, which xterm.js parts at the end of a row", "012345678🇳🇴"],
+  ["xterm has one set of margins for both screens", "^[2;3r^[?1049h1\r\n2\r\n3\r\n4"],
+  ["a flag takes two columns, and xterm.js makes room for one in insert mode", "abc^[H^[4h🇳🇴"],
   ["xterm has left and right margins", "^[?69h^[2;3s^[2Gwxyz"],
   ["xterm fills, erases and copies rectangles", "^[42;1;1;2;2$x"],
   ["xterm's reverse wrap also crosses the end of a line that did not wrap", "a\r\n^[?45h\bx"],
@@ -19,19 +20,21 @@ const DIFFERENCES = [
 ];
 
 const TEXT = ["a", "word ", "a line that wraps", "q^[#b"];
-const WIDE = ["日", "日本語", "e\u0301", "👩‍💻", "\r🇳🇴", "👍🏽"];
+const WIDE = ["日", "日本語", "e\u0301", "👩‍💻", "👍🏽"];
+const ALL_TEXT = [...TEXT, ...WIDE, "🇳🇴"];
 const PENS = ["^[m", "^[m", "^[1m", "^[2;3m", "^[22;23m", "^[4m", "^[4:3m", "^[21m", "^[24m", "^[5;7m", "^[8;9;53m",
   "^[25;27;28;29;55m", "^[3#m", "^[9#m", "^[38;5;1#0m", "^[38;2;#;#;#m", "^[38:2::#:#:#m", "^[39m", "^[4;58;5;#m", "^[4:5;58:2::#:#:#m"];
 const BACKGROUNDS = ["^[4#m", "^[10#m", "^[48;5;2#0m", "^[49m"];
 const MOVES = ["\r", "\r\n", "\r\n", "^[#;#H", "^[#;9H", "^[H", "^[#G", "^E"];
 const RELATIVE_MOVES = ["\n", "\b", "\t", "^[#A", "^[#B", "^[#C", "^[#D", "^[#E", "^[#F", "^[#d", "^[#I", "^[#Z", "^D", "^M"];
-const ERASES = ["^[J", "^[1J", "^[2J", "^[K", "^[1K", "^[2K", "^[#X"];
+// xterm.js throws if it is to erase up to the last cell of the screen.
+const ERASES = ["^[J", "^[#G^[1J", "^[2J", "^[K", "^[1K", "^[2K", "^[#X"];
 const EDITS = [...ERASES, "^[#@", "^[#P", "^[#L", "^[#M", "^[#S", "^[m^[#T", "^[# @", "^[# A", "^[#'}", "^[#'~"];
 const MODES = ["^[#;#r", "^[r", "^[4h", "^[4l", "^[20h", "^[20l", "^[?7l", "^[?7h", "^c",
   "^(0lqk^(B\r", "^)0\x0elqk\x0f\r", "^[H^7^[3#m^[#;#Hx^8",
   "^[m^]8;;http://#^\\link^]8;;^\\\r"];
 const TAB_STOPS = ["^H", "^[g", "^[3g"];
-const SCREENS = ["^[m^[H^[?1049h^[?1049l^[?1049h", "^[m^[H^[?1049hx^[?1049l"];
+const SCREENS = ["^[m^[r^[?1049h^[?1049l^[?1049h", "^[m^[r^[?1049hx^[?1049l"];
 
 // Text is followed by a move that ends a wrap which is due.
 function outputCase(random, text, others) {
@@ -65,7 +68,7 @@ test("output gives the same text, attributes and cursor", () => {
 test("wide characters and clusters take the same cells", () => {
   const random = new Random();
   const others = [MOVES, RELATIVE_MOVES, ERASES];
-  return assertAgreement(random.many(CASES, () => outputCase(random, [...TEXT, ...WIDE], others)), onBoth);
+  return assertAgreement(random.many(CASES, () => outputCase(random, ALL_TEXT, others)), onBoth);
 });
 
 function resizeCase(random, otherSize) {
@@ -101,7 +104,7 @@ test("a redraw gives xterm.js the engine's screen", () => {
   const random = new Random();
   const others = [PENS, BACKGROUNDS, MOVES, RELATIVE_MOVES, EDITS, MODES, TAB_STOPS, SCREENS, TEXT, WIDE];
   const cases = random.many(CASES, () => {
-    const { size, steps } = outputCase(random, [...TEXT, ...WIDE], others);
+    const { size, steps } = outputCase(random, ALL_TEXT, others);
     steps.splice(random.between(0, steps.length), 0, [random.between(7, 12), random.between(3, 7)]);
     return { size, steps };
   });
