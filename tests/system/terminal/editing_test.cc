@@ -29,7 +29,7 @@ class LineEditingTest : public TerminalTest, public testing::WithParamInterface<
   }
 
   void Type(const std::string& text) {
-    PtyctlOk({"write", "it", text});
+    PtyctlOk({"write", "it", "--", text});
     Await("it", {"--input"});
   }
 
@@ -60,7 +60,7 @@ TEST_P(LineEditingTest, ALongLineIsOneLine) {
 
 TEST_P(LineEditingTest, TheStartOfAWrappedLineIsEdited) {
   Type("xcho one two three four five six seven");
-  Press({"C-a", "Delete", "e", "M-f", "Space", "0"});
+  Press({"C-a", "Delete", "e", "C-f", "C-f", "C-f", "Space", "0"});
   ExpectAfterEnter(
       "$ echo 0 one two three four five six seven\n0 one two three four five six seven");
 }
