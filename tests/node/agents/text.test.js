@@ -31,7 +31,9 @@ test("Node's REPL: the preview of a result is not read, and a wrapped line is on
   await send("6\\*", "write", "6*");
   await send("^48$", "write", "8");
   await send("48\\n> \\z", "keys", "Enter");
-  await send("11111", "write", "1 + 10 + 100 + 1000 + 10000");
+  // Node loses count of its rows if a line wraps in the middle of a write.
+  await send("^211$", "write", "1 + 10 + 100 + 100");
+  await send("11111", "write", "0 + 10000");
   await send("11131", "keys", "C-a", "2");
   await send("11131\\n> \\z", "keys", "Enter");
   assert.deepEqual(textOf(await json("read", id, "--tail", "5")), ["> 6*8", "48", "> 21 + 10 + 100 + 1000 + 10000", "11131", "> "]);
