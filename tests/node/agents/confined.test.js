@@ -102,7 +102,7 @@ for (const host of [OPENCODE_1, OPENCODE_2, CODEX]) {
 
     const show = shell("cat src/greeting.txt; read v", { wait: { for: "goodbye" } });
     const [id] = /pty_[0-9a-f]{8}/.exec(await model.call(host.spawn, show));
-    const session = (await allSessions()).find((session) => session.id === id);
+    const session = (await allSessions()).find((each) => each.id === id);
     assert.deepEqual([session.sandbox, session.profile], ["work", "agent"]);
     assert.equal(await ptyctl("read", id), "goodbye\n");
 
