@@ -18,6 +18,7 @@
 #include "supervisor/helpers/launch/program.h"
 #include "supervisor/helpers/launch/report.h"
 #include "supervisor/helpers/launch/sandbox.h"
+#include "supervisor/helpers/launch/sealed_self.h"
 #include "supervisor/ipc/launch_rules.h"
 
 namespace ptyd {
@@ -71,4 +72,7 @@ void StartUnconfined(const LaunchRecord& record) {
 }  // namespace
 }  // namespace ptyd
 
-int main() { ptyd::Launch(); }
+int main(int /*argc*/, char** argv) {
+  ptyd::RestartSealedIfChangeable(argv);
+  ptyd::Launch();
+}

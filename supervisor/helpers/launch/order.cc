@@ -21,7 +21,8 @@ namespace ptyd {
 namespace {
 
 DaemonRelease ReceiveDescriptors(std::array<UniqueFd, kLaunchFdCount>& fds) {
-  const ipc::PacketSocket input(UniqueFd(dup(STDIN_FILENO)), ipc::Blocking::kNo);
+  const ipc::PacketSocket input(UniqueFd(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)),
+                                ipc::Blocking::kNo);
   std::array<char, ipc::kMaxHeadBytes> buffer;
   const std::string_view packet = input.ReceivePacket(buffer, fds).message;
   const bool is_0_1 = packet == release_0_1::kLaunchOrder;
@@ -64,7 +65,7 @@ ReceivedOrder ReceiveOrder() {
   const DaemonRelease release = ReceiveDescriptors(order.fds);
   ReportTo(std::move(order.fds[kReportFd]), release);
   ResetSignals();
-  order.first_output = UniqueFd(dup(STDOUT_FILENO));
+  order.first_output = UniqueFd(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
   for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     Require(dup2(order.fds[kTerminalFd].get(), standard), "cannot open the terminal");
   }

@@ -10,9 +10,9 @@
 #include <utility>
 #include <variant>
 
-#include "base/paths.h"
 #include "base/subprocess.h"
 #include "supervisor/helpers/launch/report.h"
+#include "supervisor/helpers/launch/sealed_self.h"
 #include "supervisor/ipc/channel.h"
 #include "supervisor/ipc/launch_messages.h"
 
@@ -56,7 +56,7 @@ pid_t StartKeeper(int record, UniqueFd reports, UniqueFd welcome) {
   PacketPair input;
   const KeeperChannel orders(std::move(input.ours), ipc::Blocking::kYes);
   RequireForSandbox(orders.Send(LaunchOrder{}, fds) ? 0 : -1, "start");
-  const std::string program = ProgramPath(kKeeperProgram);
+  const std::string program = KeeperPath();
   const Subprocess keeper = StartSubprocess({.argv = {program}, .input = input.theirs.get()});
   if (keeper.error != 0) {
     FailLaunch(LaunchReport::kCannotConfine, keeper.error, "the sandbox cannot run " + program);

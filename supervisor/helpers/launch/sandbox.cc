@@ -20,6 +20,7 @@
 #include "supervisor/helpers/launch/landlock.h"
 #include "supervisor/helpers/launch/own_keeper.h"
 #include "supervisor/helpers/launch/report.h"
+#include "supervisor/helpers/launch/sealed_self.h"
 #include "supervisor/helpers/launch/syscall_filter.h"
 #include "supervisor/ipc/keeper_messages.h"
 
@@ -99,11 +100,18 @@ keeper::Welcome MoveInside(ReceivedOrder& order, const std::string& directory) {
 }  // namespace
 
 void JoinSandbox(ReceivedOrder& order, const std::string& directory) {
+  if (OwnFileIsChangeable()) {
+    FailLaunch(LaunchReport::kCannotConfine, 0,
+               "the sandbox could change ptyd-launch, which its user can write and cannot run from "
+               "memory; check vm.memfd_noexec and the limit on file sizes");
+  }
   const keeper::Welcome welcome = MoveInside(order, directory);
   RequireForSandbox(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "forbid new privileges");
   if (welcome.landlock) EnterLandlockDomain(welcome.namespaces, welcome.socket_paths);
   LoadSyscallFilter();
-  // Last: until now, the capabilities have kept the sandbox's other processes from tracing us.
+  // Until now, the capabilities have kept the sandbox's other processes from tracing us. This does
+  // so until the exec.
+  RequireForSandbox(prctl(PR_SET_DUMPABLE, 0, 0, 0, 0), "forbid tracing");
   DropCapabilities();
   ChangeVariables(welcome.variables, order.record.env);
 }

@@ -30,6 +30,9 @@ rlim_t LeastToLaunch(int resource) {
       return rlim_t{4096} * kMiB;
     case RLIMIT_STACK:
       return 8 * kMiB;
+    case RLIMIT_FSIZE:
+      // It counts for files in memory too, such as the record for a keeper.
+      return 64 * kMiB;
     case RLIMIT_CPU:
       return 10;
     case RLIMIT_NPROC:
