@@ -10,6 +10,8 @@ namespace {
 constexpr size_t kMaxLineBytes = 64 * 1024;
 constexpr uint64_t kMaxBodyBytes = uint64_t{1} << 60;
 constexpr std::string_view kBlanks = " \t";
+// What some server or other skips before a request, or takes for the space within one.
+constexpr std::string_view kSpaces = " \t\v\f\r";
 
 constexpr char kMalformedRequest[] = "its HTTP request is malformed";
 
@@ -36,7 +38,6 @@ bool IsToken(std::string_view text) {
 
 // Generous, since some servers are: any line whose last word is a version of HTTP.
 bool EndsLikeRequest(std::string_view line) {
-  constexpr std::string_view kSpaces = " \t\v\f\r";
   line = line.substr(0, line.find_last_not_of(kSpaces) + 1);
   return Lowered(line.substr(line.find_last_of(kSpaces) + 1, 5)) == "http/";
 }
@@ -73,7 +74,8 @@ Finding HttpCheck::Inspect(std::string_view bytes, const std::string& host) {
     const size_t end = std::min(bytes.find('\n', taken), bytes.size());
     line_ += bytes.substr(taken, std::min(end - taken, kMaxLineBytes + 1 - line_.size()));
     if (line_.size() > kMaxLineBytes) {
-      if (state_ == State::kRequestLine && !expected_ && !StartsLikeRequest(line_))
+      const bool padded = kSpaces.find(line_.front()) != std::string_view::npos;
+      if (state_ == State::kRequestLine && !expected_ && !padded && !StartsLikeRequest(line_))
         return {Finding::kEverything};
       return {.fault = "its HTTP request has a line of over 64K"};
     }
@@ -100,8 +102,11 @@ std::string HttpCheck::TakeLine(std::string_view line, const std::string& host) 
 }
 
 std::string HttpCheck::TakeRequestLine(std::string_view line, const std::string& host) {
-  if (line.empty()) return "";
-  const bool other_protocol = !expected_ && !EndsLikeRequest(line);
+  const size_t start = line.find_first_not_of(kSpaces);
+  if (start == std::string_view::npos) return "";
+  // HTTP/0.9 has no version at the end of its line.
+  const bool other_protocol = !expected_ && !EndsLikeRequest(line) &&
+                              !(web_port_ && line.substr(start).starts_with("GET "));
   if (other_protocol || line == "PRI * HTTP/2.0") {
     if (web_port_ && !other_protocol) return "it is HTTP/2 without TLS, whose host is not checked";
     skip_ = Finding::kEverything;

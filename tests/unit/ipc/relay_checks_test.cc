@@ -106,6 +106,9 @@ TEST(NameCheck, AFalseNameCannotHideInHttp) {
       {kGoodRequest + "\x81 not HTTP\r\n", malformed},
       {"GET / HTTP/1.1\r\nUpgrade: x\r\n\r\n" + kBadRequest, kBadHost},
       {"GET /" + std::string(70'000, 'x'), "its HTTP request has a line of over 64K"},
+      {"\r\r\n \n" + kBadRequest, kBadHost},
+      {std::string(70'000, '\r') + kBadRequest, "its HTTP request has a line of over 64K"},
+      {"GET http://b.test/\r\n", malformed},
       {"PRI * HTTP/2.0\r\n", "it is HTTP/2 without TLS, whose host is not checked"},
   };
   for (const auto& [stream, fault] : cases)
