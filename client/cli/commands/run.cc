@@ -11,12 +11,14 @@
 #include "client/cli/spawn_options.h"
 #include "client/command_line/print.h"
 #include "client/command_line/tty.h"
+#include "proto/limits.h"
 
 namespace ptyd::cli {
 namespace {
 
 // If the supervisor takes longer, the lease removes the session.
 constexpr std::chrono::seconds kRemovalPatience{5};
+constexpr std::chrono::seconds kStopPatience = kStopGrace + kRemovalPatience;
 
 void DefaultToOwnSize(SpawnOptions& spawn) {
   if (spawn.size != TerminalSize{}) return;
@@ -72,8 +74,11 @@ class RunCommand final : public Command {
       ReportSandbox(client, started);
       return end->ExitStatus(0);
     }
-    // Before the removal, which takes a sandbox that was made for this session with it.
-    if (end.ok() && end->cause == AttachEnd::Cause::kExited) ReportSandbox(client, started);
+    // Before the removal, which takes a sandbox that was made for this session with it. However
+    // the session is ended, the person must hear what it left behind.
+    if (!started.sandbox_id.empty() &&
+        client.With({.timeout = kStopPatience}).Stop(started.id).ok())
+      ReportSandbox(client, started);
     client.With({.timeout = kRemovalPatience})
         .Remove(started.id, {.background = true})
         .IgnoreError();

@@ -25,14 +25,15 @@ TEST_F(ProtectedPathTest, WhatGitRunsIsReadOnly) {
       ln -s ../../tools/hook .git/hooks/pre-push
       git config include.path ../tools/more; git config includeIf.onbranch:x.path ../tools/maybe
       git config -f tools/more core.hooksPath own; git config --global core.hooksPath shared
-      git config diff.x.textconv './tools/textconv -v'
+      git config diff.x.textconv './tools/textconv -v'; touch clean.py tools/quoted
+      git config filter.x.clean 'python3 clean.py src/'; git config alias.q '!sh "tools/quoted"'
       git config extensions.worktreeConfig true; git config --worktree user.name W)");
   EXPECT_EQ(Inside(ListChangeable(R"(.git/config .git/hooks .git/config.worktree own shared \
-      tools/hook tools/textconv tools/more tools/maybe tools/plain \
+      tools/hook tools/textconv tools/more tools/maybe tools/plain clean.py tools/quoted src \
       lib/.git .git/modules/lib/config .git/modules/lib/hooks \
       deep/nested/.git/config deep/nested/.git/hooks deep/bare/config deep/bare/hooks \
       near/.git .git/worktrees/near/commondir)")),
-            "tools/plain\n");
+            "tools/plain\nsrc\n");
   EXPECT_EQ(Inside(R"(for p in .git .git/modules tools deep deep/nested/.git lib; do
       ! mv $p $p.moved 2>/dev/null || echo $p; done)"),
             "");
@@ -50,10 +51,13 @@ TEST_F(ProtectedPathTest, SoIsWhatALinkedWorktreeShares) {
 TEST_F(ProtectedPathTest, TheUsualPathsAreReadOnlyAndLinksShowNothingMore) {
   const ScopedFile key("/home/alice/.ssh/id_test", "s3cret", "alice");
   Outside(R"(mkdir -p .vscode .claude node_modules/p/.claude; touch src/.envrc settings
+      mkdir .claude/hooks; touch src/tasks src/hook; ln -s ../src/tasks .vscode/tasks.json
+      ln -s ../../src/hook .claude/hooks/stop
       ln -s settings .mcp.json; ln -s ~/.ssh/id_test .envrc)");
-  EXPECT_EQ(Inside(ListChangeable(".vscode .claude src/.envrc .mcp.json settings") +
-                   "; rm -r node_modules; cat .envrc 2>/dev/null || ! rm .envrc 2>/dev/null"),
-            "");
+  EXPECT_EQ(
+      Inside(ListChangeable(".vscode .claude src/.envrc .mcp.json settings src/tasks src/hook") +
+             "; rm -r node_modules; cat .envrc 2>/dev/null || ! rm .envrc 2>/dev/null"),
+      "");
 }
 
 TEST_F(ProtectedPathTest, WhatCannotBeBlockedIsFlagged) {
@@ -104,6 +108,14 @@ TEST_F(ProtectedPathTest, RunEndsWithWhatWasFlaggedAtTheLastMoment) {
   const Finished run = RunAgent("mkdir -p a/b; touch a/b/.envrc");
   EXPECT_EQ(run.status, 0);
   EXPECT_CONTAINS(run.err, "a/b/.envrc");
+}
+
+TEST_F(ProtectedPathTest, SoDoesARunThatASignalEnds) {
+  Process run(PtyctlCommand({"run", "--profile", "agent", "--cwd", repo_, "--", "sh", "-c",
+                             "touch .envrc; echo READY; exec sleep 600"}));
+  run.Expect("READY");
+  run.Signal(SIGTERM);
+  EXPECT_CONTAINS(run.Wait().err, "flagged: " + repo_ + "/.envrc");
 }
 
 TEST_F(ProtectedPathTest, AFileThatThePersonReplacesIsProtectedAgain) {

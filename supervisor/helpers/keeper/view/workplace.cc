@@ -25,11 +25,13 @@ namespace {
 constexpr std::array kUsualPaths = {
     // Shells' helpers, which act in whatever directory the person enters.
     "**/.envrc", "**/mise.toml", "**/.mise.toml", "**/mise.local.toml",
+    "**/.mise.local.toml", "**/.config/mise.toml",
     // Editors.
     ".vscode", ".idea", ".zed", ".devcontainer", ".devcontainer.json", ".exrc", ".nvim.lua",
     ".nvimrc", ".dir-locals.el",
     // What the hooks of hook managers read.
     ".husky", ".pre-commit-config.yaml", "lefthook.yml", ".lefthook.yml", "lefthook-local.yml",
+    "lefthook.yaml", ".lefthook.yaml",
     // Agent hosts.
     "**/.mcp.json", "**/.claude", "**/.codex", "**/.cursor", "**/.gemini", "**/.opencode",
     "**/opencode.json", "**/opencode.jsonc"};

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <filesystem>
 #include <optional>
 #include <set>
+#include <system_error>
 #include <utility>
 
 #include "absl/strings/ascii.h"
@@ -135,7 +137,7 @@ class GitSurvey {
         AddConfig(GitSettingPath(setting.value, ParentOf(path), scope_.home), reading, depth + 1);
       } else if (setting.key == "core.hookspath" && !setting.value.empty()) {
         AddHooks(GitSettingPath(setting.value, reading.work_tree, scope_.home));
-      } else if (setting.section() == "alias" ||
+      } else if ((setting.section() == "alias" && setting.value.starts_with('!')) ||
                  std::ranges::count(kGitCommandNames, setting.name()) > 0) {
         AddCommand(setting.value, reading.work_tree);
       }
@@ -153,12 +155,17 @@ class GitSurvey {
            setting.value.find("::") == std::string::npos;
   }
 
+  // Any word can be the code, as in `python3 tools/clean.py`. A directory is only an argument.
   void AddCommand(const std::string& command, const std::string& work_tree) {
-    const size_t start = command.starts_with('!') ? 1 : 0;
-    const std::string program = command.substr(start, command.find_first_of(" \t") - start);
-    if (program.find('/') == std::string::npos) return;
-    surveyor_.Add(GitSettingPath(program, work_tree, scope_.home),
-                  {.why = "git's configuration runs it"});
+    for (const absl::string_view word :
+         absl::StrSplit(command, absl::ByAnyChar(" \t\n!\"';&|()"))) {
+      if (word.find_first_of("/.") == absl::string_view::npos) continue;
+      const std::string path = GitSettingPath(std::string(word), work_tree, scope_.home);
+      std::error_code unknown;
+      if (!std::filesystem::is_directory(path, unknown))
+        surveyor_.Add(path, {.why = "git's configuration runs it"});
+      if (!surveyor_.MayGoOn()) return;
+    }
   }
 
   // Each hook counts by itself too, since it can be a link to a file elsewhere in the project.

@@ -20,6 +20,8 @@ constexpr size_t kMaxHazards = 4096;
 constexpr size_t kMaxSteps = 2 * kMaxHazards;
 constexpr size_t kMaxStateBytes = 4096;
 constexpr size_t kMaxBusyDirectories = 64;
+// Enough for .claude/hooks/NAME. Deeper down lie whole checkouts, as in .claude/worktrees/NAME/.
+constexpr int kMaxLinkDepth = 1;
 // `Hazard::changed` is in whole seconds, of a clock that lags.
 constexpr std::chrono::seconds kFileClockLag{2};
 
@@ -40,6 +42,21 @@ bool HasStayedReadOnly(const Survey& first, const Survey& now, const std::string
     }
   }
   return false;
+}
+
+constexpr char kListed[] = "programs outside may run what it says";
+
+// A read-only directory does not protect the files that its links lead to.
+void AddLinksBelow(Surveyor& surveyor, const std::string& directory, int depth) {
+  ForEachEntry(directory, [&](std::string_view name, bool is_directory) {
+    const std::string path = PathFrom(directory, name);
+    if (IsLink(path)) {
+      if (!IsWithin(Followed(path), directory)) surveyor.Add(path, {.why = kListed});
+    } else if (is_directory && depth < kMaxLinkDepth && name != "node_modules") {
+      AddLinksBelow(surveyor, path, depth + 1);
+    }
+    return surveyor.MayGoOn();
+  });
 }
 
 }  // namespace
@@ -113,8 +130,10 @@ void Surveyor::AddBusy(const std::string& directory) {
 Survey SurveyProject(const SurveyScope& scope, const Places& places) {
   Surveyor surveyor(scope);
   const auto add_listed = [&](const std::string& directory, const std::vector<std::string>& paths) {
-    for (const std::string& path : paths)
-      surveyor.Add(PathFrom(directory, path), {.why = "programs outside may run what it says"});
+    for (const std::string& name : paths) {
+      const std::string path = PathFrom(directory, name);
+      if (surveyor.Add(path, {.why = kListed})) AddLinksBelow(surveyor, Followed(path), 0);
+    }
   };
   surveyor.AddBusy(scope.project.root);
   add_listed(scope.project.root, scope.at_root);
