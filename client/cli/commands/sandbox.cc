@@ -30,6 +30,7 @@ class SandboxListCommand final : public Command {
  public:
   void Declare(Options& options) override {
     options.Details("SESSIONS counts those that still run in it.");
+    options.Example("ptyctl --json sandbox list", "For a script");
   }
 
   absl::StatusOr<int> Run(const Globals& globals) override {
@@ -176,6 +177,7 @@ class SandboxRemoveCommand final : public Command {
   void Declare(Options& options) override {
     options.Argument("SANDBOX", sandboxes_);
     options.Details("Its /tmp goes with it. The project and a private home stay.");
+    options.Example("ptyctl sandbox rm shop", "Stop all that runs in the sandbox shop");
   }
 
   absl::StatusOr<int> Run(const Globals& globals) override {

@@ -74,6 +74,7 @@ class SandboxRequestsCommand final : public Command {
     options.Details(
         "Under a profile with unlisted = \"ask\", a connection to a host that the policy does not\n"
         "list waits for `ptyctl sandbox allow` or `deny`, and fails when no time is left.");
+    options.Example("ptyctl sandbox requests", "See who wants which host");
   }
 
   absl::StatusOr<int> Run(const Globals& globals) override {
@@ -124,7 +125,9 @@ class SandboxAnswerCommand final : public Command {
         "The answer holds for all sessions of the sandbox, until it ends or you give another. It\n"
         "can come before the request, but cannot override the policy's lists. For another user's\n"
         "sandbox, give its id.");
-    if (allow_) options.Example("ptyctl sandbox allow shop example.org", "Ports 80 and 443");
+    options.Example(
+        allow_ ? "ptyctl sandbox allow shop example.org" : "ptyctl sandbox deny shop example.org",
+        "Ports 80 and 443");
   }
 
   absl::StatusOr<int> Run(const Globals& globals) override {
