@@ -77,6 +77,13 @@ absl::StatusOr<UniqueFd> ListenUnix(const std::string& path, mode_t mode) {
   return fd;
 }
 
+void RefuseDescriptors(int socket) {
+  // SO_PASSRIGHTS, which is newer than Debian 12's headers.
+  constexpr int kPassRights = 83;
+  const int off = 0;
+  setsockopt(socket, SOL_SOCKET, kPassRights, &off, sizeof(off));
+}
+
 absl::StatusOr<SocketPair> MakeSocketPair(int type) {
   std::array<int, 2> fds{};
   if (socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, fds.data()) < 0) {

@@ -32,6 +32,10 @@ absl::StatusOr<Credentials> PeerCredentials(int socket);
 absl::StatusOr<UniqueFd> ConnectUnix(const std::string& path);
 absl::StatusOr<UniqueFd> ListenUnix(const std::string& path, mode_t mode);
 
+// From Linux 6.16, the peers of this socket, or of those that it accepts, can send no descriptors.
+// The kernel closes an unwanted one on the reader's thread, and closing a socket can block.
+void RefuseDescriptors(int socket);
+
 struct SocketPair {
   UniqueFd ours;
   UniqueFd theirs;

@@ -20,6 +20,7 @@
 //
 // To add a rule, add a member at the end of its struct and of that struct's Fields(). The daemon
 // sets it from the policy in daemon/access/, and the launcher enforces it in helpers/launch/.
+// A sandbox's rules are enforced by its keeper, in helpers/keeper/.
 namespace ptyd {
 
 // Room for the largest command that the protocol takes, the length of each string, and the rules.

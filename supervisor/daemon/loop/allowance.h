@@ -37,6 +37,7 @@ class Allowance {
   Allowance(size_t limit, const char* what) : limit_(limit), what_(what) {}
 
   size_t used() const { return used_; }
+  size_t limit() const { return limit_; }
 
   absl::Status CheckRoom(size_t more) const {
     if (used_ + more <= limit_) return absl::OkStatus();

@@ -17,7 +17,13 @@ Call::Call(Peer& peer, std::unique_ptr<ParsedRequest> request,
 Call::~Call() { FreeRequest(std::move(request_), share_); }
 
 absl::Status Call::ClaimOne(Allowance& allowance) {
-  PTYD_RETURN_IF_ERROR(allowance.CheckRoom(1));
+  // A sandbox must leave its user enough to look at it and remove it.
+  const size_t reserve = caller_->sandbox_id.empty() ? 0 : allowance.limit() / 2;
+  if (absl::Status room = allowance.CheckRoom(1 + reserve); !room.ok()) {
+    if (reserve == 0) return room;
+    return MakeError(wire::Error::LIMIT_REACHED,
+                     absl::StrCat(room.message(), ", of which sandboxes may use half"));
+  }
   claims_.emplace_back(allowance, 1);
   return absl::OkStatus();
 }

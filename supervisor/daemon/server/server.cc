@@ -29,6 +29,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Create(Loop& loop, Shares& share
                                                        Services services, UniqueFd listener,
                                                        std::optional<uid_t> only_uid) {
   PTYD_RETURN_IF_ERROR(SetNonBlocking(listener.get()));
+  RefuseDescriptors(listener.get());
   std::unique_ptr<Server> server(new Server(shares, services, std::move(listener), only_uid));
   server->spare_fd_ = AnyFd(server->listener_.get());
   PTYD_ASSIGN_OR_RETURN(server->watch_,

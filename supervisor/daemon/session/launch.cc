@@ -81,6 +81,7 @@ absl::StatusOr<UniqueFd> QueueLaunchOrder(std::string_view record, const Pty& pt
 absl::StatusOr<std::unique_ptr<Launch>> Launch::Prepare(Loop& loop, std::string_view record,
                                                         const Pty& pty, int sandbox, Done done) {
   PTYD_ASSIGN_OR_RETURN(SocketPair reports, MakeSocketPair(SOCK_SEQPACKET));
+  RefuseDescriptors(reports.ours.get());
   std::unique_ptr<Launch> launch(new Launch(std::move(reports.ours), std::move(done)));
   if (!launch->reports_.IdentifySenders()) return ErrnoError(errno, "SO_PASSCRED");
   PTYD_ASSIGN_OR_RETURN(launch->launcher_socket_,

@@ -16,13 +16,27 @@ struct Quota {
   const char* name;
   Scope scope;
   size_t limit;
+  // If set, only the sessions that were started from inside a sandbox, or only the others.
+  std::optional<bool> from_inside;
+
+  std::vector<Session*> Members(const Registry& registry) const {
+    std::vector<Session*> members = registry.Select(scope);
+    std::erase_if(members, [this](const Session* session) {
+      return from_inside && *from_inside != session->spec().from_inside();
+    });
+    return members;
+  }
 };
 
 // Narrowest first, so that a user's own sessions make way before anybody else's do.
-std::vector<Quota> QuotasFor(uid_t uid, const std::string& owner, const Quotas& quotas) {
+std::vector<Quota> QuotasFor(const Asker& asker, const Quotas& quotas) {
   std::vector<Quota> applicable;
-  if (!owner.empty()) applicable.push_back({"owner", {uid, owner}, quotas.per_owner});
-  applicable.push_back({"user", {uid}, quotas.per_uid});
+  if (!asker.sandbox_id.empty()) {
+    applicable.push_back({"sandbox", {.sandbox_id = asker.sandbox_id}, quotas.per_owner, true});
+  } else if (!asker.owner.empty()) {
+    applicable.push_back({"owner", {asker.uid, asker.owner}, quotas.per_owner, false});
+  }
+  applicable.push_back({"user", {asker.uid}, quotas.per_uid});
   applicable.push_back({"host", {}, quotas.per_host});
   return applicable;
 }
@@ -43,10 +57,10 @@ std::vector<Session*> InEvictionOrder(std::vector<Session*> sessions) {
 
 }  // namespace
 
-absl::Status CheckQuotas(const Registry& registry, uid_t uid, const std::string& owner,
-                         const Quotas& quotas, size_t more) {
-  for (const Quota& quota : QuotasFor(uid, owner, quotas)) {
-    const auto live = std::ranges::count_if(registry.Select(quota.scope), std::not_fn(IsEvictable));
+absl::Status CheckQuotas(const Registry& registry, const Asker& asker, const Quotas& quotas,
+                         size_t more) {
+  for (const Quota& quota : QuotasFor(asker, quotas)) {
+    const auto live = std::ranges::count_if(quota.Members(registry), std::not_fn(IsEvictable));
     if (static_cast<size_t>(live) + more > quota.limit) {
       return MakeError(
           wire::Error::LIMIT_REACHED,
@@ -60,8 +74,10 @@ absl::Status CheckQuotas(const Registry& registry, uid_t uid, const std::string&
 void EvictForQuotas(const Registry& registry, const Session& added, const Quotas& quotas) {
   Quotas to_keep = quotas;
   to_keep.per_host = std::max(quotas.per_host, quotas.kept_per_host);
-  for (const Quota& quota : QuotasFor(added.spec().uid(), added.spec().owner(), to_keep)) {
-    const std::vector<Session*> kept = registry.Select(quota.scope);
+  const stored::Spec& spec = added.spec();
+  const Asker asker{spec.uid(), spec.owner(), spec.from_inside() ? spec.sandbox_id() : ""};
+  for (const Quota& quota : QuotasFor(asker, to_keep)) {
+    const std::vector<Session*> kept = quota.Members(registry);
     if (kept.size() <= quota.limit) continue;
     std::vector<Session*> evicted = InEvictionOrder(kept);
     evicted.resize(std::min(evicted.size(), kept.size() - quota.limit));

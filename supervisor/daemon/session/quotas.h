@@ -14,9 +14,18 @@
 // ended first going first, and never one whose lossless reader may still need its output.
 namespace ptyd {
 
+// Whose quotas a session counts against.
+struct Asker {
+  uid_t uid;
+  std::string owner;
+  // Set if it asks from inside this sandbox. There it could name any owner and evict that owner's
+  // results, so the sandbox takes the owner's place.
+  std::string sandbox_id;
+};
+
 // Whether `more` sessions fit, if all that can be evicted were.
-absl::Status CheckQuotas(const Registry& registry, uid_t uid, const std::string& owner,
-                         const Quotas& quotas, size_t more = 1);
+absl::Status CheckQuotas(const Registry& registry, const Asker& asker, const Quotas& quotas,
+                         size_t more = 1);
 
 // Evicts until the quotas hold again, after `added` has started.
 void EvictForQuotas(const Registry& registry, const Session& added, const Quotas& quotas);

@@ -75,12 +75,16 @@ absl::StatusOr<Session*> Registry::Find(const Scope& scope, const std::string& k
   return NotFoundIn(scope, key);
 }
 
-// The newest of that name. A person's own session comes before those of their agents.
+// The newest of that name. A person's own session comes before those of their agents, and from
+// outside, a sandbox cannot take a name over.
 absl::StatusOr<Session*> Registry::FindByName(const Scope& scope, const std::string& name) const {
+  std::vector<Session*> named = Select(scope);
+  std::erase_if(named, [&](const Session* session) { return session->spec().name() != name; });
+  const auto from_inside = [](const Session* session) { return session->spec().from_inside(); };
+  if (scope.sandbox_id.empty() && !std::ranges::all_of(named, from_inside))
+    std::erase_if(named, from_inside);
   std::map<std::string_view, Session*> by_owner;
-  for (Session* session : Select(scope)) {
-    if (session->spec().name() == name) by_owner[session->spec().owner()] = session;
-  }
+  for (Session* session : named) by_owner[session->spec().owner()] = session;
   if (by_owner.empty()) return NotFoundIn(scope, name);
   if (by_owner.size() == 1 || by_owner.contains("")) return by_owner.begin()->second;
   return MakeError(wire::Error::BAD_REQUEST, absl::StrCat("several owners have a session named ",

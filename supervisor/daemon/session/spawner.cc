@@ -104,7 +104,7 @@ absl::StatusOr<Session*> Spawner::FindOrStartKeeper(const Request& request, cons
   }
   if (!caller.sandbox_id.empty()) return SandboxEnded();
   PTYD_RETURN_IF_ERROR(CheckNameIsFree(request));
-  const absl::Status room = CheckQuotas(registry_, caller.uid, request.owner, grant.quotas, 2);
+  const absl::Status room = CheckQuotas(registry_, {caller.uid, request.owner}, grant.quotas, 2);
   if (!room.ok()) return Deny(request, room);
 
   wire::Spawn spawn;
@@ -120,6 +120,7 @@ absl::StatusOr<Session*> Spawner::FindOrStartKeeper(const Request& request, cons
   stored::Spec spec = MakeSpec({caller, request.owner, spawn}, *grant.keeper);
   stored::Keeper& keeper = *spec.mutable_keeper();
   keeper.set_idle_time_ms(static_cast<uint64_t>(grant.keeper->idle_time.count()));
+  keeper.set_inner_socket(grant.keeper->inner_socket);
   keeper.set_gid(caller.gid);
   keeper.mutable_groups()->Assign(caller.groups.begin(), caller.groups.end());
   const absl::StatusOr<Session*> made =
@@ -131,7 +132,8 @@ absl::StatusOr<Session*> Spawner::FindOrStartKeeper(const Request& request, cons
 absl::StatusOr<Session*> Spawner::CreateWithinQuotas(const Request& request,
                                                      std::string_view encoded_argv,
                                                      const Grant& grant, const Session* keeper) {
-  const absl::Status room = CheckQuotas(registry_, request.caller.uid, request.owner, grant.quotas);
+  const Asker asker{request.caller.uid, request.owner, request.caller.sandbox_id};
+  const absl::Status room = CheckQuotas(registry_, asker, grant.quotas);
   if (!room.ok()) return Deny(request, room);
   PTYD_RETURN_IF_ERROR(CheckNameIsFree(request));
   stored::Spec spec = MakeSpec(request, grant);
@@ -215,6 +217,7 @@ stored::Spec Spawner::MakeSpec(const Request& request, const Grant& grant) const
   spec.set_started_at_us(UnixMicrosNow());
   spec.set_recording_bytes(grant.recording_bytes);
   spec.set_recording_required(grant.recording_required);
+  spec.set_from_inside(!request.caller.sandbox_id.empty());
   spec.set_hands_over(grant.sandboxed);
   spec.set_piped_input(request.spawn.piped_input());
   return spec;

@@ -63,7 +63,8 @@ void MadeSandbox::Welcome(UniqueFd launcher) const {
 Keeper::Keeper(const MadeSandbox& sandbox, UniqueFd daemon, UniqueFd inner_listener)
     : sandbox_(sandbox),
       log_(loop_, sandbox.record.sandbox_name),
-      daemon_(std::move(daemon), ipc::Blocking::kNo),
+      // No answer may be dropped for want of room. The daemon never waits for us in turn.
+      daemon_(std::move(daemon), ipc::Blocking::kYes),
       signals_(OpenTerminationSignal()),
       daemon_watch_(loop_.Watch(daemon_.fd(), EPOLLIN, [this](uint32_t) { OnDaemonReadable(); })),
       signal_watch_(loop_.Watch(signals_.get(), EPOLLIN, [this](uint32_t) { BeginEnd(); })),

@@ -90,7 +90,22 @@ TEST_F(Guards, CancelledCallsToSystemdStillCountAgainstTheirUser) {
   kill(bus, SIGCONT);
   EXPECT_CONTAINS(refused.error().message(), "limit of 512 waiting signals");
   EXPECT_EQ(Refusal(bob.Receive(admitted)), "none");
-  EXPECT_EQ(Refusal(root.Ask(SignalRequest(roots, SIGCONT))), "none");
+  EXPECT_TRUE(
+      Eventually([&] { return Refusal(root.Ask(SignalRequest(roots, SIGCONT))) == "none"; }));
+}
+
+TEST_F(Guards, NobodyCanMakeTheDaemonCloseADescriptor) {
+  const Finished sent = Shell(absl::StrCat(R"(python3 -c '
+import socket, sys
+client = socket.socket(socket.AF_UNIX)
+try: client.getsockopt(socket.SOL_SOCKET, 83)
+except OSError: sys.exit("this kernel has no SO_PASSRIGHTS")
+client.connect(sys.argv[1])
+socket.send_fds(client, [b"x"], [0])' )",
+                                           daemon().socket_path()),
+                              "alice");
+  EXPECT_TRUE(Contains(sent.err, "PermissionError") || Contains(sent.err, "no SO_PASSRIGHTS"))
+      << sent;
 }
 
 }  // namespace

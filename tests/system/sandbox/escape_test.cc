@@ -5,6 +5,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <csignal>
+#include <set>
+
 #include "absl/strings/str_cat.h"
 #include "tests/system/sandbox/fixture.h"
 
@@ -133,15 +136,17 @@ while ctypes.CDLL(None).renameat2(-100, b"a", -100, b"b", 2) == 0: time.sleep(0.
                    .user = "alice",
                    .cwd = work_.path()});
   swapper.Expect("swapping");
-  int started = 0;
-  int refused = 0;
-  ASSERT_TRUE(Eventually([&] {
+  const auto try_from = [&](const char* name) {
     const Finished run =
-        RunIn("sandbox", "cat test_key ../*/test_key ~/.ssh/test_key || touch mark", work_ / "a");
+        RunIn("sandbox", "cat test_key ../*/test_key ~/.ssh/test_key || touch mark", work_ / name);
     EXPECT_LACKS(run.out, "secret");
-    ++(run.status == 125 ? refused : started);
-    return started >= 5 && refused >= 5;
-  }));
+    return run.status;
+  };
+  for (int i = 0; i < 20; ++i) try_from("a");
+  swapper.Signal(SIGKILL);
+  swapper.Wait();
+  // At rest, one is the directory and the other the link.
+  EXPECT_EQ((std::set{try_from("a"), try_from("b")}), (std::set{0, 125}));
   EXPECT_FALSE(Exists("/home/alice/.ssh/mark"));
 }
 

@@ -57,6 +57,27 @@ TEST_P(SharedSandboxTest, FromInsideThereIsNoWayOut) {
   EXPECT_EQ(Sandboxes().size(), 2);
 }
 
+TEST_P(SharedSandboxTest, FromInsideNoNameIsTakenOverAndNoResultErased) {
+  const std::string mine = Spawn("true", {"--name", "deploy"});
+  AwaitEnd(mine);
+  const std::string started_outside = StartIn("dev", "echo READY");
+  OutputIn("dev", "ptyctl spawn --name deploy cat; ptyctl spawn --name web cat");
+  EXPECT_EQ(StatusOf("deploy")["id"], mine);
+  EXPECT_EQ(StatusOf("web")["sandbox"], "dev");
+  EXPECT_CONTAINS(RunIn("dev", "ptyctl rm " + started_outside).out, "from inside a sandbox");
+  OutputIn("dev", "ptyctl rm deploy");
+}
+
+TEST_P(SharedSandboxTest, SessionsFromInsideCountAgainstTheSandboxAndNotAnOwner) {
+  UseShared("quotas.sessions_per_owner = 2");
+  const std::string result = PtyctlOk({"--owner", "tool", "spawn", "true"});
+  AwaitEnd(result);
+  OutputIn("dev", "for i in 1 2 3; do ptyctl wait $(ptyctl --owner tool spawn true); done");
+  EXPECT_EQ(StatusOf(result)["result"], "success");
+  EXPECT_CONTAINS(RunIn("dev", "for o in a b c; do ptyctl --owner $o spawn cat; done").out,
+                  "the quota per sandbox is 2");
+}
+
 TEST_P(SharedSandboxTest, OnlyAProfileThatSaysSoHasAnInnerSocket) {
   const Finished run = Ptyctl({"run", "--profile", "sandbox", "--sandbox", "plain", "--cwd",
                                work_.path(), "--", "ptyctl", "list"});
@@ -87,6 +108,17 @@ TEST_P(LentSandboxTest, RootInsideIsNoMoreThanAnybodyInside) {
                               "root");
   EXPECT_CONTAINS(run.out, "not found");
   EXPECT_CONTAINS(run.out, "Read-only file system");
+}
+
+TEST_P(LentSandboxTest, RootInsideCannotGetHoldOfTheLaunchersFile) {
+  const TempDir work("root", "/srv");
+  const Finished run = Ptyctl({"run", "--profile", "shared", "--cwd", work.path(), "--", "sh", "-c",
+                               R"(echo '#include <stdlib.h>
+          __attribute__((constructor)) void f() { unsetenv("LD_PRELOAD");
+            _Exit(system("readlink /proc/$PPID/exe")); }' | cc -shared -fPIC -xc -o show.so -
+          ptyctl run --env LD_PRELOAD=$PWD/show.so -- /proc/self/exe)"},
+                              "root");
+  EXPECT_CONTAINS(run.out, "/memfd:ptyd-launch");
 }
 
 TEST_P(LentSandboxTest, AnAccountOutsideTheGroupHasTheInnerSocketOfItsCaller) {

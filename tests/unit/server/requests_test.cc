@@ -172,5 +172,16 @@ TEST_F(RequestsTest, ClosingGivesEverythingBack) {
   EXPECT_EQ(session.viewers(), 0);
 }
 
+TEST_F(RequestsTest, ASandboxLeavesItsUserHalfOfEachAllowance) {
+  PairedClient& inside = Connect(kAliceUid, "pty_00000000");
+  PairedClient& outside = Connect();
+  Allowance& requests = alices_share_.open_requests;
+  const Allowance::Claim taken(requests, requests.limit() / 2);
+  wire::Request list;
+  list.mutable_list();
+  EXPECT_THAT(VerdictOf(inside.Ask(list)), HasSubstr("of which sandboxes may use half"));
+  EXPECT_EQ(VerdictOf(outside.Ask(list)), "OK");
+}
+
 }  // namespace
 }  // namespace ptyd::test

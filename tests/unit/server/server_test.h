@@ -16,10 +16,10 @@ namespace ptyd::test {
 // The client's end of a socket pair, whose other end is a real Peer.
 class PairedClient {
  public:
-  PairedClient(FakeHost& host, Services& services, uid_t uid) : host_(host) {
+  PairedClient(FakeHost& host, Services& services, const Credentials& caller) : host_(host) {
     SocketPair pair = MakeSocketPair(SOCK_STREAM).value();
     socket_ = std::move(pair.theirs);
-    peer_.emplace(services, std::move(pair.ours), Credentials{.uid = uid}, host.shares.Of(uid),
+    peer_.emplace(services, std::move(pair.ours), caller, host.shares.Of(caller.uid),
                   [this] { peer_.reset(); });
     EXPECT_TRUE(peer_->Start().ok());
   }
@@ -81,12 +81,13 @@ class PairedClient {
 
 class ServerTest : public SessionFixture {
  protected:
-  PairedClient& ConnectSilently(uid_t uid = kAliceUid) {
-    return clients_.emplace_back(host_, services_, uid);
+  PairedClient& ConnectSilently(uid_t uid = kAliceUid, const std::string& sandbox_id = "") {
+    return clients_.emplace_back(host_, services_,
+                                 Credentials{.uid = uid, .sandbox_id = sandbox_id});
   }
 
-  PairedClient& Connect(uid_t uid = kAliceUid) {
-    PairedClient& client = ConnectSilently(uid);
+  PairedClient& Connect(uid_t uid = kAliceUid, const std::string& sandbox_id = "") {
+    PairedClient& client = ConnectSilently(uid, sandbox_id);
     wire::Request hello;
     hello.mutable_hello()->set_version(kProtocolVersion);
     EXPECT_TRUE(client.Ask(hello).has_welcome());

@@ -124,6 +124,7 @@ class SpawnEvaluator {
     grant.limits = profile_->limits;
     grant.limits.clear_timeout_ms();
     if (!spawn_.sandbox().empty()) grant.idle_time = profile_->sandbox_idle_time;
+    grant.inner_socket = record_.rules.sandbox->sessions;
     const std::string& directory = SandboxDirectoryOf(spawn_);
     grant.launch_record = EncodeLaunchRecord(
         {.argv = {kKeeperProgram},

@@ -135,6 +135,9 @@ void HandleStop(const RequestContext& context) {
 }
 
 void HandleRemove(const RequestContext& context) {
+  // Whoever started it from outside has yet to read its result.
+  if (!context.scope.sandbox_id.empty() && !context.session->spec().from_inside())
+    return context.call->Finish(NotFromInside());
   context.session->Remove(StopperOf(*context.call));
   FollowSession(*context.call, *context.session, AnswerOnceRemoved);
 }

@@ -53,8 +53,9 @@ struct Grant {
   // has to be made.
   std::string sandbox_name;
   std::shared_ptr<const Grant> keeper;
-  // Only in a keeper's grant. 0 if the sandbox was given no name.
+  // Only in a keeper's grant. The time is 0 if the sandbox was given no name.
   std::chrono::milliseconds idle_time{};
+  bool inner_socket = false;
 };
 
 }  // namespace ptyd

@@ -94,6 +94,7 @@ absl::StatusOr<UniqueFd> Sandboxes::Connect(const Session& session) {
   PTYD_ASSIGN_OR_RETURN(SocketPair pair, MakeSocketPair(SOCK_SEQPACKET));
   KeeperChannel& channel = *SandboxOf(session).channel;
   if (session.is_keeper()) {
+    RefuseDescriptors(pair.ours.get());
     PTYD_RETURN_IF_ERROR(fd_store_.Keep(KeeperChannelName(session.id()), pair.ours.get()));
     PTYD_RETURN_IF_ERROR(channel.Open(std::move(pair.ours)));
   } else {
@@ -207,7 +208,9 @@ void Sandboxes::OnClient(const std::string& id) {
   const auto found = sandboxes_.find(id);
   if (found == sandboxes_.end() || found->second.keeper == nullptr || !serve_) return;
   const Sandbox& sandbox = found->second;
+  if (!sandbox.keeper->spec().keeper().inner_socket()) return;
   SocketPair pair = MakeSocketPair(SOCK_STREAM).value_or(SocketPair());
+  RefuseDescriptors(pair.ours.get());
   if (pair.ours && !serve_(std::move(pair.ours), InnerCaller(*sandbox.keeper))) return;
   sandbox.channel->Send(keeper::Connection{}, pair.theirs.get()).IgnoreError();
 }
