@@ -16,6 +16,12 @@ namespace {
              what);
 }
 
+// A program that the user has just run outside may well be missing in a sandbox.
+std::string CannotRun(const LaunchRecord& record) {
+  return "cannot run " + record.argv.front() +
+         (record.rules.sandbox ? " in the sandbox, which hides most of the home" : "");
+}
+
 std::string_view SearchPath(const std::vector<std::string>& env) {
   constexpr std::string_view kPrefix = "PATH=";
   for (const std::string_view variable : env) {
@@ -26,7 +32,9 @@ std::string_view SearchPath(const std::vector<std::string>& env) {
 
 // As execvp, except that a directory which cannot be searched does not turn "not found" into
 // "permission denied".
-std::string FindProgram(const std::string& name, std::string_view path) {
+std::string FindProgram(const LaunchRecord& record) {
+  const std::string& name = record.argv.front();
+  const std::string_view path = SearchPath(record.env);
   if (name.find('/') != std::string::npos) return name;
   int error = ENOENT;
   for (size_t start = 0, end = 0; end != std::string_view::npos; start = end + 1) {
@@ -38,7 +46,7 @@ std::string FindProgram(const std::string& name, std::string_view path) {
     if (access(candidate.c_str(), X_OK) == 0) return candidate;
     error = EACCES;
   }
-  FailToRun("cannot run " + name, error);
+  FailToRun(CannotRun(record), error);
 }
 
 // Gives the profile's own path to the program. Running that one leaves no time to swap a link.
@@ -46,7 +54,7 @@ std::string AdmitProgram(LaunchRecord& record, const ProgramList& programs,
                          const std::string& found) {
   std::string& name = record.argv.front();
   const std::optional<std::string> real = RealPath(found);
-  if (const int error = errno; !real) FailToRun("cannot run " + name, error);
+  if (const int error = errno; !real) FailToRun(CannotRun(record), error);
   std::optional<std::string> listed = programs.Find(*real, BaseName(name));
   if (!listed) DenyLaunch(record, "programs", *real + " is not an allowed program");
   // Programs such as busybox and git choose what to do by the name that they are given.
@@ -65,12 +73,12 @@ std::vector<char*> NullTerminated(std::vector<std::string>& strings) {
 }  // namespace
 
 void ExecuteProgram(LaunchRecord& record, const ProgramList& programs) {
-  std::string program = FindProgram(record.argv.front(), SearchPath(record.env));
+  std::string program = FindProgram(record);
   if (!programs.allows_any()) program = AdmitProgram(record, programs, program);
   const std::vector<char*> argv = NullTerminated(record.argv);
   const std::vector<char*> env = NullTerminated(record.env);
   // Made now, while there is memory for them.
-  const std::string no_program = "cannot run " + record.argv.front();
+  const std::string no_program = CannotRun(record);
   const std::string no_interpreter = "cannot run the interpreter of " + program;
   AdoptLimits(record.inheritance);
   ReportExecuting();
