@@ -82,7 +82,8 @@ class Sheet {
 
 void AddFileView(const SandboxStatus& status, Sheet& sheet) {
   sheet.Add("Project:", status.project);
-  sheet.Add("Home kept in:", status.private_home);
+  if (!status.private_home.empty())
+    sheet.Add("Home:", "a private one in place of the user's, kept in " + status.private_home);
   sheet.AddEach("Writable:", status.writable);
   sheet.Add("Writable:", "/tmp, which is its own");
   sheet.AddEach("Protected:", status.protected_paths);

@@ -147,7 +147,10 @@ wire::SandboxAnswer Keeper::Describe(const wire::SandboxStatus& guarded) const {
   *(view.working_directory_is_writable ? status.add_writable() : status.add_readable()) =
       view.working_directory;
   if (!view.private_home.empty()) status.add_writable(view.home);
-  for (const std::string& path : view.covered) status.add_hidden(path);
+  for (const std::string& path : view.covered) {
+    // A private home has taken that path, so it must not be called both writable and hidden.
+    if (view.private_home.empty() || path != view.home) status.add_hidden(path);
+  }
   for (const std::string& path : view.hidden) status.add_hidden(path);
   status.set_network((sandbox_.init.namespaces & CLONE_NEWNET) == 0);
   status.set_own_processes((sandbox_.init.namespaces & CLONE_NEWPID) != 0);

@@ -46,7 +46,10 @@ TEST_F(PrivateHomeTest, IsMeasuredAndDeletedButNotWhileInUse) {
   EXPECT_EQ(home["profile"], "agent");
   EXPECT_EQ(home["inUse"], true);
   EXPECT_GE(home["bytes"].number(), 3'000'000);
-  EXPECT_EQ(PtyctlJson({"sandbox", "status", "box"})["privateHome"], home["path"]);
+  const Json status = PtyctlJson({"sandbox", "status", "box"});
+  EXPECT_EQ(status["privateHome"], home["path"]);
+  EXPECT_CONTAINS(status["writable"].Dump(), R"("/home/alice")");
+  EXPECT_LACKS(status["hidden"].Dump(), R"("/home/alice")");
   ExpectRefusal(Ptyctl({"sandbox", "homes", "--rm", home["name"].text()}), "is in use");
 
   PtyctlOk({"sandbox", "rm", "box"});
@@ -80,6 +83,17 @@ TEST_F(PrivateHomeTest, ToolchainsRunAndKeepTheirCachesInIt) {
                    "", path),
             "node\ncargo\nTrue\n");
   EXPECT_FALSE(Exists("/home/alice/.cargo/registry"));
+}
+
+TEST_F(PrivateHomeTest, AProgramThatItHidesIsNotFoundAndTheErrorSaysWhy) {
+  const TempDir tools("alice", "/home/alice");
+  Outside("cp /usr/bin/true " + tools / "tool");
+  for (const std::string& name : {std::string("tool"), tools / "tool"}) {
+    const Finished run = Ptyctl(
+        {"run", "--profile", "agent", "--cwd", repo_, "--env", "PATH=" + tools.path(), name});
+    EXPECT_EQ(run.status, 127);
+    EXPECT_CONTAINS(run.err, name + " in the sandbox, which hides most of the home");
+  }
 }
 
 TEST_F(PrivateHomeTest, TokensAndKeysStayOut) {
