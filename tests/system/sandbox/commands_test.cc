@@ -74,7 +74,7 @@ TEST_P(SandboxCommandsTest, RunAndTheLogSayWhichHostWasRefused) {
   OutputIn("box", "true");
   Process follower(PtyctlCommand({"sandbox", "log", "--follow", "box"}));
   PtyctlOk({"sandbox", "deny", "box", "asked.test"});
-  const std::string report = RunIn("box", "curl -s asked.test || curl -s never.test").err;
+  const std::string report = RunIn("box", "curl -s asked.test; curl -s never.test").err;
   EXPECT_CONTAINS(report, "To allow it: ptyctl sandbox allow box asked.test");
   EXPECT_CONTAINS(report, "ptyctl: the sandbox refused never.test");
   EXPECT_LACKS(report, "allow box never.test");
@@ -90,7 +90,7 @@ TEST_P(SandboxCommandsTest, RunAndTheLogSayWhichHostWasRefused) {
 }
 
 TEST_P(SandboxCommandsTest, ExplainNeedsNoCommandToJudgeAHost) {
-  UseShared("programs = ['make']\nsandbox.hosts = ['*.example.org']\n");
+  UseShared("programs = ['/usr/bin/make']\nenvironment = []\nsandbox.hosts = ['*.example.org']\n");
   const auto explain = [&](const std::string& host) {
     return Ptyctl({"policy", "explain", "--profile", "shared", "--reach", host});
   };
@@ -105,7 +105,7 @@ TEST_P(SandboxCommandsTest, InsideNeitherAVariableNorANameIsNeeded) {
   EXPECT_CONTAINS(checked, ", ready");
   EXPECT_CONTAINS(checked, "inside " + Sandboxes()[0]["id"].text());
   EXPECT_EQ(Json::Parse(OutputIn("box", "ptyctl --json sandbox status"))["project"], work_.path());
-  EXPECT_CONTAINS(RunIn("box", "ptyctl --socket /run/ptyd/ptyd.sock list").err,
+  EXPECT_CONTAINS(RunIn("box", "ptyctl --socket /run/ptyd/ptyd.sock list").out,
                   "This is a sandbox");
 }
 

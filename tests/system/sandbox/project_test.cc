@@ -23,6 +23,14 @@ TEST_F(ProjectTest, BuildsTestsAndCommitsFromASubdirectory) {
   EXPECT_EQ(Outside("ls -A"), ".git\nsrc");
 }
 
+TEST_F(ProjectTest, OneSessionFetchesFromAnothersServerAndKillsIt) {
+  const std::string server = Spawn("exec python3 -um http.server --bind 127.0.0.1 8000",
+                                   {"--profile", "agent", "--sandbox", "box", "--cwd", repo_});
+  AwaitOutput(server, "Serving");
+  EXPECT_EQ(InBox("curl -sS localhost:8000/src/one; kill $(pgrep -x python3)"), "1\n");
+  EXPECT_EQ(AwaitEnd(server)["exitSignal"], "SIGTERM");
+}
+
 TEST_F(ProjectTest, CommitsAndRebasesInALinkedWorktree) {
   Outside("git worktree add -q ../topic; echo 2 > two; git add two; git commit -qm two; git gc -q");
   EXPECT_EQ(Inside(std::string(kBuildTestAndCommit) + R"(
