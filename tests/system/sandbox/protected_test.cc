@@ -150,6 +150,13 @@ TEST_F(ProtectedPathTest, TheStatusSaysWhenThereMayBeMore) {
             "401 files are flagged, which is too many to list");
 }
 
+TEST_F(ProtectedPathTest, TheStatusSaysWhenTheProjectHasMoved) {
+  InBox("true", repo_ + "/src");
+  Outside("mv main moved; mkdir main", top_.path());
+  EXPECT_EQ(PtyctlJson({"sandbox", "status", "box"})["flaggedIncomplete"],
+            "the project is no longer at " + repo_);
+}
+
 TEST_F(ProtectedPathTest, AProfileCanNameItsOwn) {
   UsePolicy("[profiles.agent]\nallow = ['*']\nsandbox.protected = ['ci/run', '**/Makefile']");
   Outside("mkdir ci; touch ci/run ci/other src/Makefile");

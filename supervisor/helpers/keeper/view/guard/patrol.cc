@@ -20,6 +20,7 @@
 #include "proto/sandbox.pb.h"
 #include "supervisor/helpers/keeper/view/file_view.h"
 #include "supervisor/helpers/loop/event_loop.h"
+#include "supervisor/ipc/launch_rules.h"
 
 namespace ptyd::patrol {
 namespace {
@@ -159,6 +160,9 @@ class Patrol {
       if (!gap.empty()) status.set_flagged_incomplete(gap);
     }
     AddFlags(Flags(baseline_.survey, survey), status);
+    // A survey goes by paths, but the sandbox keeps the very directory that the keeper is in.
+    if (const std::string& root = baseline_.scope.project.root; RealPath(".") != root)
+      status.set_flagged_incomplete("the project is no longer at " + root);
     std::pair report(look_, status.SerializeAsString());
     if (report != reported_ && keeper_.Send(Findings{report.first, report.second}))
       reported_ = std::move(report);
