@@ -26,8 +26,9 @@ default_for = ["*"]
 allow = ["*"]
 sandbox = {{ hosts = ["{HOST}:{PORT}"], private_addresses = ["127.0.0.2"] }}
 """
+# It lets a name resolve to a loopback address only if that is listed too, as private_addresses does.
 SRT_SETTINGS = {
-    "network": {"allowedDomains": [HOST], "deniedDomains": []},
+    "network": {"allowedDomains": [HOST, f"127.0.0.2:{PORT}"], "deniedDomains": []},
     "filesystem": {"denyRead": [], "allowWrite": [PROJECT], "denyWrite": []},
 }
 # What goes before a command, and the names of the processes that carry its connections.
