@@ -9,3 +9,6 @@ export const opencode2 = installed("@opencode/cli-linux-x64-baseline/bin/opencod
 export const codex = installed(
   "@openai/codex-linux-x64/vendor/x86_64-unknown-linux-musl/bin/codex",
 );
+
+// A guest is lent Node.js, but not its npm.
+export const npm = installed("npm/bin/npm-cli.js");

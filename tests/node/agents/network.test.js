@@ -8,6 +8,7 @@ import { createServer } from "node:https";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
 
+import { npm } from "../programs.js";
 import { eventually, run, temporaryDirectory } from "./support.js";
 
 const outside = temporaryDirectory();
@@ -46,15 +47,15 @@ async function startRegistry() {
 before(async () => {
   const port = await startRegistry();
   [allowed, unlisted] = [`registry.test:${port}`, `unlisted.test:${port}`];
+  // The shipped policy, with the mock registry, and with nobody to ask about other hosts.
   const policy = join(outside, "policy.toml");
   writeFileSync(
     policy,
-    `[profiles.net]
-     default_for = ["*"]
-     set_environment = { NODE_EXTRA_CA_CERTS = "cert.pem", npm_config_cache = "/tmp/cache" }
-     sandbox = { hosts = ["${allowed}"], private_addresses = ["127.0.0.1"] }`,
+    readFileSync(new URL("../../../policy/policy.toml", import.meta.url), "utf8")
+      .replace(/^hosts = \[$/m, `$& "${allowed}",`)
+      .replace(/^unlisted = "ask"$/m, 'private_addresses = ["127.0.0.1"]'),
   );
-  daemon = spawn("/usr/sbin/ptyd", ["--direct", "--socket", socket, "--policy", policy]);
+  daemon = spawn("ptyd", ["--direct", "--socket", socket, "--policy", policy]);
   await eventually(() => existsSync(socket));
 });
 
@@ -64,7 +65,10 @@ after(() => {
 });
 
 const inSandbox = (...command) =>
-  run("ptyctl", ["--socket", socket, "run", "--", ...command], { cwd: project });
+  run("ptyctl", ["--socket", socket, "run", "--profile", "agent", "--", ...command], {
+    cwd: project,
+    env: { ...process.env, NODE_EXTRA_CA_CERTS: "cert.pem" },
+  });
 
 const node = (code) => inSandbox("node", "--experimental-websocket", "--no-warnings", "-e", code);
 
@@ -94,9 +98,10 @@ test("a WebSocket", async () => {
 });
 
 test("npm install", async () => {
-  const options = ["--prefix=.", "--no-audit", "--no-update-notifier"];
+  // Otherwise npm tries again for 70 s, whatever the error.
+  const options = ["--fetch-retries=0", "--prefix=.", "--no-audit", "--no-update-notifier"];
   const install = (host) =>
-    inSandbox("npm", "install", ...options, `--registry=https://${host}`, "tiny");
+    inSandbox("node", npm, "install", ...options, `--registry=https://${host}`, "tiny");
   await refused(install(unlisted), /ENOTFOUND/);
   await install(allowed);
   assert.ok(existsSync(join(project, "node_modules/tiny/package.json")));
