@@ -63,15 +63,16 @@ TEST_F(NetworkTest, GitAndPipWorkUnchanged) {
       " -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null' git clone -q ";
   EXPECT_CONTAINS(Works(git + "https://good.test/project.git a; cat a/file"), "text");
   EXPECT_CONTAINS(Works(git + "good.test:" + keys / "project b; cat b/file"), "text");
-  EXPECT_CONTAINS(Fails(git + "https://other.test/project.git c"), "access denied");
+  EXPECT_CONTAINS(Fails(git + "https://other.test/project.git c"), "Access was denied");
   EXPECT_EQ(LastRefusal(), "other.test:443 unlisted");
   EXPECT_CONTAINS(Fails(git + "other.test:project d"),
                   "may not reach other.test:22: the policy does not list it");
 
   const std::string pip =
-      "python3 /usr/share/python-wheels/pip-*.whl/pip install --quiet --no-cache-dir --retries 0 "
-      "--disable-pip-version-check --cert cert.pem --target lib tiny --index-url ";
-  Fails(pip + "https://elsewhere.test/simple");
+      "PYTHONPATH=$(echo /usr/share/python-wheels/pip-*.whl) python3 -m pip install --quiet "
+      "--no-cache-dir --retries 0 --disable-pip-version-check --cert cert.pem --target lib tiny "
+      "--index-url ";
+  EXPECT_CONTAINS(Fails(pip + "https://elsewhere.test/simple"), "No matching distribution");
   EXPECT_EQ(LastRefusal(), "elsewhere.test unlisted");
   EXPECT_CONTAINS(Works(pip + "https://good.test/simple; python3 lib/tiny.py"), "tiny runs");
 }
