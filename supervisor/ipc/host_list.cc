@@ -63,7 +63,7 @@ std::optional<std::string> CheckHostEntry(std::string_view entry) {
     if (destination->host != "localhost") return std::nullopt;
     return "is the sandbox's own loopback; to reach a port of the host's, list it in host_ports";
   }
-  if (host.starts_with('.') || host.find('*') < host.find('/'))
+  if (host.starts_with('.') || host.find('*') < host.find_first_of(":/"))
     return R"(must start with "*." to mean the names below one, as in "*.example.org")";
   return WhyNoDestination(host);
 }

@@ -58,6 +58,8 @@ std::optional<Destination> ParseDestination(std::string_view text) {
 }
 
 std::string WhyNoDestination(std::string_view text) {
+  if (text.starts_with('@') || text.starts_with('*'))
+    return R"(stands for several hosts; name one, such as "example.org")";
   const size_t scheme_end = text.find("://");
   std::string_view host = text.substr(scheme_end == std::string_view::npos ? 0 : scheme_end + 3);
   host = host.substr(0, host.find_first_of("/?#"));

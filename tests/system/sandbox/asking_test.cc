@@ -71,6 +71,8 @@ TEST_F(AskingTest, NoAnswerOverridesThePolicy) {
   Works("true");
   ExpectRefusal(Ptyctl({"sandbox", "allow", "box", "other.test"}), "denied_hosts:other.test");
   ExpectRefusal(Ptyctl({"sandbox", "allow", "box", "http://a.test/"}), "is a URL");
+  for (const char* several : {"@github", "*.a.test"})
+    ExpectRefusal(Ptyctl({"sandbox", "allow", "box", several}), "stands for several hosts");
   PtyctlOk({"sandbox", "allow", "box", "private.test"});
   EXPECT_CONTAINS(Works("curl -sS private.test"), "is not public");
   PtyctlOk({"sandbox", "rm", "box"});

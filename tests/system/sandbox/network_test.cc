@@ -116,6 +116,15 @@ assert s.recv(512)[3] & 15 == 3)"));
                   "Sandbox box: refused c2vjcmv0.evil.test: the policy does not list it");
 }
 
+TEST_F(NetworkTest, AFloodOfRefusalsIsAllInTheLogButNotInTheJournal) {
+  UseNetwork("hosts = ['good.test']");
+  Fails("getent hosts $(seq -f h%g.flood.test 30)");
+  EXPECT_CONTAINS(PtyctlOk({"sandbox", "log", "--denied", "box"}), "h30.flood.test");
+  const std::string journal = Shell("journalctl --sync; journalctl PTYD_EVENT=denied").out;
+  EXPECT_CONTAINS(journal, "h1.flood.test");
+  EXPECT_LACKS(journal, "h21.flood.test");
+}
+
 TEST_F(NetworkTest, AddressesAndDatagramsGoNowhere) {
   UseNetwork("hosts = ['good.test', 'good.test:53']");
   EXPECT_CONTAINS(Fails(kCurl + "127.0.0.2/hello"), "Failed to connect");
@@ -176,6 +185,10 @@ TEST_P(NetworkModeTest, PortsCrossOnlyWhereThePolicyOrAPersonSays) {
   PutFile(work_ / "page", "from inside", "alice");
   AwaitOutput(Spawn("exec python3 -um http.server --bind ::1 5173", InBox()), "Serving");
   EXPECT_EQ(PtyctlOk({"sandbox", "publish", "box", "5173"}), "127.0.0.1:5173");
+  const Json published = AwaitLogged("published");
+  EXPECT_EQ(published["host"], "localhost");
+  EXPECT_EQ(published["port"], 5173);
+  EXPECT_EQ(published["text"], "at 127.0.0.1:5173");
   EXPECT_EQ(Shell("curl -sS 127.0.0.1:5173/page").out, "from inside");
   EXPECT_CONTAINS(Shell("curl -sS 127.0.0.2:5173/page").err, "Failed to connect");
   ExpectRefusal(Ptyctl({"sandbox", "publish", "box", "7000:7000"}), "Address already in use");

@@ -10,8 +10,10 @@ namespace ptyd::network {
 namespace {
 
 bool Reachable(const char* address, const char* permitted = "::1") {
-  return MayConnectTo(ParseIpAddress(address).value(),
-                      std::array{ParseAddressRange(permitted).value()});
+  const std::array own{ParseIpAddress("1.2.3.4").value(), ParseIpAddress("2600::4").value()};
+  return FaultOfAddress(ParseIpAddress(address).value(),
+                        std::array{ParseAddressRange(permitted).value()}, own)
+      .empty();
 }
 
 TEST(AddressRule, OnlyPublicAddressesPass) {
@@ -53,6 +55,13 @@ TEST(AddressRule, ThePolicyCanPermitARange) {
   EXPECT_TRUE(Reachable("64:ff9b::10.1.2.3", "10.1.0.0/16"));
   EXPECT_FALSE(Reachable("10.2.0.1", "10.1.0.0/16"));
   EXPECT_FALSE(Reachable("::1", "127.0.0.0/8"));
+}
+
+TEST(AddressRule, TheHostsOwnPublicAddressesPassOnlyIfPermitted) {
+  for (const char* address : {"1.2.3.4", "64:ff9b::1.2.3.4", "2600::4"})
+    EXPECT_FALSE(Reachable(address)) << address;
+  EXPECT_TRUE(Reachable("1.2.3.5"));
+  EXPECT_TRUE(Reachable("1.2.3.4", "1.2.3.4"));
 }
 
 TEST(NameTable, AForgottenNamesAddressLeadsNowhere) {

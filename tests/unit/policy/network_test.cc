@@ -108,6 +108,7 @@ TEST(NetworkKeys, AMistakeIsToldWhatToWrite) {
       {"hosts = ['[::1]']", "is an address"},
       {"hosts = ['localhost:5432']", "list it in host_ports"},
       {"hosts = ['a.test:0']", "must have a port from 1 to 65535"},
+      {"hosts = ['a.test:*']", "must have a port from 1 to 65535"},
       {"hosts = ['a.test:65536']", "must have a port from 1 to 65535"},
       {"hosts = ['bücher.test']", "its xn-- form"},
       {"hosts = ['a.test, b.test']", "is not a host"},

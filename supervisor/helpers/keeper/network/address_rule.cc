@@ -30,14 +30,20 @@ IpAddress WithoutNat64(IpAddress address) {
   return address;
 }
 
+bool IsPublic(const IpAddress& address) {
+  return (IsIpv4(address) || IsIn(kGlobalUnicast, address)) &&
+         std::ranges::none_of(kNotPublic, [&](auto range) { return IsIn(range, address); });
+}
+
 }  // namespace
 
-bool MayConnectTo(const IpAddress& address, std::span<const AddressRange> permitted) {
+std::string_view FaultOfAddress(const IpAddress& address, std::span<const AddressRange> permitted,
+                                std::span<const IpAddress> own) {
   const IpAddress meant = WithoutNat64(address);
   if (std::ranges::any_of(permitted, [&](const auto& range) { return range.Contains(meant); }))
-    return true;
-  return (IsIpv4(meant) || IsIn(kGlobalUnicast, meant)) &&
-         std::ranges::none_of(kNotPublic, [&](auto range) { return IsIn(range, meant); });
+    return "";
+  if (!IsPublic(meant)) return "is not public";
+  return std::ranges::count(own, meant) > 0 ? "is this host's own" : "";
 }
 
 }  // namespace ptyd::network

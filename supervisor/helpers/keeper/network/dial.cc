@@ -1,5 +1,6 @@
 #include "supervisor/helpers/keeper/network/dial.h"
 
+#include <ifaddrs.h>
 #include <netdb.h>
 #include <poll.h>
 
@@ -35,6 +36,19 @@ absl::StatusOr<Addresses> ResolveName(const std::string& host, uint16_t port) {
   for (const addrinfo* one = first; one != nullptr; one = one->ai_next)
     addresses.emplace_back(*one->ai_addr);
   return addresses;
+}
+
+// They change with the network, so they are read for each connection.
+absl::StatusOr<std::vector<IpAddress>> OwnAddresses() {
+  ifaddrs* first = nullptr;
+  if (getifaddrs(&first) != 0) return ErrnoError(errno, "cannot list this host's addresses");
+  const std::unique_ptr<ifaddrs, void (*)(ifaddrs*)> owner(first, freeifaddrs);
+  std::vector<IpAddress> own;
+  for (const ifaddrs* one = first; one != nullptr; one = one->ifa_next) {
+    const int family = one->ifa_addr == nullptr ? AF_UNSPEC : one->ifa_addr->sa_family;
+    if (family == AF_INET || family == AF_INET6) own.push_back(SocketAddress(*one->ifa_addr).ip());
+  }
+  return own;
 }
 
 // The resolver has put the likeliest first. The families then take turns, as one may be broken.
@@ -153,10 +167,15 @@ Dialed DialHost(const Destination& destination, const NetworkRules& rules) {
   }
   absl::StatusOr<Addresses> addresses = ResolveName(destination.host, destination.port);
   if (addresses.ok()) {
-    const std::string first = FormatIpAddress(addresses->front().ip());
-    std::erase_if(*addresses, [&](const auto& one) { return !MayConnectTo(one.ip(), permitted); });
-    if (addresses->empty())
-      return {.text = "its address " + first + " is not public", .not_public = true};
+    const absl::StatusOr<std::vector<IpAddress>> own = OwnAddresses();
+    if (!own.ok()) return {.text = std::string(own.status().message())};
+    const auto fault = [&](const IpAddress& one) { return FaultOfAddress(one, permitted, *own); };
+    const IpAddress first = addresses->front().ip();
+    std::erase_if(*addresses, [&](const auto& one) { return !fault(one.ip()).empty(); });
+    if (addresses->empty()) {
+      return {.text = "its address " + FormatIpAddress(first) + " " + std::string(fault(first)),
+              .not_public = true};
+    }
   }
   if (!rules.proxy_host.empty()) return DialThroughProxy(destination, rules, deadline);
   if (!addresses.ok()) return {.text = std::string(addresses.status().message())};

@@ -198,7 +198,8 @@ absl::StatusOr<uint16_t> Network::Publish(uint32_t port, uint32_t host_port) {
   listeners_->Add(*std::move(listener), [this, inner](UniqueFd socket) {
     connections_->ToPublishedPort(std::move(socket), inner);
   });
-  decisions_.Note("published", {absl::StrCat("127.0.0.1:", outer), inner}, {"publish", "-"});
+  decisions_.Note("published", {"localhost", inner},
+                  {"publish", absl::StrCat("at 127.0.0.1:", outer)});
   return outer;
 }
 
