@@ -34,6 +34,11 @@ bool FillsArea(const Token& token) {
                                       : token.kind == Token::kCsi && token.intermediate == '$';
 }
 
+bool HasOnlySpaces(const Row& row) {
+  return std::ranges::all_of(
+      row.cells, [](const Cell& cell) { return cell.glyph == ' ' || IsBlank(cell.glyph); });
+}
+
 // Whether a line goes on being written after `token`, as it does after a colour.
 bool KeepsLineGoing(const Token& token) {
   if (token.kind == Token::kEscape) return token.intermediate != 0 || token.code == '\\';
@@ -154,7 +159,11 @@ void CleanText::NewLine() {
   Row& row = cursor_row();
   if (row.note.before_start && row.TextWidth() == 0) row.note.before_start = false;
   static const Token kLineFeed = {.kind = Token::kControl, .code = '\n'};
+  const uint64_t number_above = row.wrapped ? 0 : row.note.number;
   emulator_->Apply(kLineFeed);
+  // A line editor leaves a row that it wrapped into and then gave up. A new line starts there.
+  Row& next = cursor_row();
+  if (next.note.number <= number_above && HasOnlySpaces(next)) next.note.number = 0;
   ++newlines_;
   after_newline_ = true;
   printed_since_newline_ = false;

@@ -115,6 +115,12 @@ TEST(CleanText, JoinsALineThatReadlineWrapped) {
   EXPECT_EQ(Cleaned("$ echo 123 \r456\r\n", 10), Lines{"$ echo 123456"});
 }
 
+TEST(CleanText, ARowThatALineEditorGaveUpIsNumberedAnew) {
+  Reader reader;
+  reader.text.Feed("$ echo 1234567890123 \r\033[A\033[19C\033[K3\r\n1234567890123\r\n$ ");
+  EXPECT_EQ(reader.Finish(), "1:$ echo 1234567890123 2:1234567890123 3:$  ");
+}
+
 TEST(CleanText, ARowThatIsRedrawnIsThereOnceInItsLastForm) {
   EXPECT_EQ(Cleaned("a 0\r\nb 0\r\n\033[2Aa 1\r\033[2B\033[1Ab 1\r\033[1BERROR\r\n"),
             (Lines{"a 1", "b 1", "ERROR"}));
