@@ -1,8 +1,10 @@
 #include "client/cli/secret.h"
 
+#include <poll.h>
 #include <termios.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <optional>
 #include <utility>
@@ -14,12 +16,21 @@
 namespace ptyd::cli {
 namespace {
 
+// A signal interrupts only a read that has begun, so `signal_fd` tells of one that came before.
+ssize_t ReadByte(char& byte, int signal_fd) {
+  std::array<pollfd, 2> fds = {{{STDIN_FILENO, POLLIN, 0}, {signal_fd, POLLIN, 0}}};
+  if (poll(fds.data(), fds.size(), -1) < 0) return -1;
+  if (fds[1].revents == 0) return read(STDIN_FILENO, &byte, 1);
+  errno = EINTR;
+  return -1;
+}
+
 // A byte at a time, so that what follows the line is left for others.
-absl::StatusOr<std::string> ReadOneLine() {
+absl::StatusOr<std::string> ReadOneLine(int signal_fd = -1) {
   std::string line;
   char byte = 0;
   ssize_t count = 0;
-  while ((count = read(STDIN_FILENO, &byte, 1)) == 1 && byte != '\n') {
+  while ((count = ReadByte(byte, signal_fd)) == 1 && byte != '\n') {
     if (line.size() == kMaxCanonicalLineBytes) {
       return absl::InvalidArgumentError("the secret is over a terminal's limit of 4095 bytes");
     }
@@ -43,7 +54,7 @@ absl::StatusOr<std::string> ReadSecret(std::string_view prompt) {
   quiet.c_lflag = (quiet.c_lflag & ~ECHO) | ECHONL | ICANON;
   if (tcsetattr(STDIN_FILENO, TCSANOW, &quiet) != 0) return ErrnoError(errno, "turning echo off");
   WriteAll(STDERR_FILENO, prompt).IgnoreError();
-  absl::StatusOr<std::string> secret = ReadOneLine();
+  absl::StatusOr<std::string> secret = ReadOneLine(signals.fd());
   tcsetattr(STDIN_FILENO, TCSANOW, &before);
   if (const std::optional<int> signal = signals.Take()) DieBy(*signal);
   return secret;
