@@ -194,12 +194,17 @@ SessionInfo Decode(const wire::Session& session) {
 }
 
 Chunk Decode(wire::Chunk&& chunk) {
+  std::vector<SizeChange> sizes;
+  for (const wire::SizeChange& change : chunk.sizes()) {
+    sizes.push_back({change.cursor(), {change.size().cols(), change.size().rows()}});
+  }
   return {.gap = chunk.has_gap() ? std::optional(Decode(chunk.gap())) : std::nullopt,
           .cursor = chunk.cursor(),
           .data = std::move(*chunk.mutable_data()),
           .newlines_before = chunk.newlines_before(),
           .end_cursor = chunk.end_cursor(),
-          .exited = chunk.exited()};
+          .exited = chunk.exited(),
+          .sizes = std::move(sizes)};
 }
 
 Explanation Decode(const wire::Explanation& explanation) {

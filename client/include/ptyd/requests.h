@@ -157,6 +157,12 @@ struct Gap {
   bool unknown_size = false;
 };
 
+// The output from `cursor` on was written for this size.
+struct SizeChange {
+  uint64_t cursor = 0;
+  TerminalSize size;
+};
+
 // Consecutive output. Read again from `next_cursor()` until that is `end_cursor`.
 struct Chunk {
   // Set if something is missing just before `data`.
@@ -168,6 +174,8 @@ struct Chunk {
   uint64_t end_cursor = 0;
   // `end_cursor` is final.
   bool exited = false;
+  // The size at `cursor`, and then each change up to the end of `data`. Empty from release 0.1.0.
+  std::vector<SizeChange> sizes;
 
   uint64_t next_cursor() const { return cursor + data.size(); }
 };

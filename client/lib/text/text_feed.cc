@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "proto/errors.h"
+#include "proto/limits.h"
 
 namespace ptyd::client {
 namespace {
@@ -64,18 +65,45 @@ absl::Status TextFeed::RecallBefore(const Chunk& first) {
   const auto bytes = static_cast<uint32_t>(std::min(cursor, kRecalledBytes));
   PTYD_ASSIGN_OR_RETURN(const Chunk chunk, client_.Read(session_, cursor - bytes, bytes));
   // By now the ring may have dropped more than was asked for.
-  if (chunk.cursor > 0) text_.Jump(std::min(chunk.newlines_before, first.newlines_before));
-  text_.Recall(std::string_view(chunk.data).substr(0, cursor - std::min(cursor, chunk.cursor)));
+  if (chunk.cursor > 0) JumpTo(chunk, std::min(chunk.newlines_before, first.newlines_before));
+  Play(chunk, cursor, &terminal::CleanText::Recall);
   return absl::OkStatus();
+}
+
+void TextFeed::JumpTo(const Chunk& chunk, uint64_t newlines_before) {
+  if (!chunk.sizes.empty()) Resize(chunk.sizes.front().size);
+  text_.Jump(newlines_before);
+}
+
+// A shell's line editing and a progress display make sense only at the size that they were for.
+void TextFeed::Play(const Chunk& chunk, uint64_t end,
+                    void (terminal::CleanText::*take)(std::string_view)) {
+  uint64_t at = chunk.cursor;
+  const auto play_to = [&](uint64_t cursor) {
+    const uint64_t to = std::clamp(cursor, at, chunk.next_cursor());
+    if (to > at) (text_.*take)(std::string_view(chunk.data).substr(at - chunk.cursor, to - at));
+    at = to;
+  };
+  for (const SizeChange& change : chunk.sizes) {
+    if (change.cursor > end) break;
+    play_to(change.cursor);
+    Resize(change.size);
+  }
+  play_to(end);
+}
+
+void TextFeed::Resize(TerminalSize size) {
+  text_.Resize(static_cast<int>(std::clamp<uint32_t>(size.cols, 1, kMaxCols)),
+               static_cast<int>(std::clamp<uint32_t>(size.rows, 1, kMaxRows)));
 }
 
 void TextFeed::TakeChunk(const Chunk& chunk) {
   if (chunk.gap) {
     gaps_.push_back(*chunk.gap);
-    text_.Jump(chunk.newlines_before);
+    JumpTo(chunk, chunk.newlines_before);
   }
   first_line_ = first_line_.value_or(chunk.newlines_before + 1);
-  text_.Feed(chunk.data);
+  Play(chunk, chunk.next_cursor(), &terminal::CleanText::Feed);
   cursor_ = chunk.next_cursor();
   if (chunk.exited && cursor_ == chunk.end_cursor) Finish();
 }
@@ -93,9 +121,7 @@ absl::Status TextFeed::Take(const Event& event) {
     text_.Feed(std::string_view(output->data).substr(cursor_ - std::min(cursor_, output->cursor)));
     cursor_ = output->next_cursor();
   }
-  if (const auto* resized = std::get_if<event::Resized>(&event)) {
-    text_.Resize(static_cast<int>(resized->size.cols), static_cast<int>(resized->size.rows));
-  }
+  if (const auto* resized = std::get_if<event::Resized>(&event)) Resize(resized->size);
   if (std::holds_alternative<event::Ended>(event)) Finish();
   return absl::OkStatus();
 }

@@ -54,6 +54,10 @@ class TextFeed {
  private:
   absl::Status RecallBefore(const Chunk& first);
   void TakeChunk(const Chunk& chunk);
+  void JumpTo(const Chunk& chunk, uint64_t newlines_before);
+  // Gives `take` the part of `chunk` that lies before the cursor `end`.
+  void Play(const Chunk& chunk, uint64_t end, void (terminal::CleanText::*take)(std::string_view));
+  void Resize(TerminalSize size);
   void Finish();
 
   Client& client_;

@@ -39,6 +39,16 @@ class ProcessScreens : public Screens, private RegistryObserver {
     screens_.at(&session)->Snapshot(asker, query, std::move(done));
   }
 
+  void AddSizes(const Session& session, wire::Chunk& chunk) const override {
+    for (const screen::SizeChange& change : screens_.at(&session)->sizes().From(chunk.cursor())) {
+      if (!chunk.sizes().empty() && change.cursor > chunk.cursor() + chunk.data().size()) break;
+      wire::SizeChange& added = *chunk.add_sizes();
+      added.set_cursor(chunk.sizes_size() == 1 ? chunk.cursor() : change.cursor);
+      added.mutable_size()->set_cols(change.cols);
+      added.mutable_size()->set_rows(change.rows);
+    }
+  }
+
   std::unique_ptr<Subscription> AddViewer(Session& session, ViewerStream& viewer) override {
     return std::make_unique<ViewerSubscription>(screens_.at(&session), viewer);
   }

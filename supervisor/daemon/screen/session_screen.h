@@ -47,6 +47,7 @@ class SessionScreen {
 
   void Snapshot(Share& asker, const std::string& query, Done done);
   Answerer& answerer() { return answerer_; }
+  const SizeHistory& sizes() const { return sizes_; }
 
  private:
   // It is sent when the output up to `cursor` has been.

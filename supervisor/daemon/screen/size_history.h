@@ -17,7 +17,7 @@ struct SizeChange {
 };
 
 // Output gives the right screen only at the size that it was written for. These are a session's
-// latest sizes, so that a new ptyd-screen can be taken through them along with the kept output.
+// latest sizes, so that a reader or a new ptyd-screen can go through them with the kept output.
 class SizeHistory {
  public:
   static constexpr size_t kMaxChanges = 32;

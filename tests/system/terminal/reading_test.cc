@@ -51,6 +51,24 @@ TEST_F(ReadTest, AFollowerGetsARowAgainWhenItIsRedrawn) {
   EXPECT_EQ(follower.Wait().out, "1:a 0\n2:b 0\n1:a 1\n5:end\n");
 }
 
+TEST_F(ReadTest, OutputIsReadAtTheSizeThatItWasWrittenFor) {
+  // The first line is wrapped as readline does it, and the second is redrawn.
+  const std::string id = Spawn(R"(stty -echo; printf '$ echo 123 \r456\n'; read go
+printf 'a line of 20 columns\n\033[Athe next\033[K\n'; read go; printf '$ echo 1 \r2')",
+                               {"--size", "10x5"});
+  const std::string since = Await(id, {"--for", "456\n"})["cursor"].Dump();
+  PtyctlOk({"resize", id, "30x5"});
+  PtyctlOk({"keys", id, "Enter"});
+  Await(id, {"--for", "next\n"});
+  PtyctlOk({"resize", id, "8x3"});
+  daemon().Restart();
+  PtyctlOk({"keys", id, "Enter"});
+  AwaitEnd(id);
+  EXPECT_EQ(PtyctlOk({"read", id}), "$ echo 123456\nthe next\n$ echo 12");
+  EXPECT_EQ(PtyctlOk({"read", id, "--since", since}), "the next\n$ echo 12");
+  EXPECT_EQ(PtyctlOk({"read", id, "--since", "40"}), "the next\n$ echo 12");
+}
+
 TEST_F(ReadTest, ALimitDoesNotPartLinesThatShareANumber) {
   const std::string id = RunToEnd(R"(printf 'one\ntwo\033Ethree\nfour')");
   EXPECT_EQ(PtyctlOk({"read", "-n", id, "--limit", "2"}), "1:one");

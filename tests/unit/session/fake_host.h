@@ -74,6 +74,7 @@ class NoScreensOrRecordings : public Screens, public Recordings {
                 std::function<void(absl::StatusOr<wire::Snapshot>)> done) override {
     done(wire::Snapshot());
   }
+  void AddSizes(const Session& /*session*/, wire::Chunk& /*chunk*/) const override {}
   std::unique_ptr<Subscription> AddViewer(Session& session, ViewerStream& viewer) override {
     viewer.SetAnswerer(true, session.ring().end());
     return nullptr;

@@ -140,8 +140,9 @@ void HandleStatus(const RequestContext& context) {
 }
 
 void HandleRead(const RequestContext& context) {
-  context.call->Finish(ReadChunk(*context.session, context.request.read()),
-                       &wire::Reply::mutable_chunk);
+  absl::StatusOr<wire::Chunk> chunk = ReadChunk(*context.session, context.request.read());
+  if (chunk.ok()) context.services.screens.AddSizes(*context.session, *chunk);
+  context.call->Finish(std::move(chunk), &wire::Reply::mutable_chunk);
 }
 
 void HandleScreen(const RequestContext& context) {

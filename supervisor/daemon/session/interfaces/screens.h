@@ -32,6 +32,9 @@ class Screens {
   virtual void Snapshot(Session& session, Share& asker, const std::string& query,
                         std::function<void(absl::StatusOr<wire::Snapshot>)> done) = 0;
 
+  // Tells for which sizes the output in `chunk`, which is `session`'s, was written.
+  virtual void AddSizes(const Session& session, wire::Chunk& chunk) const = 0;
+
   // `viewer` is a candidate while the result lives, which can be until just after the session's
   // OnRemoved has begun. Read-only viewers are never added.
   [[nodiscard]] virtual std::unique_ptr<Subscription> AddViewer(Session& session,
