@@ -6,7 +6,6 @@
 
 #include "base/status.h"
 #include "proto/limits.h"
-#include "ptyd/screen.h"
 #include "terminal/replay_filter.h"
 
 namespace ptyd {
@@ -23,6 +22,11 @@ absl::Status UnlessSessionEnded(const absl::Status& status) {
 
 uint32_t RowsOf(const ViewerOptions& options) {
   return options.size && !options.dedicated ? options.size->rows : 0;
+}
+
+absl::StatusOr<Redraw> RedrawFor(Client& client, std::string_view session,
+                                 const ViewerOptions& options) {
+  return ReadRedraw(client, session, RowsOf(options), options.scrollback_lines);
 }
 
 }  // namespace
@@ -167,8 +171,8 @@ class Viewer::Impl {
   // Without the screen, the terminal's own way of resizing has to do.
   void RedrawForNewSize() {
     const std::string& id = stream_.session().id;
-    absl::StatusOr<Redraw> redraw =
-        options_.dedicated ? ReadRedraw(client_, id) : ReadRepaint(client_, id, RowsOf(options_));
+    absl::StatusOr<Redraw> redraw = options_.dedicated ? RedrawFor(client_, id, options_)
+                                                       : ReadRepaint(client_, id, RowsOf(options_));
     if (!redraw.ok()) return;
     // It ends before a sequence of which the terminal has had the start, and would cut that in two.
     retry_after_output_ = redraw->cursor < cursor_;
@@ -200,8 +204,7 @@ class Viewer::Impl {
     event::Missed missed{.gap = gap};
     filter_.Interrupt(missed.bytes);
     if (redraws_) {
-      PTYD_ASSIGN_OR_RETURN(Redraw redraw,
-                            ReadRedraw(client_, stream_.session().id, RowsOf(options_)));
+      PTYD_ASSIGN_OR_RETURN(Redraw redraw, RedrawFor(client_, stream_.session().id, options_));
       redrawn_to_ = redraw.cursor;
       redraw_ = std::move(redraw);
       missed.redraw_follows = true;
@@ -238,7 +241,7 @@ absl::StatusOr<Viewer> Viewer::FromRedraw(Client& client, const SessionInfo& ses
     PTYD_RETURN_IF_ERROR(
         UnlessSessionEnded(client.Resize(session.id, *options.size, options.pixels)));
   }
-  PTYD_ASSIGN_OR_RETURN(Redraw redraw, ReadRedraw(client, session.id, RowsOf(options)));
+  PTYD_ASSIGN_OR_RETURN(Redraw redraw, RedrawFor(client, session.id, options));
   watch.since = redraw.cursor;
   PTYD_ASSIGN_OR_RETURN(Stream stream, client.Watch(session.id, watch));
   return Viewer(std::make_unique<Impl>(client, std::move(stream), options, std::move(redraw)));

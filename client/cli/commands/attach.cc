@@ -1,5 +1,8 @@
 #include <unistd.h>
 
+#include <algorithm>
+#include <optional>
+
 #include "client/cli/attach/attached.h"
 #include "client/cli/commands.h"
 #include "client/cli/sandbox/report.h"
@@ -25,6 +28,7 @@ class AttachCommand final : public Command {
     options.Argument("ID", session_);
     options.Flag("-r,--read-only", read_only_, "Only watch");
     options.Flag("-c,--create", create_, "Start a shell named ID if no live session is");
+    options.Value("--scrollback", "N", scrollback_, "Bring only the last N lines of scrollback");
     options.Details(
         "C-] then d detaches; C-] twice sends one. Whoever typed last sets the size. If the\n"
         "session ends, it exits as the command did.");
@@ -62,7 +66,10 @@ class AttachCommand final : public Command {
 
   absl::StatusOr<int> Attach(Client& client, const SessionInfo& session) const {
     const WatchOptions watch = {.viewer = true, .read_only = read_only_, .manual_ack = true};
-    const ViewerOptions terminal = {.size = OwnTerminalSize(), .pixels = OwnTerminalPixels()};
+    const uint64_t lines = std::min<uint64_t>(scrollback_.value_or(kAllScrollback), kAllScrollback);
+    const ViewerOptions terminal = {.size = OwnTerminalSize(),
+                                    .pixels = OwnTerminalPixels(),
+                                    .scrollback_lines = static_cast<uint32_t>(lines)};
     PTYD_ASSIGN_OR_RETURN(Viewer viewer, Viewer::FromRedraw(client, session, watch, terminal));
     const AttachOptions attach = {.follow_size = true, .read_only = read_only_};
     PTYD_ASSIGN_OR_RETURN(const AttachEnd end, RunAttached(client, viewer, attach));
@@ -76,6 +83,7 @@ class AttachCommand final : public Command {
   std::string session_;
   bool read_only_ = false;
   bool create_ = false;
+  std::optional<uint64_t> scrollback_;
 };
 
 }  // namespace

@@ -47,9 +47,13 @@ struct Redraw {
   bool approximate = false;
 };
 
-// `viewer_rows` is the terminal's height, if that is not the session's.
+inline constexpr uint32_t kAllScrollback = UINT32_MAX;
+
+// `viewer_rows` is the terminal's height, if that is not the session's. A line of the scrollback
+// counts once, however often it wraps.
 absl::StatusOr<Redraw> ReadRedraw(Client& client, std::string_view session,
-                                  uint32_t viewer_rows = 0);
+                                  uint32_t viewer_rows = 0,
+                                  uint32_t scrollback_lines = kAllScrollback);
 
 // For a terminal that has shown the session up to the result's `cursor`, and has its scrollback:
 // the screen alone, drawn over the one that is there.

@@ -12,6 +12,7 @@
 #include "absl/status/statusor.h"
 #include "ptyd/client.h"
 #include "ptyd/events.h"
+#include "ptyd/screen.h"
 
 // Showing a session on a terminal takes more than copying its output there. A terminal answers the
 // queries that it sees, so all viewers but one must not see them. One that joins late, misses
@@ -38,6 +39,8 @@ struct ViewerOptions {
   // The terminal shows nothing but this session, and takes the size in each Draw's `redrawn`. Every
   // redraw then resets it, scrollback and all. Otherwise what it showed before is kept.
   bool dedicated = false;
+  // A redraw brings at most so many.
+  uint32_t scrollback_lines = kAllScrollback;
 };
 
 // It shares its Client's connection, and so its thread. It may outlive the Client.

@@ -21,7 +21,7 @@ absl::StatusOr<terminal::Modes> ModesFor(Client& client, std::string_view sessio
     return terminal::Modes();
   }
   PTYD_ASSIGN_OR_RETURN(const client::ScreenAnswer answer,
-                        client::AskScreen(client, session, terminal::Detail::kModes));
+                        client::AskScreen(client, session, {terminal::Detail::kModes}));
   return terminal::Modes::After(answer.snapshot.modes);
 }
 

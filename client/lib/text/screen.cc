@@ -13,6 +13,17 @@
 namespace ptyd {
 namespace {
 
+absl::StatusOr<client::ScreenAnswer> AskRedraw(Client& client, std::string_view session,
+                                               uint32_t scrollback_lines) {
+  PTYD_ASSIGN_OR_RETURN(
+      client::ScreenAnswer answer,
+      client::AskScreen(client, session, {terminal::Detail::kRedraw, scrollback_lines}));
+  // The daemon of release 0.1.0 ignores the limit.
+  std::vector<std::string>& lines = answer.snapshot.lines;
+  if (lines.size() > scrollback_lines) lines.erase(lines.begin(), lines.end() - scrollback_lines);
+  return answer;
+}
+
 // Replaces what the terminal has from its cursor's row down, and scrolls off what is above.
 Redraw RedrawFromCursorRow(const client::ScreenAnswer& answer, uint32_t viewer_rows) {
   const terminal::ScreenSnapshot& snapshot = answer.snapshot;
@@ -26,9 +37,9 @@ Redraw RedrawFromCursorRow(const client::ScreenAnswer& answer, uint32_t viewer_r
 }  // namespace
 
 absl::StatusOr<client::ScreenAnswer> client::AskScreen(Client& client, std::string_view session,
-                                                       terminal::Detail detail) {
-  const char query = static_cast<char>(detail);
-  PTYD_ASSIGN_OR_RETURN(const Snapshot answer, client.QueryScreen(session, {&query, 1}));
+                                                       const terminal::ScreenRequest& request) {
+  const std::string query = terminal::EncodeRequest(request);
+  PTYD_ASSIGN_OR_RETURN(const Snapshot answer, client.QueryScreen(session, query));
   std::optional<terminal::ScreenSnapshot> snapshot = terminal::DecodeSnapshot(answer.payload);
   if (!snapshot || snapshot->rows > kMaxRows || snapshot->cols > kMaxCols) {
     return MakeError(wire::Error::INTERNAL, "the screen's description is malformed");
@@ -39,7 +50,7 @@ absl::StatusOr<client::ScreenAnswer> client::AskScreen(Client& client, std::stri
 absl::StatusOr<Screen> ReadScreen(Client& client, std::string_view session,
                                   const ScreenOptions& options) {
   const auto detail = options.ansi ? terminal::Detail::kAnsi : terminal::Detail::kText;
-  PTYD_ASSIGN_OR_RETURN(client::ScreenAnswer answer, client::AskScreen(client, session, detail));
+  PTYD_ASSIGN_OR_RETURN(client::ScreenAnswer answer, client::AskScreen(client, session, {detail}));
   terminal::ScreenSnapshot& snapshot = answer.snapshot;
   if (!options.ansi) {
     for (std::string& line : snapshot.lines) line = terminal::PrintableText(line);
@@ -56,17 +67,16 @@ absl::StatusOr<Screen> ReadScreen(Client& client, std::string_view session,
                 .cursor = answer.cursor};
 }
 
-absl::StatusOr<Redraw> ReadRedraw(Client& client, std::string_view session, uint32_t viewer_rows) {
+absl::StatusOr<Redraw> ReadRedraw(Client& client, std::string_view session, uint32_t viewer_rows,
+                                  uint32_t scrollback_lines) {
   PTYD_ASSIGN_OR_RETURN(const client::ScreenAnswer answer,
-                        client::AskScreen(client, session, terminal::Detail::kRedraw));
+                        AskRedraw(client, session, scrollback_lines));
   return RedrawFromCursorRow(answer, viewer_rows);
 }
 
 absl::StatusOr<Redraw> ReadRepaint(Client& client, std::string_view session, uint32_t viewer_rows) {
-  PTYD_ASSIGN_OR_RETURN(client::ScreenAnswer answer,
-                        client::AskScreen(client, session, terminal::Detail::kRedraw));
-  terminal::ScreenSnapshot& snapshot = answer.snapshot;
-  snapshot.lines.clear();
+  PTYD_ASSIGN_OR_RETURN(const client::ScreenAnswer answer, AskRedraw(client, session, 0));
+  const terminal::ScreenSnapshot& snapshot = answer.snapshot;
   Redraw redraw = RedrawFromCursorRow(answer, viewer_rows);
   // Up to the screen's first row. That need not be the terminal's, which may have taken lines back
   // from its scrollback when it grew. Under a full-screen program the cursor does not tell.

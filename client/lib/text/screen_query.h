@@ -16,6 +16,6 @@ struct ScreenAnswer {
 
 // What ptyd-screen says. The session's output may have subverted that process.
 absl::StatusOr<ScreenAnswer> AskScreen(Client& client, std::string_view session,
-                                       terminal::Detail detail);
+                                       const terminal::ScreenRequest& request);
 
 }  // namespace ptyd::client

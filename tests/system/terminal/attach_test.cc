@@ -68,16 +68,29 @@ TEST_F(AttachTest, RestoresModesThatLeftTheRingAndUndoesThemOnDetach) {
   EXPECT_EQ(StatusOf(id)["state"], "running");
 }
 
-TEST_F(AttachTest, BringsRecentScrollbackAndKeepsTheTerminalsOwn) {
+TEST_F(AttachTest, BringsTheScrollbackAndKeepsTheTerminalsOwn) {
   const std::string id =
       SpawnReady(R"(seq 1000; printf '\033[31mred\033[m\n'; )" + kShowInput, {"--size", "80x24"});
-  const Person person("attach " + id);
+  const auto expect_from = [&](int first, const std::string& options) {
+    const Person person("attach " + options + " " + id);
+    EXPECT_EQ(person.Await("READY"), PtyctlOk({"screen", id}));
+    std::string expected = "earlier\n";
+    for (int line = first; line <= 1000; ++line) expected += std::to_string(line) + "\n";
+    EXPECT_EQ(person.Run({"capture-pane", "-p", "-S", "-"}), expected + "red\nREADY\n");
+    EXPECT_CONTAINS(person.Run({"capture-pane", "-p", "-e"}), "\033[31mred");
+  };
+  expect_from(1, "");
+  // Three rows are not numbers, so the screen starts at 980.
+  expect_from(780, "--scrollback 200");
+  expect_from(980, "--scrollback 0");
+}
+
+TEST_F(AttachTest, ANarrowerTerminalGetsAWrappedLineWhole) {
+  const std::string line = "https://example.test/" + std::string(80, 'x') + "/the-end";
+  const std::string id = SpawnReady("echo " + line + "; " + kShowInput, {"--size", "100x24"});
+  const Person person("attach " + id, {70, 24});
   EXPECT_EQ(person.Await("READY"), PtyctlOk({"screen", id}));
-  // Three rows are not numbers, so the screen starts at 980 and the scrollback 200 before.
-  std::string expected = "earlier\n";
-  for (int line = 780; line <= 1000; ++line) expected += std::to_string(line) + "\n";
-  EXPECT_EQ(person.Run({"capture-pane", "-p", "-S", "-"}), expected + "red\nREADY\n");
-  EXPECT_CONTAINS(person.Run({"capture-pane", "-p", "-e"}), "\033[31mred");
+  EXPECT_CONTAINS(person.Run({"capture-pane", "-p", "-J"}), line + "\n");
 }
 
 TEST_F(AttachTest, JoinsVimAndRidesThroughARestartAndACrash) {
