@@ -22,8 +22,8 @@ constexpr std::chrono::seconds kRecheckDelay{1};
 
 class PageRelay : public Relay {
  public:
-  PageRelay(WebSocket& socket, Viewer viewer, Client& client)
-      : Relay(socket, std::move(viewer)), client_(client) {}
+  PageRelay(WebSocket& socket, Viewer viewer, Client& client, bool replays)
+      : Relay(socket, std::move(viewer)), client_(client), replays_(replays) {}
 
  private:
   absl::Status OnMessage(const Message& message) override {
@@ -49,6 +49,7 @@ class PageRelay : public Relay {
       if (approximate_) recheck_due_ = std::min(recheck_due_, After(kRecheckDelay));
     } else if (const auto* missed = event.As<event::Missed>()) {
       SendOutput(missed->bytes, missed->gap.to);
+      if (!missed->redraw_follows) socket().SendText(NoticeJson("gap"));
     } else if (const auto* resized = event.As<event::Resized>()) {
       TellSize(resized->size);
     } else if (event.Is<event::Disconnected>()) {
@@ -61,6 +62,8 @@ class PageRelay : public Relay {
   }
 
   Deadline OnTurn() override {
+    // A redraw brings its own size.
+    if (replays_) TellSize(viewer().session().size);
     if (resize_due_ <= std::chrono::steady_clock::now()) ApplyWantedSize();
     if (recheck_due_ <= std::chrono::steady_clock::now()) RecheckScreen();
     return std::min(resize_due_, recheck_due_);
@@ -101,6 +104,7 @@ class PageRelay : public Relay {
   }
 
   Client& client_;
+  const bool replays_;
   bool caught_up_ = false;
   bool approximate_ = false;
   Deadline recheck_due_ = kNoDeadline;
@@ -109,13 +113,26 @@ class PageRelay : public Relay {
   Deadline resize_due_ = kNoDeadline;
 };
 
+// Lines can be read from any point on. But a full-screen program set its modes and drew most of its
+// screen in the part that is gone.
+bool ReplayWouldMislead(Client& client, const SessionInfo& session, uint64_t since) {
+  return since < session.first_cursor &&
+         ReadScreen(client, session.id).value_or(Screen{}).alternate;
+}
+
 }  // namespace
 
 absl::Status RelayToPage(WebSocket& socket, Client& client, const SessionInfo& session,
                          const WatchOptions& watch) {
+  if (watch.since && !ReplayWouldMislead(client, session, *watch.since)) {
+    PTYD_ASSIGN_OR_RETURN(Stream stream, client.Watch(session.id, watch));
+    Viewer viewer = Viewer::FromReplay(client, std::move(stream));
+    return PageRelay(socket, std::move(viewer), client, /*replays=*/true).Run();
+  }
+  if (watch.since) socket.SendText(NoticeJson("gap"));
   PTYD_ASSIGN_OR_RETURN(Viewer viewer,
                         Viewer::FromRedraw(client, session, watch, {.dedicated = true}));
-  return PageRelay(socket, std::move(viewer), client).Run();
+  return PageRelay(socket, std::move(viewer), client, /*replays=*/false).Run();
 }
 
 }  // namespace ptyd::web

@@ -24,10 +24,20 @@ constexpr std::chrono::seconds kSearchTimeout{10};
 // The list of sessions stands still while a sandbox is asked for its requests.
 constexpr std::chrono::seconds kSandboxPatience{2};
 
+absl::StatusOr<bool> FlagParameter(const RequestContext& context, const std::string& name) {
+  bool value = false;
+  if (absl::SimpleAtob(context.Parameter(name).value_or("false"), &value)) return value;
+  return BadRequest(kInQuery, "Expected " + name + " to be true or false");
+}
+
 absl::StatusOr<WatchOptions> PageWatchOptions(const RequestContext& context) {
   WatchOptions options{.viewer = true, .manual_ack = true};
-  if (!absl::SimpleAtob(context.Parameter("readonly").value_or("false"), &options.read_only)) {
-    return BadRequest(kInQuery, "Expected readonly to be true or false");
+  PTYD_ASSIGN_OR_RETURN(options.read_only, FlagParameter(context, "readonly"));
+  PTYD_ASSIGN_OR_RETURN(const bool redraw, FlagParameter(context, "redraw"));
+  const std::optional<std::string> cursor = context.Parameter("cursor");
+  if (redraw && cursor) return BadRequest(kInQuery, "Expected either a cursor or redraw");
+  if (!redraw && !absl::SimpleAtoi(cursor.value_or("0"), &options.since.emplace())) {
+    return BadRequest(kInQuery, "Expected a count of bytes as the cursor");
   }
   return options;
 }

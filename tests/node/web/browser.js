@@ -123,14 +123,14 @@ export class Page {
     return this.framed(this.tab.locator(".xterm-rows > div").filter({ hasText: text }), { sideways: false });
   }
 
-  /** Drags a finger over the terminal. */
+  /** Drags a finger over the terminal, and rests it: the next tap would only stop a fling. */
   async swipe(yDistance) {
     const browserInput = await this.tab.context().newCDPSession(this.tab);
     const touch = (type, ...touchPoints) => browserInput.send("Input.dispatchTouchEvent", { type, touchPoints });
     const start = 420 - yDistance / 2;
     await touch("touchStart", { x: 200, y: start });
     for (let step = 1; step <= 5; step++) await touch("touchMove", { x: 200, y: start + (yDistance * step) / 5 });
-    await touch("touchEnd");
+    await browserInput.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [], timestamp: Date.now() / 1000 + 1 });
   }
 
   async enter(command) {

@@ -360,7 +360,7 @@ test("a sandbox's request for a host needs a person, who allows or denies it", a
   const { port } = server.address();
   await appendInGuest(t, "/etc/hosts", "127.0.0.2 good.test bad.test");
   await appendInGuest(t, "/etc/ptyd/policy.toml", ASKING_PROFILE);
-  await asRoot("systemctl", "reload", "ptyd.service");
+  await asRoot("systemctl", "reload-or-restart", "ptyd.service");
   const gateway = await gatewayFor(t);
   await asAlice("mkdir", "-p", "shop");
   const inSandbox = ["--profile", "asking", "--sandbox", "shop", "--cwd", "shop"];
@@ -370,6 +370,7 @@ test("a sandbox's request for a host needs a person, who allows or denies it", a
   const card = (host) => page.tab.locator(".request").filter({ hasText: `shop of agent wants to reach ${host}:${port}` });
   const denied = await get("bad.test");
   for (const host of ["good.test", "bad.test"]) await card(host).waitFor();
+  assert.match(await card("good.test").innerText(), /User 1000 · waits until \d+:\d\d/);
   assert.equal(await page.tab.title(), "(2) good.test · ptyd");
   await page.screenshot("requests");
 

@@ -50,7 +50,6 @@ test("a shell of the page goes when it is idle and unwatched, and nothing else d
   await runJob(starter, busy);
   const watched = (await openShell(starter)).body.id;
   const viewer = await starter.connect(`/web/sessions/${watched}/connect`);
-  await viewer.sees('"live"');
   const sweeper = await gatewayFor(t, { options: ["--shell-idle-timeout", "300ms"] });
   const ids = async () => (await sweeper.sessions()).map(({ id }) => id);
 
@@ -78,11 +77,9 @@ test("a burst of resizes is applied once", async (t) => {
 test("output waits for the page's acknowledgements", async (t) => {
   const gateway = await gatewayFor(t);
   const window = 512 * 1024;
-  const id = await ptyctl("spawn", "--", "sh", "-c", `read _; head -c ${2 * window} /dev/zero; printf end; exec cat`);
-  const viewer = await gateway.connect(`/web/sessions/${id}/connect`);
-  await viewer.sees('"live"');
-  await ptyctl("keys", id, "Enter");
+  const id = await ptyctl("spawn", "--", "sh", "-c", `head -c ${2 * window} /dev/zero; printf end; exec cat`);
   await ptyctl("wait", id, "--for", "end");
+  const viewer = await gateway.connect(`/web/sessions/${id}/connect`);
   const cursor = () => Number(viewer.messages.findLast(Buffer.isBuffer)?.readBigUInt64BE());
   for (const ack of [0, window / 2, window]) {
     viewer.socket.send(JSON.stringify({ ack }));
@@ -93,6 +90,36 @@ test("output waits for the page's acknowledgements", async (t) => {
     await viewer.sees(`"cols":${cols},"rows":30`);
     assert.equal(cursor(), ack + window);
   }
+});
+
+test("without redraw, the socket replays from its cursor and tells of a gap", async (t) => {
+  const gateway = await gatewayFor(t);
+  const overflow = "head -c 3000000 /dev/zero";
+  const script = String.raw`stty -echo; printf onetwo; read _; ${overflow}; printf three; read _
+    printf '\033[?1049hfull'; ${overflow}; printf four; exec cat`;
+  const id = await ptyctl("spawn", "--", "sh", "-c", script);
+  const replay = async (query, last) => {
+    await ptyctl("wait", id, "--for", last);
+    const viewer = await gateway.connect(`/web/sessions/${id}/connect${query}`);
+    const output = () => viewer.messages.filter(Buffer.isBuffer);
+    const acknowledge = () => viewer.socket.send(JSON.stringify({ ack: Number(output().at(-1)?.readBigUInt64BE() ?? 0) }));
+    viewer.on("change", acknowledge);
+    acknowledge();
+    await viewer.sees('"live"');
+    viewer.off("change", acknowledge);
+    await viewer.close();
+    const notices = viewer.messages.filter((message) => !Buffer.isBuffer(message)).map((text) => JSON.parse(text).type);
+    return { notices, text: output().map((message) => message.subarray(8)).join("").replaceAll("\0", "") };
+  };
+
+  assert.deepEqual(await replay("", "two"), { notices: ["resize", "live"], text: "onetwo" });
+  assert.deepEqual(await replay("?cursor=3", "two"), { notices: ["resize", "live"], text: "two" });
+  await ptyctl("keys", id, "Enter");
+  assert.deepEqual(await replay("?cursor=6", "three"), { notices: ["resize", "gap", "live"], text: "three" });
+  await ptyctl("keys", id, "Enter");
+  const { notices, text } = await replay("?cursor=6", "four");
+  assert.deepEqual(notices, ["gap", "resize", "redraw", "live"]);
+  assert.match(text, /\[\?1049h.*fullfour/s);
 });
 
 test("the daemon refuses a read-only viewer's input", async (t) => {
@@ -116,5 +143,7 @@ test("a malformed control message closes the socket with its cause", async (t) =
   const { code, reason } = await viewer.ended();
   assert.equal(code, 1008);
   assert.match(reason, /at most 1000, got 1001/);
+  assert.match((await gateway.connect(`${path}?cursor=-1`)).refusal.body.message, /count of bytes/);
   assert.match((await gateway.connect(`${path}?readonly=perhaps`)).refusal.body.message, /true or false/);
+  assert.match((await gateway.connect(`${path}?redraw=true&cursor=0`)).refusal.body.message, /either/);
 });

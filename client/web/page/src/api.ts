@@ -31,9 +31,11 @@ export interface Session extends Size {
 export interface HostRequest {
   sandbox: string;
   sandboxId: string;
+  uid: number;
   owner: string;
   host: string;
   port: number;
+  expiresAtMs: number;
 }
 
 export type ListEvent =

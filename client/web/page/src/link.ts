@@ -80,7 +80,7 @@ export class Link {
   /** Resolves with the close code, if there was one. */
   private async connect(): Promise<number | undefined> {
     try {
-      const url = await socketUrl(this.id, { readonly: `${this.readOnly}` });
+      const url = await socketUrl(this.id, { redraw: "true", readonly: `${this.readOnly}` });
       return this.closed ? undefined : await this.listen(url);
     } catch (error) {
       return error instanceof ApiError && error.status === 404 ? CLOSE_REMOVED : undefined;

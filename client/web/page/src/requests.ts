@@ -26,6 +26,9 @@ export class HostRequests {
     append(text, "strong", "", request.sandbox || request.sandboxId);
     text.append(request.owner && ` of ${request.owner}`, " wants to reach ");
     append(text, "code", "host", `${request.host}:${request.port}`);
+    // An approver also sees other users' sandboxes, whose names can be the same.
+    const expiry = new Date(request.expiresAtMs).toLocaleTimeString();
+    append(text, "span", "detail", `User ${request.uid} · waits until ${expiry}`);
     const buttons = append(card, "div", "row");
     append(buttons, "button", "", "Allow").onclick = (): void => attempt(() => answerRequest(request, true));
     append(buttons, "button", "", "Deny").onclick = (): void => attempt(() => answerRequest(request, false));
