@@ -46,6 +46,12 @@ class AttachTest : public TerminalTest {
     ASSERT_TRUE(Eventually([&] { return StatusOf(id)["viewers"] == count; }));
   }
 
+  // The session's screen is read second, since attaching may resize it.
+  void ExpectSameScreenAt(const std::string& text, const Person& person, const std::string& id) {
+    const std::string shown = person.Await(text);
+    EXPECT_EQ(shown, PtyctlOk({"screen", id}));
+  }
+
   void AwaitSize(const std::string& id, int cols, int rows) {
     ASSERT_TRUE(Eventually([&] {
       const Json session = StatusOf(id);
@@ -59,7 +65,7 @@ TEST_F(AttachTest, RestoresModesThatLeftTheRingAndUndoesThemOnDetach) {
   ASSERT_GT(StatusOf(id)["firstCursor"].number(), 100);
   const Person person("attach " + id);
   person.AwaitFormat(kModeFlags, kModesSet);
-  EXPECT_EQ(person.Await("READY"), PtyctlOk({"screen", id}));
+  ExpectSameScreenAt("READY", person, id);
   person.Paste("pasted");
   person.Await("^[[200~pasted^[[201~");
   person.Detach();
@@ -73,7 +79,7 @@ TEST_F(AttachTest, BringsTheScrollbackAndKeepsTheTerminalsOwn) {
       SpawnReady(R"(seq 1000; printf '\033[31mred\033[m\n'; )" + kShowInput, {"--size", "80x24"});
   const auto expect_from = [&](int first, const std::string& options) {
     const Person person("attach " + options + " " + id);
-    EXPECT_EQ(person.Await("READY"), PtyctlOk({"screen", id}));
+    ExpectSameScreenAt("READY", person, id);
     std::string expected = "earlier\n";
     for (int line = first; line <= 1000; ++line) expected += std::to_string(line) + "\n";
     EXPECT_EQ(person.Run({"capture-pane", "-p", "-S", "-"}), expected + "red\nREADY\n");
@@ -89,7 +95,7 @@ TEST_F(AttachTest, ANarrowerTerminalGetsAWrappedLineWhole) {
   const std::string line = "https://example.test/" + std::string(80, 'x') + "/the-end";
   const std::string id = SpawnReady("echo " + line + "; " + kShowInput, {"--size", "100x24"});
   const Person person("attach " + id, {70, 24});
-  EXPECT_EQ(person.Await("READY"), PtyctlOk({"screen", id}));
+  ExpectSameScreenAt("READY", person, id);
   EXPECT_CONTAINS(person.Run({"capture-pane", "-p", "-J"}), line + "\n");
 }
 
@@ -290,7 +296,7 @@ TEST_F(AttachTest, AViewerThatFellBehindIsRedrawn) {
   PtyctlOk({"keys", id, "Enter"});
   Await(id, {"--for", "END"});
   ASSERT_EQ(kill(viewer, SIGCONT), 0);
-  EXPECT_EQ(person.Await("END"), PtyctlOk({"screen", id}));
+  ExpectSameScreenAt("END", person, id);
   person.AwaitFormat(kModeFlags, kModesSet);
 }
 
