@@ -68,7 +68,7 @@ class NetworkTest : public SystemTest {
   Json AwaitLogged(const std::string& verdict) {
     Process log(PtyctlCommand({"--json", "sandbox", "log", "--follow", "box"}));
     while (true) {
-      const Json line = Json::Parse(log.ReadLine());
+      Json line = Json::Parse(log.ReadLine());
       if (line.has("verdict") && line["verdict"] == verdict) return line;
     }
   }

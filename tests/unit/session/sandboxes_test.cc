@@ -1,3 +1,5 @@
+#include <fcntl.h>
+
 #include <list>
 #include <random>
 #include <string>
@@ -39,7 +41,8 @@ class SandboxesTest : public SessionFixture {
 
   void Say(const Session& keeper, const keeper::Report& report) {
     const ipc::Channel<keeper::Report, keeper::Order> channel(
-        UniqueFd(dup(host_.CommandOf(keeper).sandbox.get())), ipc::Blocking::kNo);
+        UniqueFd(fcntl(host_.CommandOf(keeper).sandbox.get(), F_DUPFD_CLOEXEC, 0)),
+        ipc::Blocking::kNo);
     channel.Send(report);
     host_.loop.Run();
   }
