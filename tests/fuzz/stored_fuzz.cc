@@ -36,7 +36,10 @@ Message Merged(Message message, std::string_view changes) {
 void StoreDamagedCopy(Script& script, FakeHost& host, const Session& session) {
   const stored::Spec spec = Merged(session.spec(), script.Text());
   const stored::Status status = Merged(session.status(), script.Text());
-  const auto file = SessionFile::Create(spec, status, 1 + script.Pick()).value();
+  const auto created = SessionFile::Create(spec, status, 1 + script.Pick());
+  // A merge can add fields of a wire type that no spec has.
+  if (!created.ok()) return;
+  SessionFile* const file = created->get();
   file->ring().Append(script.Text().substr(0, file->ring().capacity()));
   while (!script.done()) Scribble(script, file->header());
   Require(host.store.Keep(FileName(session.id(), test::kAliceUid), file->fd()).ok(), "it is kept");
