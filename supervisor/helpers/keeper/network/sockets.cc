@@ -1,5 +1,6 @@
 #include "supervisor/helpers/keeper/network/sockets.h"
 
+#include <netinet/tcp.h>
 #include <sched.h>
 #include <sys/wait.h>
 
@@ -10,6 +11,13 @@
 
 namespace ptyd::network {
 namespace {
+
+// Our listeners are on loopback, which has no congestion. Where the host's algorithm is BBR, its
+// pacing timers would cost a third of the rate. Every user may choose Reno, which does not pace.
+void StopPacing(int socket) {
+  constexpr std::string_view kReno = "reno";
+  setsockopt(socket, IPPROTO_TCP, TCP_CONGESTION, kReno.data(), kReno.size());
+}
 
 constexpr size_t kMappedIpv4At = 12;
 
@@ -53,6 +61,7 @@ absl::StatusOr<UniqueFd> Side::Serve(int type, const IpAddress& address, uint16_
   const SocketAddress place(address, port);
   PTYD_ASSIGN_OR_RETURN(UniqueFd socket, Socket(place.family(), type));
   const bool stream = type == SOCK_STREAM;
+  if (stream) StopPacing(socket.get());
   if ((stream && !SetOption(socket.get(), SOL_SOCKET, SO_REUSEADDR, 1)) ||
       bind(socket.get(), place.get(), place.size()) < 0 ||
       (stream && listen(socket.get(), SOMAXCONN) < 0)) {
