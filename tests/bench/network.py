@@ -16,7 +16,7 @@ import urllib.request
 HOST, PORT = "bench.test", 8099
 URL = f"http://{HOST}:{PORT}"
 GIGABYTE, CONNECTIONS = 10**9, 1000
-ROUNDS = int(os.environ.get("ROUNDS", 5))
+ROUNDS = int(os.environ.get("ROUNDS", 11))
 PROJECT = "/home/alice/bench"
 
 POLICY = f"""
