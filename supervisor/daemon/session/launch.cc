@@ -1,8 +1,6 @@
 #include "supervisor/daemon/session/launch.h"
 
-#include <fcntl.h>
 #include <sys/epoll.h>
-#include <sys/mman.h>
 #include <sys/socket.h>
 
 #include <algorithm>
@@ -13,7 +11,6 @@
 #include <variant>
 
 #include "absl/strings/str_cat.h"
-#include "base/io.h"
 #include "base/socket.h"
 #include "proto/errors.h"
 
@@ -22,17 +19,6 @@ namespace {
 
 // It includes the wait behind the same user's other starts.
 constexpr std::chrono::seconds kLaunchDeadline{45};
-
-absl::StatusOr<UniqueFd> SealedMemfd(std::string_view content) {
-  UniqueFd fd(memfd_create("ptyd-launch", MFD_CLOEXEC | MFD_ALLOW_SEALING));
-  if (!fd) return ErrnoError(errno, "memfd_create");
-  PTYD_RETURN_IF_ERROR(WriteAll(fd.get(), content));
-  constexpr int kAllSeals = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE | F_SEAL_SEAL;
-  if (fcntl(fd.get(), F_ADD_SEALS, kAllSeals) < 0 || lseek(fd.get(), 0, SEEK_SET) < 0) {
-    return ErrnoError(errno, "cannot seal the launch record");
-  }
-  return fd;
-}
 
 wire::Error::Reason LaunchFailureReason(LaunchReport::Kind kind) {
   switch (kind) {
@@ -60,13 +46,11 @@ absl::Status LaunchFailure(const LaunchReport& report) {
 }
 
 // Gives a socket on which the order waits. The sending end is not needed again.
-absl::StatusOr<UniqueFd> QueueLaunchOrder(std::string_view record, const Pty& pty, int reports,
-                                          int sandbox) {
-  PTYD_ASSIGN_OR_RETURN(const UniqueFd record_fd, SealedMemfd(record));
+absl::StatusOr<UniqueFd> QueueLaunchOrder(int record, const Pty& pty, int reports, int sandbox) {
   PTYD_ASSIGN_OR_RETURN(const UniqueFd terminal, pty.OpenSlave());
   PTYD_ASSIGN_OR_RETURN(SocketPair input, MakeSocketPair(SOCK_SEQPACKET));
   std::array<int, kLaunchFdCount> fds{};
-  fds[kRecordFd] = record_fd.get();
+  fds[kRecordFd] = record;
   fds[kTerminalFd] = terminal.get();
   fds[kReportFd] = reports;
   fds[kSandboxFd] = sandbox;
@@ -78,8 +62,8 @@ absl::StatusOr<UniqueFd> QueueLaunchOrder(std::string_view record, const Pty& pt
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Launch>> Launch::Prepare(Loop& loop, std::string_view record,
-                                                        const Pty& pty, int sandbox, Done done) {
+absl::StatusOr<std::unique_ptr<Launch>> Launch::Prepare(Loop& loop, int record, const Pty& pty,
+                                                        int sandbox, Done done) {
   PTYD_ASSIGN_OR_RETURN(SocketPair reports, MakeSocketPair(SOCK_SEQPACKET));
   RefuseDescriptors(reports.ours.get());
   std::unique_ptr<Launch> launch(new Launch(std::move(reports.ours), std::move(done)));

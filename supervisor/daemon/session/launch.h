@@ -32,9 +32,9 @@ class Launch {
   // Given the command's pid, as the kernel states it. It may destroy the Launch.
   using Done = std::function<void(absl::StatusOr<pid_t>)>;
 
-  // `sandbox` is the kSandboxFd, or -1.
-  static absl::StatusOr<std::unique_ptr<Launch>> Prepare(Loop& loop, std::string_view record,
-                                                         const Pty& pty, int sandbox, Done done);
+  // `record` is the kRecordFd. `sandbox` is the kSandboxFd, or -1.
+  static absl::StatusOr<std::unique_ptr<Launch>> Prepare(Loop& loop, int record, const Pty& pty,
+                                                         int sandbox, Done done);
 
   // To become the launcher's standard input.
   UniqueFd TakeLauncherSocket() { return std::move(launcher_socket_); }

@@ -12,6 +12,7 @@
 #include "proto/ptyd.pb.h"
 #include "supervisor/daemon/loop/observer_list.h"
 #include "supervisor/daemon/loop/share.h"
+#include "supervisor/daemon/session/command_files.h"
 #include "supervisor/daemon/session/interfaces/audit.h"
 #include "supervisor/daemon/session/interfaces/backend.h"
 #include "supervisor/daemon/session/interfaces/grant.h"
@@ -67,7 +68,7 @@ class Session : public std::enable_shared_from_this<Session>, private UnitListen
   Session(const SessionContext& context, std::unique_ptr<SessionFile> file, std::optional<Pty> pty);
 
   // Exactly one of these comes first. After an error from Start, nothing is left to undo.
-  absl::Status Start(const Grant& grant, int sandbox_socket);
+  absl::Status Start(const Grant& grant, const CommandFiles& command, int sandbox_socket);
   void Resume();
   // A command that must be recorded is held back until this, and never runs if it is an error.
   void OnRecordingBegun(const absl::Status& result);

@@ -9,7 +9,6 @@
 #include "supervisor/daemon/session/describe.h"
 #include "supervisor/daemon/session/quotas.h"
 #include "supervisor/daemon/session/validate.h"
-#include "supervisor/daemon/storage/encoded_fields.h"
 #include "supervisor/daemon/storage/stored_names.h"
 #include "supervisor/ipc/launch_messages.h"
 
@@ -33,13 +32,9 @@ stored::Status FirstStatus(const wire::Spawn& spawn) {
   return status;
 }
 
-// Longer commands take more than a turn of the loop to check and encode.
+// Longer commands take more than a turn of the loop to check, and to store.
 constexpr int kMaxStringsOnLoop = 4096;
-
-absl::StatusOr<std::shared_ptr<const std::string>> ValidateAndEncodeArgv(const wire::Spawn& spawn) {
-  PTYD_RETURN_IF_ERROR(ValidateSpawn(spawn));
-  return std::make_shared<const std::string>(EncodeArgv(spawn.argv()));
-}
+constexpr size_t kMaxRecordOnLoop = 64 * kKiB;
 
 }  // namespace
 
@@ -52,19 +47,17 @@ Spawner::Spawner(const SessionContext& context, Registry& registry, Sandboxes& s
       subscription_(registry.Observe(*this)) {}
 
 void Spawner::Spawn(const Request& request, Done done) {
-  const Worker::Job prepare = [this, request, done = std::move(done)]() -> Worker::Completion {
-    return [this, request, done, argv = ValidateAndEncodeArgv(request.spawn)] {
-      if (!argv.ok()) return done(argv.status());
-      AskGatekeeper(request, *argv, done);
+  const Worker::Job validate = [this, request, done = std::move(done)]() -> Worker::Completion {
+    return [this, request, done, valid = ValidateSpawn(request.spawn)] {
+      valid.ok() ? AskGatekeeper(request, done) : done(valid);
     };
   };
-  if (request.spawn.argv_size() + request.spawn.env_size() <= kMaxStringsOnLoop) return prepare()();
-  context_.shares.Of(request.caller.uid).long_work.Run(prepare);
+  if (request.spawn.argv_size() + request.spawn.env_size() <= kMaxStringsOnLoop)
+    return validate()();
+  context_.shares.Of(request.caller.uid).long_work.Run(validate);
 }
 
-void Spawner::AskGatekeeper(const Request& request,
-                            const std::shared_ptr<const std::string>& encoded_argv,
-                            const Done& done) {
+void Spawner::AskGatekeeper(const Request& request, const Done& done) {
   if (Session* earlier = FindRepeat(request)) return done(earlier);
   // Not recorded as a denial: a spawn loop could crowd others' records out of the journal.
   if (absl::Status rate = CheckRate(request.caller.uid); !rate.ok()) return done(rate);
@@ -72,24 +65,38 @@ void Spawner::AskGatekeeper(const Request& request,
   Share& share = context_.shares.Of(request.caller.uid);
   gatekeeper_.Admit(request.caller, request.spawn, [=, this, &share](absl::StatusOr<Grant> grant) {
     const absl::Status verdict = grant.status();
-    const auto granted = std::make_shared<const Grant>(std::move(grant).value_or(Grant()));
+    const auto admitted = std::make_shared<Admitted>();
+    if (grant.ok()) admitted->grant = *std::move(grant);
     share.RunInTurn([=, this] {
       if (Session* earlier = FindRepeat(request)) return done(earlier);
       if (!verdict.ok()) return done(Deny(request, verdict));
-      OnGranted(request, encoded_argv, granted, done);
+      MakeFiles(request, admitted, done);
     });
   });
 }
 
-void Spawner::OnGranted(const Request& request,
-                        const std::shared_ptr<const std::string>& encoded_argv,
-                        const std::shared_ptr<const Grant>& grant, const Done& done) {
-  if (!grant->keeper) return done(CreateWithinQuotas(request, *encoded_argv, *grant, nullptr));
-  const absl::StatusOr<Session*> keeper = FindOrStartKeeper(request, *grant);
+void Spawner::MakeFiles(const Request& request, const std::shared_ptr<Admitted>& admitted,
+                        const Done& done) {
+  const Worker::Job make = [=, this]() -> Worker::Completion {
+    const std::string record = std::move(admitted->grant.launch_record);
+    absl::StatusOr<CommandFiles> files = CommandFiles::Make(request.spawn, record);
+    if (!files.ok()) return [done, cause = files.status()] { done(AsLimitIfExhausted(cause)); };
+    admitted->files = *std::move(files);
+    return [=, this] { OnFilesMade(request, admitted, done); };
+  };
+  if (admitted->grant.launch_record.size() <= kMaxRecordOnLoop) return make()();
+  context_.shares.Of(request.caller.uid).long_work.Run(make);
+}
+
+void Spawner::OnFilesMade(const Request& request, const std::shared_ptr<Admitted>& admitted,
+                          const Done& done) {
+  if (Session* earlier = FindRepeat(request)) return done(earlier);
+  if (!admitted->grant.keeper) return done(CreateWithinQuotas(request, *admitted, nullptr));
+  const absl::StatusOr<Session*> keeper = FindOrStartKeeper(request, admitted->grant);
   if (!keeper.ok()) return done(keeper);
   sandboxes_.WhenMade(**keeper, [=, this](const absl::StatusOr<Session*>& made) {
     if (Session* earlier = FindRepeat(request)) return done(earlier);
-    done(made.ok() ? CreateWithinQuotas(request, *encoded_argv, *grant, *made) : made);
+    done(made.ok() ? CreateWithinQuotas(request, *admitted, *made) : made);
   });
 }
 
@@ -123,15 +130,16 @@ absl::StatusOr<Session*> Spawner::FindOrStartKeeper(const Request& request, cons
   keeper.set_inner_socket(grant.keeper->inner_socket);
   keeper.set_gid(caller.gid);
   keeper.mutable_groups()->Assign(caller.groups.begin(), caller.groups.end());
+  absl::StatusOr<CommandFiles> files = CommandFiles::Make(spawn, grant.keeper->launch_record);
   const absl::StatusOr<Session*> made =
-      Create(spawn, spec, EncodeArgv(spawn.argv()), *grant.keeper);
+      files.ok() ? Create(spawn, spec, *std::move(files), *grant.keeper) : files.status();
   return made.ok() ? made : AsLimitIfExhausted(made.status());
 }
 
 // The check and the session that takes the slot are one step of the loop.
-absl::StatusOr<Session*> Spawner::CreateWithinQuotas(const Request& request,
-                                                     std::string_view encoded_argv,
-                                                     const Grant& grant, const Session* keeper) {
+absl::StatusOr<Session*> Spawner::CreateWithinQuotas(const Request& request, Admitted& admitted,
+                                                     const Session* keeper) {
+  const Grant& grant = admitted.grant;
   const Asker asker{request.caller.uid, request.owner, request.caller.sandbox_id};
   const absl::Status room = CheckQuotas(registry_, asker, grant.quotas);
   if (!room.ok()) return Deny(request, room);
@@ -142,7 +150,8 @@ absl::StatusOr<Session*> Spawner::CreateWithinQuotas(const Request& request,
     spec.set_sandbox_id(keeper->id());
     spec.set_made_its_sandbox(request.spawn.sandbox().empty());
   }
-  const absl::StatusOr<Session*> session = Create(request.spawn, spec, encoded_argv, grant);
+  const absl::StatusOr<Session*> session =
+      Create(request.spawn, spec, std::move(admitted.files), grant);
   return session.ok() ? session : AsLimitIfExhausted(session.status());
 }
 
@@ -179,16 +188,16 @@ absl::Status Spawner::CheckNameIsFree(const Request& request) const {
 }
 
 absl::StatusOr<Session*> Spawner::Create(const wire::Spawn& spawn, const stored::Spec& spec,
-                                         std::string_view encoded_argv, const Grant& grant) {
-  PTYD_ASSIGN_OR_RETURN(
-      auto file, SessionFile::Create(spec, FirstStatus(spawn), grant.ring_bytes, encoded_argv));
+                                         CommandFiles files, const Grant& grant) {
+  PTYD_ASSIGN_OR_RETURN(auto file, SessionFile::Create(spec, FirstStatus(spawn), grant.ring_bytes,
+                                                       std::move(files.session)));
   PTYD_ASSIGN_OR_RETURN(Pty pty, Pty::Open(spawn, grant.run_as_uid));
   PTYD_RETURN_IF_ERROR(CheckFdReserve(pty.slave()));
   PTYD_RETURN_IF_ERROR(pty.Resize(file->status().size()));
   auto session = std::make_unique<Session>(context_, std::move(file), std::move(pty));
   const absl::StatusOr<UniqueFd> sandbox = sandboxes_.Connect(*session);
   const absl::Status started =
-      sandbox.ok() ? session->Start(grant, sandbox->get()) : sandbox.status();
+      sandbox.ok() ? session->Start(grant, files, sandbox->get()) : sandbox.status();
   if (!started.ok()) {
     sandboxes_.Abandon(*session);
     return started;

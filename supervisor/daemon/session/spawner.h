@@ -10,6 +10,7 @@
 #include "base/socket.h"
 #include "base/status.h"
 #include "supervisor/daemon/loop/token_bucket.h"
+#include "supervisor/daemon/session/command_files.h"
 #include "supervisor/daemon/session/interfaces/gatekeeper.h"
 #include "supervisor/daemon/session/registry.h"
 #include "supervisor/daemon/session/sandbox/sandboxes.h"
@@ -18,8 +19,8 @@ namespace ptyd {
 
 // Turns a spawn request into a starting session, or refuses it and leaves nothing behind. In order,
 // it validates the request, looks for an earlier one with the same token, applies the spawn rate,
-// asks the Gatekeeper, waits for the shared sandbox if there is one, checks the quotas, and creates
-// the session.
+// asks the Gatekeeper, stores the command, waits for the shared sandbox if there is one, checks the
+// quotas, and creates the session.
 class Spawner : private RegistryObserver {
  public:
   // The references stay valid until the callback has been called.
@@ -42,18 +43,25 @@ class Spawner : private RegistryObserver {
   absl::Status CheckRate(uid_t uid);
 
  private:
-  void AskGatekeeper(const Request& request, const std::shared_ptr<const std::string>& encoded_argv,
-                     const Done& done);
-  void OnGranted(const Request& request, const std::shared_ptr<const std::string>& encoded_argv,
-                 const std::shared_ptr<const Grant>& grant, const Done& done);
+  // A spawn that the policy allows.
+  struct Admitted {
+    Grant grant;
+    CommandFiles files;
+  };
+
+  void AskGatekeeper(const Request& request, const Done& done);
+  void MakeFiles(const Request& request, const std::shared_ptr<Admitted>& admitted,
+                 const Done& done);
+  void OnFilesMade(const Request& request, const std::shared_ptr<Admitted>& admitted,
+                   const Done& done);
   absl::StatusOr<Session*> FindOrStartKeeper(const Request& request, const Grant& grant);
   // `keeper` is null outside a shared sandbox.
-  absl::StatusOr<Session*> CreateWithinQuotas(const Request& request, std::string_view encoded_argv,
-                                              const Grant& grant, const Session* keeper);
+  absl::StatusOr<Session*> CreateWithinQuotas(const Request& request, Admitted& admitted,
+                                              const Session* keeper);
   Session* FindRepeat(const Request& request) const;
   absl::Status CheckNameIsFree(const Request& request) const;
   absl::StatusOr<Session*> Create(const wire::Spawn& spawn, const stored::Spec& spec,
-                                  std::string_view encoded_argv, const Grant& grant);
+                                  CommandFiles files, const Grant& grant);
   stored::Spec MakeSpec(const Request& request, const Grant& grant) const;
   // Records the denial, and gives the error for the client.
   absl::Status Deny(const Request& request, const absl::Status& cause) const;

@@ -3,13 +3,14 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/uio.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <string>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "base/io.h"
 #include "supervisor/daemon/storage/encoded_fields.h"
 
 namespace ptyd {
@@ -17,15 +18,28 @@ namespace ptyd {
 static_assert(sizeof(SessionHeader) == 47776, "the stored layout has changed");
 static_assert(std::atomic<uint64_t>::is_always_lock_free);
 
+absl::StatusOr<UniqueFd> SessionFile::Begin(std::string_view encoded_argv) {
+  UniqueFd fd(memfd_create("ptyd-session", MFD_CLOEXEC | MFD_ALLOW_SEALING));
+  if (!fd || lseek(fd.get(), sizeof(SessionHeader), SEEK_SET) < 0) {
+    return ErrnoError(errno, "cannot make the session's memfd");
+  }
+  std::string head;
+  AppendFieldHead(stored::Spec::kEncodedArgvFieldNumber, encoded_argv.size(), head);
+  PTYD_RETURN_IF_ERROR(WriteAll(fd.get(), head));
+  PTYD_RETURN_IF_ERROR(WriteAll(fd.get(), encoded_argv));
+  return fd;
+}
+
 absl::StatusOr<std::unique_ptr<SessionFile>> SessionFile::Create(const stored::Spec& spec,
                                                                  stored::Status status,
-                                                                 size_t ring_bytes,
-                                                                 std::string_view encoded_argv) {
-  std::string spec_bytes = spec.SerializeAsString();
-  AppendFieldHead(stored::Spec::kEncodedArgvFieldNumber, encoded_argv.size(), spec_bytes);
-  const size_t size = sizeof(SessionHeader) + spec_bytes.size() + encoded_argv.size() + ring_bytes;
-  UniqueFd fd(memfd_create("ptyd-session", MFD_CLOEXEC | MFD_ALLOW_SEALING));
-  if (!fd || ftruncate(fd.get(), static_cast<off_t>(size)) < 0 ||
+                                                                 size_t ring_bytes, UniqueFd fd) {
+  if (!fd) {
+    PTYD_ASSIGN_OR_RETURN(fd, Begin({}));
+  }
+  PTYD_RETURN_IF_ERROR(WriteAll(fd.get(), spec.SerializeAsString()));
+  const off_t spec_end = lseek(fd.get(), 0, SEEK_CUR);
+  const size_t size = static_cast<size_t>(spec_end) + ring_bytes;
+  if (spec_end < 0 || ftruncate(fd.get(), static_cast<off_t>(size)) < 0 ||
       fcntl(fd.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW) < 0) {
     return ErrnoError(errno, "cannot make the session's memfd");
   }
@@ -33,16 +47,9 @@ absl::StatusOr<std::unique_ptr<SessionFile>> SessionFile::Create(const stored::S
   SessionHeader& header = file->header();
   header.magic = SessionHeader::kMagic;
   header.version = SessionHeader::kVersion;
-  header.spec_bytes = spec_bytes.size() + encoded_argv.size();
+  header.spec_bytes = static_cast<size_t>(spec_end) - sizeof(SessionHeader);
   header.ring_bytes = ring_bytes;
-  // For a long command line, one write is quicker than a page fault for each page.
-  const std::array<iovec, 2> parts = {
-      {{const_cast<char*>(spec_bytes.data()), spec_bytes.size()},
-       {const_cast<char*>(encoded_argv.data()), encoded_argv.size()}}};
-  const ssize_t written = pwritev(file->fd(), parts.data(), parts.size(), sizeof(header));
-  if (std::cmp_not_equal(written, header.spec_bytes) || !file->LoadSpec()) {
-    return ErrnoError(written < 0 ? errno : ENOMEM, "cannot fill the session's memfd");
-  }
+  if (!file->LoadSpec()) return absl::InternalError("the session's spec cannot be read back");
   file->Update([&](stored::Status& first) { first = std::move(status); });
   return file;
 }

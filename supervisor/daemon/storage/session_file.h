@@ -72,11 +72,12 @@ struct SessionHeader {
 // mapped file directly, and every change leaves the file valid. A page costs memory once touched.
 class SessionFile {
  public:
-  // `encoded_argv` is that field of the spec, given apart to save copying it.
+  // A file that so far holds only that field of the spec, which can be large.
+  static absl::StatusOr<UniqueFd> Begin(std::string_view encoded_argv);
+  // Completes the file from Begin. Without one, the session has no arguments.
   static absl::StatusOr<std::unique_ptr<SessionFile>> Create(const stored::Spec& spec,
                                                              stored::Status status,
-                                                             size_t ring_bytes,
-                                                             std::string_view encoded_argv = {});
+                                                             size_t ring_bytes, UniqueFd fd = {});
   // Takes over an earlier daemon's file, and marks what that daemon was killed in the middle of.
   static absl::StatusOr<std::unique_ptr<SessionFile>> Recover(UniqueFd fd);
 
