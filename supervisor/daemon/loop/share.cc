@@ -19,7 +19,7 @@ constexpr std::chrono::seconds kTrimDelay{1};
 Share::Share(Timekeeper& timekeeper, const OffLoopQueue::PostJob& post_job)
     : UserLoop(timekeeper),
       long_work(*this, post_job,
-                {.spend = [this](Duration time) { SpendFrom(long_work_seconds_, time); },
+                {.spend = [this](Duration time) { SpendLongWorkTime(time); },
                  .pause = [this] { return long_work_seconds_.TimeInDebt(Now(), kHelperSeconds); }}),
       blocking_work(*this, post_job, {.spend = [this](Duration time) { Spend(time); }}) {}
 

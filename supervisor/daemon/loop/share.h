@@ -35,6 +35,8 @@ class Share : public UserLoop {
   // HelperPause says.
   void SpendHelperTime(Duration time);
   Duration HelperPause();
+  // Delays `long_work` as if it had taken `time` more, for a cost that falls outside it.
+  void SpendLongWorkTime(Duration time) { SpendFrom(long_work_seconds_, time); }
 
   // Frames, requests, replies, streams, held leases, and the command lines of kept sessions.
   Allowance memory{kMaxMemoryBytes, "buffered bytes"};

@@ -35,6 +35,8 @@ stored::Status FirstStatus(const wire::Spawn& spawn) {
 // Longer commands take more than a turn of the loop to check, and to store.
 constexpr int kMaxStringsOnLoop = 4096;
 constexpr size_t kMaxRecordOnLoop = 64 * kKiB;
+// About what deciding on a long command and starting it cost, in the Gatekeeper and the launcher.
+constexpr Duration kStartTimePerKiB{50};
 
 }  // namespace
 
@@ -84,8 +86,11 @@ void Spawner::MakeFiles(const Request& request, const std::shared_ptr<Admitted>&
     admitted->files = *std::move(files);
     return [=, this] { OnFilesMade(request, admitted, done); };
   };
-  if (admitted->grant.launch_record.size() <= kMaxRecordOnLoop) return make()();
-  context_.shares.Of(request.caller.uid).long_work.Run(make);
+  const size_t bytes = admitted->grant.launch_record.size();
+  if (bytes <= kMaxRecordOnLoop) return make()();
+  Share& share = context_.shares.Of(request.caller.uid);
+  share.long_work.Run(make);
+  share.SpendLongWorkTime(kStartTimePerKiB * (bytes / kKiB));
 }
 
 void Spawner::OnFilesMade(const Request& request, const std::shared_ptr<Admitted>& admitted,
