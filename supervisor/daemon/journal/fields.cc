@@ -107,7 +107,11 @@ class FieldList {
 
 std::string ReadText(const FieldSource& field, const char* name) {
   const std::string hex = field(HexFieldFor(name).c_str());
+  // Debian 13's Abseil deprecates this for a form that Debian 12's lacks.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
   return hex.empty() ? field(name) : absl::HexStringToBytes(hex);
+#pragma GCC diagnostic pop
 }
 
 void AddIdentity(const wire::Session& session, FieldList& fields) {
