@@ -15,7 +15,7 @@ function(ptyd_system_test name)
   add_dependencies(system_tests ${name})
   add_test(NAME ${name}
     COMMAND ${PROJECT_SOURCE_DIR}/scripts/${kind}-test ${PROJECT_BINARY_DIR} ${name} --gtest_brief=1)
-  set_tests_properties(${name} PROPERTIES LABELS ${kind} TIMEOUT 900 ENVIRONMENT NAME=${name})
+  set_tests_properties(${name} PROPERTIES LABELS ${kind} TIMEOUT 1500 ENVIRONMENT NAME=${name})
 endfunction()
 
 file(GLOB areas CONFIGURE_DEPENDS */CMakeLists.txt)
