@@ -24,7 +24,11 @@ class ActivityTest : public testing::Test {
   void Start(const char* script) {
     int master = -1;
     pid_ = forkpty(&master, nullptr, nullptr, nullptr);
-    if (pid_ == 0) _exit(execlp("bash", "bash", "-c", script, nullptr));
+    if (pid_ == 0) {
+      // A script's background jobs, such as this test, inherit it ignored.
+      std::signal(SIGINT, SIG_DFL);
+      _exit(execlp("bash", "bash", "-c", script, nullptr));
+    }
     ASSERT_GT(pid_, 0);
     master_.Reset(master);
     slave_.Reset(ioctl(master, TIOCGPTPEER, O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC));
