@@ -14,6 +14,9 @@ constexpr char kLeaveMeekOne[] = "setsid -f sleep 777; until pgrep -fx \"sleep 7
 
 class RootProcesses : public Managed {
  protected:
+  // Other tests restart the bus, and the logind of systemd 257 does not connect to it again.
+  static void SetUpTestSuite() { OutputOf({.argv = {"systemctl", "restart", "systemd-logind"}}); }
+
   void TearDown() override {
     Shell("pgrep -fx 'sleep 77[78]' | xargs -r kill -KILL");
     Managed::TearDown();
