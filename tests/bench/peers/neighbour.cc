@@ -70,14 +70,13 @@ class Neighbourhood {
                                     .connections = type == wire::Request::kHoldLease ? 60U : 8U});
     }
     Populate();
-    Measure("`spawn`, of `true` alone",
-            {.requests = {test::SpawnRequest({"true"})}, .connections = 8});
-    Populate();
     const std::vector<wire::Request> status = {test::StatusRequest(sessions_.back())};
     Measure("`status` on 500 connections", {.requests = status, .connections = 500});
     Measure("frames of 80 KiB of tiny fields", {.requests = status, .padding = 79 * kKiB});
     Measure("frames of 4 MiB of tiny fields",
             {.requests = status, .padding = kMaxFrameBytes - kKiB});
+    Measure("`spawn`, of `true` alone",
+            {.requests = {test::SpawnRequest({"true"})}, .connections = 8});
   }
 
   void MeasureScreenCpu() {
