@@ -72,9 +72,9 @@ struct SessionHeader {
 // mapped file directly, and every change leaves the file valid. A page costs memory once touched.
 class SessionFile {
  public:
-  // A file that so far holds only that field of the spec, which can be large.
+  // Starts a file with the arguments alone. They can be large, so any thread may call this.
   static absl::StatusOr<UniqueFd> Begin(std::string_view encoded_argv);
-  // Completes the file from Begin. Without one, the session has no arguments.
+  // Completes `fd`, the file from Begin. Without one, the session has no arguments.
   static absl::StatusOr<std::unique_ptr<SessionFile>> Create(const stored::Spec& spec,
                                                              stored::Status status,
                                                              size_t ring_bytes, UniqueFd fd = {});
