@@ -17,6 +17,8 @@ inline constexpr char kSandbox[] = "sandbox";
 inline constexpr char kSharedSandboxes[] = "shared-sandboxes";
 // The policy is root's, and the caller cannot change it.
 inline constexpr char kRootPolicy[] = "root-policy";
+// A session can have three pipes in place of a terminal.
+inline constexpr char kPipes[] = "pipes";
 
 inline constexpr const char* kAll[] = {kUnits,       kSurvival,   kHistory,
                                        kMemoryLimit, kTaskLimit,  kCpuLimit,

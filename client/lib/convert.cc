@@ -188,7 +188,10 @@ SessionInfo Decode(const wire::Session& session) {
                    .recorded = session.recorded(),
                    .processes_escaped = session.outcome().processes_escaped(),
                    .sandbox = session.sandbox(),
-                   .sandbox_id = session.sandbox_id()};
+                   .sandbox_id = session.sandbox_id(),
+                   .pipes = session.pipes(),
+                   .input_ended = session.input_ended(),
+                   .output_ended = session.output_ended()};
   DecodeOptionalParts(session, info);
   return info;
 }
@@ -204,7 +207,8 @@ Chunk Decode(wire::Chunk&& chunk) {
           .newlines_before = chunk.newlines_before(),
           .end_cursor = chunk.end_cursor(),
           .exited = chunk.exited(),
-          .sizes = std::move(sizes)};
+          .sizes = std::move(sizes),
+          .parts = {chunk.parts().begin(), chunk.parts().end()}};
 }
 
 Explanation Decode(const wire::Explanation& explanation) {
@@ -227,7 +231,7 @@ RecordingPage Decode(const wire::Recording& recording) {
   if (recording.has_session()) page.session = Decode(recording.session());
   for (const wire::Recording::Entry& entry : recording.entries()) {
     const std::chrono::microseconds time(entry.time_us());
-    if (entry.has_output()) page.entries.push_back({time, entry.output()});
+    if (entry.has_output()) page.entries.push_back({time, entry.output(), entry.standard_error()});
     if (entry.has_resize()) page.entries.push_back({time, Decode(entry.resize())});
     if (entry.has_gap()) page.entries.push_back({time, Decode(entry.gap())});
     if (entry.has_cut()) page.entries.push_back({time, RecordingPage::Cut{}});

@@ -23,6 +23,8 @@ namespace event {
 struct Output {
   uint64_t cursor = 0;
   std::string data;
+  // Only in a session with pipes.
+  bool standard_error = false;
 
   uint64_t next_cursor() const { return cursor + data.size(); }
 };

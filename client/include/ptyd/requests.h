@@ -109,6 +109,8 @@ struct SpawnOptions {
   std::string sandbox_directory;
   // Only with `size`.
   PixelSize pixels;
+  // No terminal: standard input, output and error are three pipes.
+  bool pipes = false;
 };
 
 struct Explanation {
@@ -176,6 +178,9 @@ struct Chunk {
   bool exited = false;
   // The size at `cursor`, and then each change up to the end of `data`. Empty from release 0.1.0.
   std::vector<SizeChange> sizes;
+  // With pipes: the lengths of `data`'s parts, which are of standard output and of standard error
+  // in turn. The first can be 0.
+  std::vector<uint32_t> parts;
 
   uint64_t next_cursor() const { return cursor + data.size(); }
 };
@@ -185,6 +190,8 @@ struct WriteOptions {
   std::chrono::milliseconds stall_timeout{0};
   // Refuse unless the terminal's echo is off, so that the text cannot reach the output.
   bool secret = false;
+  // For a session with pipes: then close its input, so that the command reads the end of it.
+  bool end_input = false;
 };
 
 struct Written {
@@ -223,6 +230,8 @@ struct RecordingPage {
     std::chrono::microseconds time{0};
     // Output, a resize, a gap or the cut.
     std::variant<std::string, TerminalSize, Gap, Cut> what;
+    // The output is of standard error. Only in a session with pipes.
+    bool standard_error = false;
   };
 
   // As it was at the start. Only in the first page.

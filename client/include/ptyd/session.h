@@ -139,6 +139,12 @@ struct SessionInfo {
   // The name and id of the sandbox that it runs in, if that is one that sessions can share.
   std::string sandbox;
   std::string sandbox_id;
+  // It has pipes and no terminal, so its `size` means nothing.
+  bool pipes = false;
+  // With pipes: a write has ended its input.
+  bool input_ended = false;
+  // With pipes: the command has closed its standard output, which has no byte past `cursor`.
+  bool output_ended = false;
 };
 
 // "running", "exit-code", "SIGTERM": the words of `ptyctl --json`.
