@@ -13,6 +13,8 @@ inline constexpr char kMemoryLimit[] = "memory-limit";
 inline constexpr char kTaskLimit[] = "task-limit";
 inline constexpr char kCpuLimit[] = "cpu-limit";
 inline constexpr char kSandbox[] = "sandbox";
+// A spawn can ask to be recorded. Recordings can be listed, deleted, and read like kept output.
+inline constexpr char kRecordOnRequest[] = "record-on-request";
 // Sandboxes have names and keepers, and several sessions can run in one.
 inline constexpr char kSharedSandboxes[] = "shared-sandboxes";
 // The policy is root's, and the caller cannot change it.

@@ -65,6 +65,16 @@ absl::Status CheckTextFields(const wire::Request& request) {
                    "a name, owner, profile, host or annotation key must be UTF-8 text");
 }
 
+// An older daemon would run the command unrecorded.
+absl::Status CheckRecordingFields(const wire::Request& request, const ServerInfo& server) {
+  const bool needed = request.spawn().record() || request.explain().record() ||
+                      request.has_list_recordings() || request.has_delete_recording();
+  if (!needed || server.Has(feature::kRecordOnRequest)) return absl::OkStatus();
+  return MakeError(wire::Error::UNSUPPORTED,
+                   absl::StrCat("ptyd ", server.version,
+                                " is too old to record on request, or to list recordings"));
+}
+
 // An older daemon would ignore these fields, and so act on a session or run a command unshared.
 absl::Status CheckSandboxFields(const wire::Request& request, const ServerInfo& server) {
   const wire::Spawn& spawn = request.has_explain() ? request.explain() : request.spawn();
@@ -109,6 +119,7 @@ class Client::Impl {
 
   absl::Status CheckFields(const wire::Request& request) const {
     PTYD_RETURN_IF_ERROR(CheckTextFields(request));
+    PTYD_RETURN_IF_ERROR(CheckRecordingFields(request, known->server));
     return CheckSandboxFields(request, known->server);
   }
 
@@ -386,6 +397,42 @@ absl::StatusOr<RecordingPage> Client::Export(std::string_view session, uint64_t 
   request.mutable_export_recording()->set_offset(offset);
   PTYD_ASSIGN_OR_RETURN(const Reply reply, impl_->Ask(std::move(request), Reply::kRecording));
   return Decode(reply.recording());
+}
+
+absl::StatusOr<RecordingList> Client::ListRecordings(const RecordingFilter& filter) {
+  wire::Request request = impl_->NewRequest(filter.session);
+  *request.mutable_list_recordings() = Encode(filter);
+  RecordingList list;
+  do {
+    PTYD_ASSIGN_OR_RETURN(const Reply reply, impl_->Ask(request, Reply::kRecordings));
+    const wire::RecordingList& page = reply.recordings();
+    for (const auto& recording : page.recordings()) list.recordings.push_back(Decode(recording));
+    list.share_bytes = page.share_bytes();
+    list.used_bytes = page.used_bytes();
+    request.mutable_list_recordings()->set_page(page.next_page());
+  } while (request.list_recordings().page() != 0);
+  return list;
+}
+
+absl::Status Client::DeleteRecording(std::string_view session) {
+  wire::Request request = impl_->NewRequest(session);
+  request.mutable_delete_recording();
+  return impl_->Do(std::move(request));
+}
+
+absl::StatusOr<SessionInfo> Client::StatusOrRecorded(std::string_view session) {
+  absl::StatusOr<SessionInfo> kept = Status(session);
+  const bool gone = GetErrorReason(kept.status()) == ErrorReason::kSessionNotFound;
+  if (!gone || session.empty() || !server().Has(feature::kRecordOnRequest)) return kept;
+  const absl::StatusOr<RecordingList> found = ListRecordings({.session = std::string(session)});
+  if (GetErrorReason(found.status()) == ErrorReason::kSessionNotFound) return kept;
+  PTYD_RETURN_IF_ERROR(found.status());
+  if (found->recordings.empty()) return kept;
+  SessionInfo recorded = found->recordings.back().session;
+  recorded.gone = true;
+  recorded.state = SessionState::kExited;
+  recorded.outcome = recorded.outcome.value_or(Outcome{});
+  return recorded;
 }
 
 absl::StatusOr<std::vector<SandboxInfo>> Client::ListSandboxes(const SandboxListOptions& options) {

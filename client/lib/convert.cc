@@ -64,6 +64,7 @@ void DecodeOptionalParts(const wire::Session& session, SessionInfo& info) {
   if (session.started_at_us() != 0) info.started_at = DecodeTime(session.started_at_us());
   if (session.ended_at_us() != 0) info.ended_at = DecodeTime(session.ended_at_us());
   if (session.has_activity()) info.activity = Decode(session.activity());
+  info.recording_error = session.recording_error();
   for (const wire::Annotation& note : session.annotations()) {
     info.annotations[note.key()] = note.value();
   }
@@ -131,6 +132,7 @@ void AddPlainFields(const SpawnOptions& options, wire::Spawn& spawn) {
   spawn.set_name(options.name);
   spawn.set_title(options.title);
   spawn.set_profile(options.profile);
+  spawn.set_record(options.record);
   spawn.set_sandbox(options.sandbox);
   *spawn.mutable_limits() = EncodeLimits(options.limits);
   spawn.set_token(options.token);
@@ -229,6 +231,7 @@ HistoryRecord Decode(const wire::Record& record) {
 RecordingPage Decode(const wire::Recording& recording) {
   RecordingPage page{.next_offset = recording.next_offset()};
   if (recording.has_session()) page.session = Decode(recording.session());
+  if (recording.has_ending()) page.ending = Decode(recording.ending());
   for (const wire::Recording::Entry& entry : recording.entries()) {
     const std::chrono::microseconds time(entry.time_us());
     if (entry.has_output()) page.entries.push_back({time, entry.output(), entry.standard_error()});
@@ -237,6 +240,22 @@ RecordingPage Decode(const wire::Recording& recording) {
     if (entry.has_cut()) page.entries.push_back({time, RecordingPage::Cut{}});
   }
   return page;
+}
+
+RecordingInfo Decode(const wire::RecordingInfo& recording) {
+  return {Decode(recording.session()), recording.audit(), recording.open(), recording.disk_bytes()};
+}
+
+wire::ListRecordings Encode(const RecordingFilter& filter) {
+  // Zero would mean no bound.
+  const auto micros = [](WallTime time) {
+    return std::max<int64_t>(time.time_since_epoch().count(), 1);
+  };
+  wire::ListRecordings list;
+  if (filter.since) list.set_since_us(micros(*filter.since));
+  if (filter.until) list.set_until_us(micros(*filter.until));
+  if (filter.uid) list.set_uid(*filter.uid);
+  return list;
 }
 
 ServerInfo Decode(const wire::Welcome& welcome, const wire::Health& health) {

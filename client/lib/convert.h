@@ -19,6 +19,8 @@ Chunk Decode(wire::Chunk&& chunk);
 Explanation Decode(const wire::Explanation& explanation);
 HistoryRecord Decode(const wire::Record& record);
 RecordingPage Decode(const wire::Recording& recording);
+RecordingInfo Decode(const wire::RecordingInfo& recording);
+wire::ListRecordings Encode(const RecordingFilter& filter);
 ServerInfo Decode(const wire::Welcome& welcome, const wire::Health& health);
 // `data` is what was written.
 Written Decode(const wire::Written& written, std::string_view data);

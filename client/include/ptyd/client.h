@@ -123,7 +123,8 @@ class Client {
   absl::StatusOr<SessionInfo> Status(std::string_view session);
   absl::StatusOr<SessionInfo> Update(std::string_view session, const UpdateOptions& options);
 
-  // Exact bytes, at most 1 MiB. Never waits for output.
+  // Exact bytes, at most 1 MiB. Never waits for output. What has left the ring comes from the
+  // session's recording, if it has one, and so does all of it once the session is gone.
   absl::StatusOr<Chunk> Read(std::string_view session, uint64_t since = 0, uint32_t max_bytes = 0);
   absl::StatusOr<Snapshot> QueryScreen(std::string_view session, std::string_view query);
   absl::StatusOr<Stream> Watch(std::string_view session, const WatchOptions& options = {});
@@ -159,6 +160,13 @@ class Client {
   absl::StatusOr<std::vector<HistoryRecord>> History(uint32_t limit = 0);
   // `offset` is the `next_offset` of the page before.
   absl::StatusOr<RecordingPage> Export(std::string_view session, uint64_t offset = 0);
+  // These two give kUnsupported with a daemon that lacks the feature "record-on-request".
+  absl::StatusOr<RecordingList> ListRecordings(const RecordingFilter& filter = {});
+  // Only one that its spawn asked for, once it is no longer open.
+  absl::Status DeleteRecording(std::string_view session);
+  // Like Status, but a session that is gone is described by its recording, if it has one. Its
+  // result is kLost if the recording does not have it.
+  absl::StatusOr<SessionInfo> StatusOrRecorded(std::string_view session);
 
   // `sandbox` is a name or an id. A daemon without the feature "shared-sandboxes" gives
   // kUnsupported.

@@ -111,6 +111,8 @@ struct SpawnOptions {
   PixelSize pixels;
   // No terminal: standard input, output and error are three pipes.
   bool pipes = false;
+  // Keep all output on disk, within the user's share. The command waits while the disk lags.
+  bool record = false;
 };
 
 struct Explanation {
@@ -239,6 +241,35 @@ struct RecordingPage {
   std::vector<Entry> entries;
   // 0 at the end.
   uint64_t next_offset = 0;
+  // As it was at the end, without `argv`. Only in the last page, and only if that is known.
+  std::optional<SessionInfo> ending;
+};
+
+struct RecordingInfo {
+  // It has an outcome if that is known.
+  SessionInfo session;
+  // A profile had it made, and it cannot be deleted. Otherwise the spawn asked for it.
+  bool audit = false;
+  // More output may be added.
+  bool open = false;
+  uint64_t disk_bytes = 0;
+};
+
+struct RecordingFilter {
+  // Only those that overlap this time.
+  std::optional<WallTime> since;
+  std::optional<WallTime> until;
+  std::optional<uid_t> uid;
+  // Only those of this session, which need not be kept. With none, the call is kSessionNotFound.
+  std::string session;
+};
+
+struct RecordingList {
+  // Oldest first.
+  std::vector<RecordingInfo> recordings;
+  // The caller's share of the disk for the recordings that they ask for, and how much is in use.
+  uint64_t share_bytes = 0;
+  uint64_t used_bytes = 0;
 };
 
 }  // namespace ptyd

@@ -145,6 +145,10 @@ struct SessionInfo {
   bool input_ended = false;
   // With pipes: the command has closed its standard output, which has no byte past `cursor`.
   bool output_ended = false;
+  // Why its recording ends early, if it does.
+  std::string recording_error;
+  // Only its recording is left. Client::StatusOrRecorded sets this.
+  bool gone = false;
 };
 
 // "running", "exit-code", "SIGTERM": the words of `ptyctl --json`.

@@ -18,10 +18,13 @@ constexpr std::chrono::seconds kTrimDelay{1};
 
 Share::Share(Timekeeper& timekeeper, const OffLoopQueue::PostJob& post_job)
     : UserLoop(timekeeper),
-      long_work(*this, post_job,
-                {.spend = [this](Duration time) { SpendLongWorkTime(time); },
-                 .pause = [this] { return long_work_seconds_.TimeInDebt(Now(), kHelperSeconds); }}),
+      long_work(*this, post_job, LongWorkPayment()),
       blocking_work(*this, post_job, {.spend = [this](Duration time) { Spend(time); }}) {}
+
+OffLoopQueue::Payment Share::LongWorkPayment() {
+  return {.spend = [this](Duration time) { SpendLongWorkTime(time); },
+          .pause = [this] { return long_work_seconds_.TimeInDebt(Now(), kHelperSeconds); }};
+}
 
 void Share::RunInTurn(std::function<void()> work) {
   if (is_running() && work_.empty() && !TurnIsOver()) return work();

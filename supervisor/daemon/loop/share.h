@@ -37,6 +37,8 @@ class Share : public UserLoop {
   Duration HelperPause();
   // Delays `long_work` as if it had taken `time` more, for a cost that falls outside it.
   void SpendLongWorkTime(Duration time) { SpendFrom(long_work_seconds_, time); }
+  // How `long_work` is paid for. Another queue that is given this shares its CPU time.
+  OffLoopQueue::Payment LongWorkPayment();
 
   // Frames, requests, replies, streams, held leases, and the command lines of kept sessions.
   Allowance memory{kMaxMemoryBytes, "buffered bytes"};
@@ -50,6 +52,7 @@ class Share : public UserLoop {
   // Places in queues that all users share.
   Allowance manager_calls{512, "waiting signals and checks"};
   Allowance journal_reads{8, "waiting requests for history"};
+  Allowance recording_reads{32, "waiting requests for recordings"};
   // Each can bring an answer of 60 KiB.
   Allowance keeper_queries{128, "waiting questions to sandboxes"};
 

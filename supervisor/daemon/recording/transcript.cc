@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/log.h"
+#include "proto/errors.h"
 #include "supervisor/daemon/session/describe.h"
 
 namespace ptyd {
@@ -41,7 +42,11 @@ void Transcript::Begin() {
 }
 
 void Transcript::OnBegun(const absl::Status& result) {
-  if (session_ != nullptr) session_->OnRecordingBegun(result);
+  if (session_ != nullptr && session_->spec().recording_required()) {
+    const char* const context = "the profile requires a recording, and none can be made";
+    session_->OnRecordingBegun(
+        result.ok() ? result : WithReason(wire::Error::DENIED, Annotate(result, context)));
+  }
   OnWritten(result);
 }
 

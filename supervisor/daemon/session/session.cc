@@ -19,6 +19,8 @@
 namespace ptyd {
 namespace {
 
+constexpr size_t kMaxRecordingErrorBytes = 256;
+
 absl::Status SessionEnded() {
   return MakeError(wire::Error::SESSION_ENDED, "the session has ended");
 }
@@ -73,16 +75,22 @@ absl::Status Session::Start(const Grant& grant, const CommandFiles& command, int
   if (grant.sandboxed && !grant.keeper && unit.limits.tasks() != 0) {
     unit.limits.set_tasks(unit.limits.tasks() + 2);
   }
-  if (!spec().recording_required()) StartUnit();
+  awaited_recordings_ = int{spec().recording_required()} + int{spec().recording_requested()};
+  if (awaited_recordings_ == 0) StartUnit();
   return absl::OkStatus();
 }
 
 void Session::OnRecordingBegun(const absl::Status& result) {
   if (!unit_to_start_) return;
-  if (result.ok()) return StartUnit();
-  launch_->Conclude(
-      WithReason(wire::Error::DENIED,
-                 Annotate(result, "the profile requires a recording, and none can be made")));
+  if (!result.ok()) return launch_->Conclude(result);
+  if (--awaited_recordings_ == 0) StartUnit();
+}
+
+void Session::NoteRecordingError(const absl::Status& cause) {
+  file_->Update([&](stored::Status& status) {
+    status.set_recording_error(std::string(cause.message().substr(0, kMaxRecordingErrorBytes)));
+  });
+  NotifyChange();
 }
 
 void Session::StartUnit() {

@@ -70,8 +70,10 @@ class Session : public std::enable_shared_from_this<Session>, private UnitListen
   // Exactly one of these comes first. After an error from Start, nothing is left to undo.
   absl::Status Start(const Grant& grant, const CommandFiles& command, int sandbox_socket);
   void Resume();
-  // A command that must be recorded is held back until this, and never runs if it is an error.
+  // A command is held back until its required and its requested recording have each told this, and
+  // never runs if either is an error.
   void OnRecordingBegun(const absl::Status& result);
+  void NoteRecordingError(const absl::Status& cause);
 
   const std::string& id() const { return spec().id(); }
   // Its owner's. All work for the session is scheduled there.
@@ -156,6 +158,7 @@ class Session : public std::enable_shared_from_this<Session>, private UnitListen
   TerminalIo io_;
   // Set from Start until the unit is asked for, or the session is stopped.
   std::optional<UnitSpec> unit_to_start_;
+  int awaited_recordings_ = 0;
   // Null before that, and once it is released.
   std::unique_ptr<Unit> unit_;
   std::unique_ptr<Subscription> end_without_unit_;

@@ -4,7 +4,6 @@
 #include <cstring>
 
 namespace ptyd {
-namespace {
 
 uint64_t CountNewlines(std::string_view bytes) {
   uint64_t count = 0;
@@ -13,8 +12,6 @@ uint64_t CountNewlines(std::string_view bytes) {
   }
   return count;
 }
-
-}  // namespace
 
 bool Ring::IsConsistent() const {
   return start() <= end() && end() - start() <= capacity() && newlines() <= end() &&

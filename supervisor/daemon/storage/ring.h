@@ -12,6 +12,8 @@
 
 namespace ptyd {
 
+uint64_t CountNewlines(std::string_view bytes);
+
 // The newest bytes of a session's output, each with a cursor: its position since the start.
 // A view of memory that outlives the daemon. Whenever the daemon is killed, that memory is valid.
 class Ring {

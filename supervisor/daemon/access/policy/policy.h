@@ -71,6 +71,7 @@ struct Profile {
   size_t ring_bytes = kDefaultRingBytes;
   uint64_t recording_bytes = 0;
   bool recording_required = false;
+  bool record_on_request = true;
 
   // "profiles.NAME.KEY", as messages name a rule.
   std::string Rule(std::string_view key) const {

@@ -21,10 +21,15 @@ enum class ForeignAction { kList, kRead, kManage, kType };
 // Whether the caller may be asked for a password.
 enum class Prompt : uint8_t { kAllowed, kNever };
 
-// Bounds on all recordings together. The oldest finished ones make way.
 struct RecordingRules {
+  // For all audit recordings, which are those that profiles have made.
   uint64_t total_bytes = 1024 * kMiB;
   std::chrono::milliseconds time = std::chrono::days(30);
+  // For the recordings that one user has asked for. They leave `keep_free_bytes` of the disk, and
+  // if any profile records, the unused part of `total_bytes` too.
+  uint64_t user_bytes = 2048 * kMiB;
+  uint64_t keep_free_bytes = 256 * kMiB;
+  bool any_profile_records = false;
 };
 
 // The policy's settings that apply before any profile is chosen.

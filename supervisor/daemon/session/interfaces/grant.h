@@ -46,6 +46,8 @@ struct Grant {
   // 0 records nothing.
   uint64_t recording_bytes = 0;
   bool recording_required = false;
+  // Apart from that one, the caller asked for a recording of their own.
+  bool recording_requested = false;
   // Encoded for ptyd-launch.
   std::string launch_record;
   bool sandboxed = false;

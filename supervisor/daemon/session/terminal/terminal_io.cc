@@ -59,6 +59,11 @@ void TerminalIo::UpdateWatch() {
   watch_->SetEvents(hung_up_pause_ ? 0 : events);
 }
 
+void TerminalIo::KeepForRecording(std::optional<uint64_t> cursor) {
+  unrecorded_from_ = cursor;
+  UpdateWatch();
+}
+
 void TerminalIo::DrainAndClose() {
   // Bounded, because a process outside the unit may hold the terminal and write for ever.
   ReadUpTo(DrainReserve(), 1);
@@ -80,9 +85,12 @@ void TerminalIo::OnReady(uint32_t events) {
 
 size_t TerminalIo::Room() const {
   const Ring ring = file_.ring();
-  if (!file_.status().lease().lossless()) return ring.capacity();
+  const bool lossless = file_.status().lease().lossless();
+  if (!lossless && !unrecorded_from_) return ring.capacity();
+  uint64_t kept_from = unrecorded_from_.value_or(ring.end());
+  if (lossless) kept_from = std::min<uint64_t>(kept_from, file_.header().acknowledged);
   // The reserve lets the session end, with every byte kept, while its holder is stalled.
-  const uint64_t taken = ring.end() - file_.header().acknowledged + DrainReserve();
+  const uint64_t taken = ring.end() - kept_from + DrainReserve();
   return taken < ring.capacity() ? ring.capacity() - taken : 0;
 }
 

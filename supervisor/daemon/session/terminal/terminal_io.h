@@ -16,7 +16,7 @@ namespace ptyd {
 
 // Moves one session's bytes: from its terminal into the ring, and from the input queue to the
 // terminal. It reads whether or not anybody is watching, so no reader can hold a command up. The
-// one exception is a lossless lease, under which it reads no further than the holder has room for.
+// exceptions are a lossless lease and a requested recording: it overwrites nothing that they lack.
 class TerminalIo {
  public:
   struct Callbacks {
@@ -41,12 +41,14 @@ class TerminalIo {
   void ReadOutput();
   // To be called when the lease or its acknowledged cursor has changed.
   void UpdateWatch();
+  // The output from `cursor` on is not on disk yet, and must stay in the ring. Unset: none must.
+  void KeepForRecording(std::optional<uint64_t> cursor);
   // Reads the last bytes and closes the terminal. No process may be left to write more.
   void DrainAndClose();
 
  private:
   void OnReady(uint32_t events);
-  // How much more may be read before the lease's holder has to catch up.
+  // How much more may be read before the lease's holder or the disk has to catch up.
   size_t Room() const;
   size_t DrainReserve() const;
   void ReadWithinLease(size_t limit);
@@ -61,6 +63,7 @@ class TerminalIo {
   Callbacks callbacks_;
   InputQueue input_;
   uint64_t inputs_ = 0;
+  std::optional<uint64_t> unrecorded_from_;
   // In the ring, but not yet told of by `on_output`.
   size_t unannounced_ = 0;
   std::unique_ptr<Subscription> batch_timer_;
