@@ -8,11 +8,11 @@
 
 namespace ptyd::mcp {
 
-absl::Status Jobs::Start(std::string request, std::string owner, std::function<void(Job&)> work) {
+absl::Status Jobs::Start(std::string request, std::string group, std::function<void(Job&)> work) {
   PTYD_ASSIGN_OR_RETURN(Canceller canceller, Canceller::Create());
   const std::scoped_lock lock(mutex_);
   Reap();
-  Job& job = jobs_.emplace_back(std::move(request), std::move(owner), std::move(canceller));
+  Job& job = jobs_.emplace_back(std::move(request), std::move(group), std::move(canceller));
   try {
     job.thread_ = std::thread([this, &job, work = std::move(work)] {
       work(job);
@@ -41,16 +41,16 @@ bool Jobs::IsWithdrawn(const Job& job) {
   return job.withdrawn_;
 }
 
-void Jobs::Interrupt(const std::string& owner) {
+void Jobs::Interrupt(const std::string& group) {
   const std::scoped_lock lock(mutex_);
   for (Job& job : jobs_) {
-    if (job.owner_ == owner) InterruptLocked(job);
+    if (job.group_ == group) InterruptLocked(job);
   }
 }
 
-void Jobs::Await(const std::string& owner) {
+void Jobs::Await(const std::string& group) {
   const auto ending = [&](const Job& job) {
-    return job.owner_ == owner && job.interrupted_ && !job.done_;
+    return job.group_ == group && job.interrupted_ && !job.done_;
   };
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] { return std::ranges::none_of(jobs_, ending); });

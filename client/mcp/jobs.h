@@ -20,9 +20,9 @@ class Jobs {
  public:
   class Job {
    public:
-    Job(std::string request, std::string owner, Canceller canceller)
+    Job(std::string request, std::string group, Canceller canceller)
         : request_(std::move(request)),
-          owner_(std::move(owner)),
+          group_(std::move(group)),
           canceller_(std::move(canceller)) {}
 
     const Canceller& canceller() const { return canceller_; }
@@ -31,7 +31,7 @@ class Jobs {
     friend class Jobs;
 
     const std::string request_;
-    const std::string owner_;
+    const std::string group_;
     const Canceller canceller_;
     bool interrupted_ = false;
     bool withdrawn_ = false;
@@ -44,17 +44,17 @@ class Jobs {
 
   ~Jobs() { Finish(kNoWait); }
 
-  // `request` is the request's id, as JSON text.
-  absl::Status Start(std::string request, std::string owner, std::function<void(Job&)> work);
+  // `request` is the request's id, as JSON text. The jobs of one `group` can be ended together.
+  absl::Status Start(std::string request, std::string group, std::function<void(Job&)> work);
 
   // The host no longer wants an answer. A request that is unknown has been answered already.
   void Withdraw(const std::string& request);
   bool IsWithdrawn(const Job& job);
 
-  // Ends the owner's jobs, which still answer.
-  void Interrupt(const std::string& owner);
+  // Ends the group's jobs, which still answer.
+  void Interrupt(const std::string& group);
   // Waits until those that were interrupted have ended.
-  void Await(const std::string& owner);
+  void Await(const std::string& group);
 
   // Has `send` put a question with a new id to the host, and waits for the answer or an interrupt.
   absl::Status Ask(Job& job, const std::function<void(uint64_t question)>& send);

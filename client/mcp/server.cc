@@ -2,14 +2,18 @@
 
 #include <algorithm>
 #include <atomic>
-#include <deque>
+#include <map>
 #include <memory>
+#include <optional>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "base/paths.h"
+#include "base/random.h"
+#include "client/mcp/chat.h"
 #include "client/mcp/jobs.h"
+#include "client/mcp/progress.h"
+#include "client/mcp/revisions.h"
 #include "client/tools/errors.h"
 #include "client/tools/excerpt.h"
 #include "client/tools/json.h"
@@ -18,15 +22,17 @@
 namespace ptyd::mcp {
 namespace {
 
-using tools::Json;
 using tools::JsonText;
 using tools::Member;
 
-// Newest first.
-constexpr const char* kMcpVersions[] = {"2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"};
+// Codex's extension for a server that it shares. It holds a lease for each chat, names it in each
+// call, and releases it when the chat is closed.
+constexpr char kCodexExtension[] = "codex/connection-lease";
+constexpr char kCodexLeaseKey[] = "codex/connectionLease";
 
+constexpr size_t kOwnerDigits = 16;
+constexpr size_t kMaxChats = 1024;
 constexpr size_t kMaxConcurrentCalls = 64;
-constexpr size_t kMaxHeldNotices = 256;
 // Copying JSON recurses, and adding a member to an object searches all the others.
 constexpr int kMaxNesting = 32;
 constexpr size_t kMaxMembers = 4096;
@@ -34,14 +40,6 @@ constexpr size_t kMaxMembers = 4096;
 constexpr size_t kMaxDenialReasonChars = 1000;
 // Lets `echo REQUEST | ptyctl mcp` get its answer. The MCP SDK waits 2 s before it sends TERM.
 constexpr std::chrono::seconds kLastCallsGrace{1};
-
-enum class RpcError {
-  kParse = -32700,
-  kInvalidRequest = -32600,
-  kMethodNotFound = -32601,
-  kInvalidParams = -32602,
-  kInternal = -32603,
-};
 
 std::string StringOr(const Json& value, const std::string& fallback = "") {
   return value.is_string() ? value.get<std::string>() : fallback;
@@ -75,16 +73,6 @@ Parsed ParseMessage(const std::string& text) {
   return {Json::parse(text, nullptr, /*allow_exceptions=*/false)};
 }
 
-Json Greeting(const Json& params, const std::string& instructions) {
-  const std::string wanted = StringOr(Member(params, "protocolVersion"));
-  const bool known = std::ranges::any_of(kMcpVersions, [&](auto ours) { return wanted == ours; });
-  Json greeting = {{"protocolVersion", known ? wanted : kMcpVersions[0]},
-                   {"capabilities", {{"tools", Json::object()}}},
-                   {"serverInfo", {{"name", "pty"}, {"version", Version()}}}};
-  if (!instructions.empty()) greeting["instructions"] = instructions;
-  return greeting;
-}
-
 Json TextContent(const std::string& text) {
   return Json::array({{{"type", "text"}, {"text", text}}});
 }
@@ -107,43 +95,18 @@ absl::Status Verdict(const Json& result) {
                                      ". Do not try another way; ask the user how to go on."));
 }
 
-// MCP has no message that reaches a model unasked, so notices wait for the owner's next result.
-class Mailbox {
- public:
-  void Put(const std::string& owner, Json notice) {
-    const std::scoped_lock lock(mutex_);
-    if (held_.size() == kMaxHeldNotices) held_.pop_front();
-    held_.emplace_back(owner, std::move(notice));
-  }
-
-  void MoveInto(const std::string& owner, Json& result) {
-    const std::scoped_lock lock(mutex_);
-    for (const auto& [addressee, notice] : held_) {
-      if (addressee == owner) result["notices"].push_back(notice);
-    }
-    std::erase_if(held_, [&](const auto& entry) { return entry.first == owner; });
-  }
-
- private:
-  std::mutex mutex_;
-  std::deque<std::pair<std::string, Json>> held_;
-};
-
 class Server {
  public:
   Server(Channel& channel, const ServerOptions& options) : channel_(channel), options_(options) {}
 
   absl::Status Run() {
-    const auto on_exit = [this](const std::string& owner, Json notice, bool due) {
-      Notify(owner, std::move(notice), due);
-    };
-    PTYD_ASSIGN_OR_RETURN(toolbox_,
-                          tools::Toolbox::Connect(options_.endpoint, options_.tools, on_exit));
+    chats_.emplace("", NewChat());
+    PTYD_ASSIGN_OR_RETURN(toolbox_, chats_.at("")->Tools());
     absl::Status status = ReadMessages();
     jobs_.Finish(After(kLastCallsGrace));
     closing_ = true;
     channel_.WriteSome();
-    status.Update(toolbox_->RemoveLeasedSessions());
+    for (const auto& entry : chats_) status.Update(entry.second->End());
     channel_.Flush();
     return status;
   }
@@ -157,7 +120,7 @@ class Server {
       PTYD_ASSIGN_OR_RETURN(const std::optional<Channel::Message> line, channel_.Receive());
       if (!line) return absl::OkStatus();
       if (line->too_long) {
-        Fail(nullptr, RpcError::kInvalidRequest,
+        Fail(nullptr, ErrorCode::kInvalidRequest,
              absl::StrCat("the message is over the limit of ", kMaxMessageBytes, " bytes"));
       } else {
         Dispatch(ParseMessage(line->text));
@@ -170,9 +133,9 @@ class Server {
     const Json& id = Member(*message, "id");
     const Json& method = Member(*message, "method");
     if (message->is_discarded()) {
-      Fail(nullptr, RpcError::kParse, "the message is not JSON in UTF-8");
+      Fail(nullptr, ErrorCode::kParse, "the message is not JSON in UTF-8");
     } else if (parsed.too_complex) {
-      Fail(id, RpcError::kInvalidRequest,
+      Fail(id, ErrorCode::kInvalidRequest,
            absl::StrCat("the message is over the limit of ", kMaxNesting, " levels or ",
                         kMaxMembers, " members; send simpler parameters"));
     } else if (method.is_string() && IsRequestId(id)) {
@@ -184,25 +147,37 @@ class Server {
         jobs_.Answer(id.get<uint64_t>(), Verdict(Member(*message, "result")));
       }
     } else {
-      Fail(id, RpcError::kInvalidRequest,
+      Fail(id, ErrorCode::kInvalidRequest,
            "expected one JSON-RPC message, with a method and a string or number as its id");
     }
   }
 
   void OnRequest(const std::string& method, const Request& request) {
     const Json& id = Member(*request, "id");
-    if (method == "initialize") {
-      Reply(id, Greeting(Member(*request, "params"), toolbox_->whereabouts()));
-    } else if (method == "ping") {
-      Reply(id, Json::object());
+    if (std::optional<Json> error = CheckRevision(*request)) {
+      Send({{"id", id}, {"error", *std::move(error)}});
+    } else if (method == "initialize") {
+      Reply(*request, Greeting(*request, toolbox_->whereabouts()));
+    } else if (method == "server/discover") {
+      Reply(*request, Discovery({{kCodexExtension, Json::object()}}, toolbox_->whereabouts()));
+    } else if (method == "ping" || method == "codex/connection/open") {
+      Reply(*request, Json::object());
     } else if (method == "tools/list") {
-      Reply(id, {{"tools", toolbox_->Definitions()}});
+      Reply(*request, {{"tools", toolbox_->Definitions()}});
     } else if (method == "tools/call") {
       StartCall(request);
+    } else if (method == "subscriptions/listen") {
+      // The tools never change, so the subscription is to nothing, and stays open unanswered.
+      Send({{"method", "notifications/subscriptions/acknowledged"},
+            {"params",
+             {{"_meta", {{"io.modelcontextprotocol/subscriptionId", id}}},
+              {"notifications", Json::object()}}}});
+    } else if (method == "codex/connection/release") {
+      StartRelease(request);
     } else if (options_.helper && (method == "ptyd/deleteOwner" || method == "ptyd/clearOwner")) {
       StartRemoval(request, method == "ptyd/deleteOwner");
     } else {
-      Fail(id, RpcError::kMethodNotFound, "method not found");
+      Fail(id, ErrorCode::kMethodNotFound, "method not found");
     }
   }
 
@@ -213,38 +188,80 @@ class Server {
     }
   }
 
+  std::string OwnerOf(const Json& request) const {
+    const Json& session = Meta(request, "ai.opencode/sessionID");
+    if (session.is_string()) return session.get<std::string>();
+    if (!options_.owner.empty()) return options_.owner;
+    // With this process in the name, two servers of one chat do not see each other's sessions.
+    const std::string chat =
+        StringOr(Meta(request, "threadId"), StringOr(Meta(request, kCodexLeaseKey)));
+    return chat.empty() ? own_name_ : absl::StrCat(own_name_, "-", chat);
+  }
+
+  std::shared_ptr<Chat> NewChat() {
+    return std::make_shared<Chat>([this](Mailbox& mailbox) {
+      const auto on_exit = [this, &mailbox](const std::string& owner, Json notice, bool due) {
+        Notify(mailbox, owner, std::move(notice), due);
+      };
+      return tools::Toolbox::Connect(options_.endpoint, options_.tools, on_exit);
+    });
+  }
+
   void StartCall(const Request& request) {
     const Json& id = Member(*request, "id");
     const Json& params = Member(*request, "params");
-    const std::string owner =
-        StringOr(Member(Member(params, "_meta"), "ai.opencode/sessionID"), options_.owner);
+    const std::string owner = OwnerOf(*request);
+    const std::string lease = StringOr(Meta(*request, kCodexLeaseKey));
     if (!tools::Toolbox::HasTool(StringOr(Member(params, "name")))) {
-      Fail(id, RpcError::kInvalidParams, "unknown tool; there are spawn, write, read, list, kill");
-    } else if (!IsOwner(owner)) {
+      Fail(id, ErrorCode::kInvalidParams, "unknown tool; there are spawn, write, read, list, kill");
+    } else if (!IsOwner(owner) || lease.size() > kMaxOwnerBytes) {
       FailForOwner(id);
     } else if (jobs_.running() >= kMaxConcurrentCalls) {
-      Reply(id, ToolResult(tools::Refusal(absl::StrCat("The limit of ", kMaxConcurrentCalls,
-                                                       " calls at once is reached. Call again "
-                                                       "when one has returned."))));
+      Refuse(*request,
+             absl::StrCat("The limit of ", kMaxConcurrentCalls,
+                          " calls at once is reached. Call again when one has returned."));
+    } else if (chats_.size() > kMaxChats && !chats_.contains(lease)) {
+      Refuse(*request, absl::StrCat("The limit of ", kMaxChats,
+                                    " open chats is reached. Ask the user to close one."));
     } else {
-      StartJob(id, owner,
-               [this, request, owner](Jobs::Job& job) { RunCall(job, *request, owner); });
+      std::shared_ptr<Chat>& chat = chats_[lease];
+      if (chat == nullptr) chat = NewChat();
+      StartJob(id, lease.empty() ? owner : lease, [this, request, chat, owner](Jobs::Job& job) {
+        RunCall(job, *request, *chat, owner);
+      });
     }
   }
 
-  void RunCall(Jobs::Job& job, const Json& request, const std::string& owner) {
+  void RunCall(Jobs::Job& job, const Json& request, Chat& chat, const std::string& owner) {
+    absl::StatusOr<Json> result = RunTool(job, request, chat, owner);
+    if (jobs_.IsWithdrawn(job)) return;
+    if (result.ok() && result->is_object()) {
+      for (Json& notice : chat.mailbox().Take(owner)) {
+        (*result)["notices"].push_back(std::move(notice));
+      }
+    }
+    Reply(request, ToolResult(result));
+  }
+
+  absl::StatusOr<Json> RunTool(Jobs::Job& job, const Json& request, Chat& chat,
+                               const std::string& owner) {
+    std::optional<ProgressTicker> ticker;
+    if (const Json& token = Meta(request, "progressToken"); IsRequestId(token)) {
+      ticker.emplace([this, &job, token](std::chrono::seconds elapsed) {
+        if (jobs_.IsWithdrawn(job)) return;
+        Send({{"method", "notifications/progress"},
+              {"params", {{"progressToken", token}, {"progress", elapsed.count()}}}});
+      });
+    }
+    PTYD_ASSIGN_OR_RETURN(tools::Toolbox* const toolbox, chat.Tools());
     const Json& params = Member(request, "params");
     tools::Caller caller = {.owner = owner, .canceller = job.canceller()};
     if (options_.helper) caller.approver = ApproverFor(job, request);
-    absl::StatusOr<Json> result =
-        toolbox_->Run(StringOr(Member(params, "name")), Member(params, "arguments"), caller);
-    if (jobs_.IsWithdrawn(job)) return;
-    if (result.ok() && result->is_object()) mailbox_.MoveInto(owner, *result);
-    Reply(Member(request, "id"), ToolResult(result));
+    return toolbox->Run(StringOr(Member(params, "name")), Member(params, "arguments"), caller);
   }
 
   tools::Approver ApproverFor(Jobs::Job& job, const Json& request) {
-    const Json& project = Member(Member(Member(request, "params"), "_meta"), "ptyd/project");
+    const Json& project = Meta(request, "ptyd/project");
     const auto approve = [this, &job, &request](const tools::PermissionRequest& asked) {
       const Json params = {{"call", Member(request, "id")},
                            {"permission", asked.permission},
@@ -263,40 +280,62 @@ class Server {
     const std::string owner = StringOr(Member(Member(*request, "params"), "owner"));
     if (!IsOwner(owner)) return FailForOwner(id);
     if (for_good) toolbox_->MarkDeleted(owner);
-    jobs_.Interrupt(owner);
-    StartJob(id, "", [this, id, owner](Jobs::Job&) {
+    CleanUpAfter(owner, request, [this, owner] { return toolbox_->RemoveSessionsOf(owner); });
+  }
+
+  void StartRelease(const Request& request) {
+    const std::string lease = StringOr(Member(Member(*request, "params"), "leaseId"));
+    if (lease.empty()) {
+      return Fail(Member(*request, "id"), ErrorCode::kInvalidParams, "leaseId is missing");
+    }
+    const auto entry = chats_.extract(lease);
+    if (entry.empty()) return Reply(*request, Json::object());
+    CleanUpAfter(lease, request, [chat = entry.mapped()] { return chat->End(); });
+  }
+
+  // Ends the calls of `group`, and then answers `request` with the outcome of `clean_up`.
+  void CleanUpAfter(const std::string& group, const Request& request,
+                    const std::function<absl::Status()>& clean_up) {
+    jobs_.Interrupt(group);
+    StartJob(Member(*request, "id"), "", [this, group, request, clean_up](Jobs::Job&) {
       // A spawn that is past stopping has to finish first, or its session would be missed.
-      jobs_.Await(owner);
-      const absl::Status status = toolbox_->RemoveSessionsOf(owner);
-      if (!status.ok()) return Fail(id, RpcError::kInternal, std::string(status.message()));
-      Reply(id, Json::object());
+      jobs_.Await(group);
+      const absl::Status status = clean_up();
+      if (status.ok()) return Reply(*request, Json::object());
+      Fail(Member(*request, "id"), ErrorCode::kInternal, std::string(status.message()));
     });
   }
 
-  void StartJob(const Json& id, const std::string& owner, std::function<void(Jobs::Job&)> work) {
-    const absl::Status started = jobs_.Start(JsonText(id), owner, std::move(work));
-    if (!started.ok()) Fail(id, RpcError::kInternal, tools::MessageForModel(started));
+  void StartJob(const Json& id, const std::string& group, std::function<void(Jobs::Job&)> work) {
+    const absl::Status started = jobs_.Start(JsonText(id), group, std::move(work));
+    if (!started.ok()) Fail(id, ErrorCode::kInternal, tools::MessageForModel(started));
   }
 
-  void Notify(const std::string& owner, Json notice, bool due) {
+  void Notify(Mailbox& mailbox, const std::string& owner, Json notice, bool due) {
     if (closing_) return;
     if (options_.helper) {
       Send({{"method", due ? "ptyd/exit" : "ptyd/expectExit"},
             {"params", {{"owner", owner}, {"notice", std::move(notice)}}}});
     } else if (due) {
-      mailbox_.Put(owner, std::move(notice));
+      mailbox.Put(owner, std::move(notice));
     }
   }
 
-  void Reply(const Json& id, Json result) { Send({{"id", id}, {"result", std::move(result)}}); }
+  void Reply(const Json& request, Json result) {
+    Send({{"id", Member(request, "id")}, {"result", ResultIn(request, std::move(result))}});
+  }
 
-  void Fail(const Json& id, RpcError code, const std::string& message) {
-    Send({{"id", IsRequestId(id) ? id : Json()},
-          {"error", {{"code", static_cast<int>(code)}, {"message", message}}}});
+  // An error for the model, where Fail's is for the host.
+  void Refuse(const Json& request, const std::string& message) {
+    Reply(request, ToolResult(tools::Refusal(message)));
+  }
+
+  void Fail(const Json& id, ErrorCode code, const std::string& message) {
+    Send({{"id", IsRequestId(id) ? id : Json()}, {"error", RpcError(code, message)}});
   }
 
   void FailForOwner(const Json& id) {
-    Fail(id, RpcError::kInvalidParams,
+    Fail(id, ErrorCode::kInvalidParams,
          absl::StrCat("the owner must have from 1 to ", kMaxOwnerBytes, " bytes"));
   }
 
@@ -307,10 +346,13 @@ class Server {
 
   Channel& channel_;
   const ServerOptions& options_;
-  Mailbox mailbox_;
+  const std::string own_name_ = absl::StrCat("mcp-", RandomHex(kOwnerDigits));
   std::atomic<bool> closing_ = false;
-  // The threads of these two use what is above them.
-  std::unique_ptr<tools::Toolbox> toolbox_;
+  // By lease. Calls that name none belong to the chat "". Only the reading thread uses the map.
+  std::map<std::string, std::shared_ptr<Chat>> chats_;
+  // That of the chat "".
+  tools::Toolbox* toolbox_ = nullptr;
+  // Last, because its threads use the others.
   Jobs jobs_;
 };
 

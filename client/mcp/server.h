@@ -11,7 +11,7 @@ namespace ptyd::mcp {
 struct ServerOptions {
   Endpoint endpoint;
   tools::ToolboxOptions tools;
-  // For calls whose host names none.
+  // For all calls but opencode's, which name theirs. If empty, each chat gets one of its own.
   std::string owner;
   // Serve the opencode plugin, with these additions to MCP:
   //

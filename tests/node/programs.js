@@ -9,6 +9,8 @@ export const opencode2 = installed("@opencode/cli-linux-x64-baseline/bin/opencod
 export const codex = installed(
   "@openai/codex-linux-x64/vendor/x86_64-unknown-linux-musl/bin/codex",
 );
+export const claude = installed("@anthropic-ai/claude-code-linux-x64/claude");
+export const gemini = installed("@google/gemini-cli/bundle/gemini.js");
 
 // A guest is lent Node.js, but not its npm.
 export const npm = installed("npm/bin/npm-cli.js");

@@ -2,9 +2,7 @@
 
 #include <csignal>
 
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "base/random.h"
 #include "client/cli/commands.h"
 #include "client/cli/signals.h"
 #include "client/command_line/values.h"
@@ -12,8 +10,6 @@
 
 namespace ptyd::cli {
 namespace {
-
-constexpr size_t kMcpOwnerDigits = 16;
 
 absl::StatusOr<std::vector<std::string>> ParseVariableNames(std::string_view text) {
   if (text.find('=') != std::string_view::npos) {
@@ -77,8 +73,7 @@ class McpCommand final : public Command {
     server_.tools.keep_sandbox =
         server_.tools.keep || (!server_.tools.sandbox.empty() && !connect.owner.empty());
     server_.tools.profile_is_default = server_.helper && server_.tools.profile == "opencode";
-    server_.owner =
-        connect.owner.empty() ? absl::StrCat("mcp-", RandomHex(kMcpOwnerDigits)) : connect.owner;
+    server_.owner = connect.owner;
     return absl::OkStatus();
   }
 

@@ -126,7 +126,8 @@ test("opencode reaches a model outside by its allowed name, and nothing else", a
   await model.start(port);
   t.after(() => model.stop());
   const agent = await launch(t, OPENCODE_1, project, `http://model.test:${port}/v1`);
-  const curl = (host) => OPENCODE_1.shell(`curl -sS -d {} http://${host}:${port}/; echo "=$?"`);
+  const curl = (host) =>
+    OPENCODE_1.shell(`curl -sS -d {} http://${host}:${port}/chat/completions; echo "=$?"`);
 
   assert.match(await model.call(...curl("model.test")), /A title.*=0$/ms);
   assert.match(await model.call(...curl("127.0.0.1")), /=7$/m);

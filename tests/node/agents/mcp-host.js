@@ -1,6 +1,9 @@
-// `ptyctl mcp` under the official SDK's client.
+// `ptyctl mcp` under the official SDK's client, or by raw lines.
 import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { existsSync } from "node:fs";
+import { createInterface } from "node:readline";
 
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
@@ -30,3 +33,20 @@ export async function connectMcp(t, server) {
   }
   return { client, call, pid, close };
 }
+
+/** Returns a function that sends a line and resolves to the next answer. */
+export function connectRaw(t, ...options) {
+  const server = spawn("ptyctl", ["mcp", ...options], { stdio: ["pipe", "pipe", "inherit"] });
+  t.after(() => {
+    server.stdin.end();
+    return once(server, "exit");
+  });
+  const answers = createInterface({ input: server.stdout })[Symbol.asyncIterator]();
+  return async (line) => {
+    server.stdin.write(`${line}\n`);
+    return JSON.parse((await answers.next()).value);
+  };
+}
+
+export const request = (method, params) =>
+  JSON.stringify({ jsonrpc: "2.0", id: "a", method, params });

@@ -1,11 +1,8 @@
 // `ptyctl mcp`, driven by the official SDK's client and by raw lines.
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { createInterface } from "node:readline";
 import { test } from "node:test";
 
-import { connectMcp } from "./mcp-host.js";
+import { connectMcp, connectRaw, request } from "./mcp-host.js";
 import {
   ECHO_ONE_LINE,
   allSessions,
@@ -19,22 +16,6 @@ import {
 } from "./support.js";
 
 const connect = (t, ...args) => connectMcp(t, { args: ["mcp", ...args] });
-
-/** Returns a function that sends a line and resolves to the next answer. */
-function connectRaw(t) {
-  const server = spawn("ptyctl", ["mcp"], { stdio: ["pipe", "pipe", "inherit"] });
-  t.after(() => {
-    server.stdin.end();
-    return once(server, "exit");
-  });
-  const answers = createInterface({ input: server.stdout })[Symbol.asyncIterator]();
-  return async (line) => {
-    server.stdin.write(`${line}\n`);
-    return JSON.parse((await answers.next()).value);
-  };
-}
-
-const request = (method, params) => JSON.stringify({ jsonrpc: "2.0", id: "a", method, params });
 
 test("it offers exactly the five tools, and runs an interactive command", async (t) => {
   const { client, call } = await connect(t);

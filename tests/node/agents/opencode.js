@@ -9,7 +9,6 @@ import { PLUGIN_DIR, eventually, temporaryDirectory } from "./support.js";
 
 const PASSWORD = "test";
 const SDK = "@ai-sdk/openai-compatible";
-const MCP_COMMAND = ["ptyctl", "mcp"];
 
 const ONLINE_FEATURES =
   "AUTOUPDATE MODELS_FETCH SHARE DEFAULT_PLUGINS LSP_DOWNLOAD CLAUDE_CODE EXTERNAL_SKILLS FREE_MODELS";
@@ -45,7 +44,7 @@ class Opencode {
   log = "";
 
   /**
-   * `plugin` holds the plugin's options, or is true for none; without it, the tools come by MCP.
+   * `plugin` holds the plugin's options, or is true for none.
    * `rules` maps patterns of shell commands to "allow", "ask" or "deny".
    */
   launch(args, { model, plugin, rules = {} }) {
@@ -94,16 +93,20 @@ export class Opencode1 extends Opencode {
   program = opencode1;
   runOnce = ["run", "--format", "json", "Go."];
 
-  configuration(baseURL, plugin, rules) {
-    const url = `file://${PLUGIN_DIR}/index.js`;
+  modelConfiguration(baseURL) {
     return {
       model: "mock/model",
       enabled_providers: ["mock"],
       provider: { mock: { npm: SDK, options: { baseURL }, models: { model: {} } } },
+    };
+  }
+
+  configuration(baseURL, plugin, rules) {
+    const url = `file://${PLUGIN_DIR}/index.js`;
+    return {
+      ...this.modelConfiguration(baseURL),
       permission: { bash: { "*": "allow", ...rules } },
-      ...(plugin
-        ? { plugin: [plugin === true ? url : [url, plugin]] }
-        : { mcp: { pty: { type: "local", command: MCP_COMMAND } } }),
+      plugin: [plugin === true ? url : [url, plugin]],
     };
   }
 
@@ -143,22 +146,28 @@ export class Opencode2 extends Opencode {
   program = opencode2;
   runOnce = ["run", "--standalone", "--format", "json", "Go."];
 
-  configuration(baseURL, plugin, rules) {
-    const rule = ([resource, effect]) => ({ action: "shell", resource, effect });
-    const plugins = ONLINE_PLUGINS.map((name) => `-opencode.${name}`);
-    const ours = plugin === true ? PLUGIN_DIR : { package: PLUGIN_DIR, options: plugin };
-    const mcp = { servers: { pty: { type: "local", command: MCP_COMMAND, codemode: false } } };
+  modelConfiguration(baseURL) {
     return {
       model: "mock/model",
       providers: {
         mock: { package: `aisdk:${SDK}`, settings: { baseURL }, models: { model: {} } },
       },
+      plugins: ONLINE_PLUGINS.map((name) => `-opencode.${name}`),
+    };
+  }
+
+  configuration(baseURL, plugin, rules) {
+    const rule = ([resource, effect]) => ({ action: "shell", resource, effect });
+    const base = this.modelConfiguration(baseURL);
+    const ours = plugin === true ? PLUGIN_DIR : { package: PLUGIN_DIR, options: plugin };
+    return {
+      ...base,
       permissions: [
         ...Object.entries({ "*": "allow", ...rules }).map(rule),
         // 1.x asks by default.
         { action: "external_directory", resource: "*", effect: "ask" },
       ],
-      ...(plugin ? { plugins: [...plugins, ours] } : { plugins, mcp }),
+      plugins: [...base.plugins, ours],
     };
   }
 

@@ -1,4 +1,4 @@
-// The plugin and the MCP server under both real versions of opencode, with a scripted model.
+// The plugin under both real versions of opencode, with a scripted model.
 import assert from "node:assert/strict";
 import { existsSync, symlinkSync, writeFileSync } from "node:fs";
 import { test } from "node:test";
@@ -181,16 +181,6 @@ for (const Host of [Opencode1, Opencode2]) {
     assert.equal(state, "running");
     await model.finish();
     await eventually(() => host.process.exitCode === 0);
-    await eventually(async () => !(await exists(id)));
-  });
-
-  test(`ptyctl mcp in opencode ${Host.version}`, async (t) => {
-    const scene = await begin(t, Host, {});
-    // 2.x connects in the background, and lets the model start without the server.
-    await eventually(() => offeredTools(scene.model).pty_spawn ?? nextTurn(scene));
-    const { id } = await runsInteractiveCommand(scene);
-    assert.equal((await scene.call("pty_kill", { id })).result, "success");
-    await scene.host.kill();
     await eventually(async () => !(await exists(id)));
   });
 }

@@ -57,3 +57,6 @@ export function assertFields(actual, expected) {
   const picked = Object.fromEntries(Object.keys(expected).map((name) => [name, actual[name]]));
   assert.deepEqual(picked, expected, `${JSON.stringify(actual)} lacks ${JSON.stringify(expected)}`);
 }
+
+/** The first session id in a result. */
+export const idIn = (text) => /pty_[0-9a-f]{8}/.exec(text)[0];
