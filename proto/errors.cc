@@ -38,6 +38,7 @@ absl::StatusCode CodeOf(wire::Error::Reason reason) {
     case Error::PARTLY_DELIVERED:
       return StatusCode::kDataLoss;
     case Error::CANCELLED:
+    case Error::DETACHED:
       return StatusCode::kCancelled;
     case Error::TIMED_OUT:
       return StatusCode::kDeadlineExceeded;

@@ -20,6 +20,8 @@ inline constexpr size_t kMaxNameBytes = 128;
 inline constexpr size_t kMaxOwnerBytes = 256;
 inline constexpr size_t kMaxTitleBytes = 2048;
 inline constexpr size_t kMaxTokenBytes = 64;
+// The name of a viewer's terminal, and of its host.
+inline constexpr size_t kMaxPlaceBytes = 64;
 inline constexpr size_t kMaxAnnotations = 8;
 inline constexpr size_t kMaxAnnotationBytes = 1024;
 inline constexpr std::chrono::hours kMaxTimeout{24 * 365 * 10};

@@ -32,6 +32,9 @@ class ReplayFilter {
   // For a viewer that leaves: interrupts, and undoes the modes and colours that the output has set.
   void Restore(std::string& out);
 
+  // What the output since the last Restore has done to the terminal.
+  const Modes& modes() const { return modes_; }
+
   // How many of the last bytes fed are held back.
   size_t held() const { return held_.size(); }
 
@@ -41,7 +44,6 @@ class ReplayFilter {
   void DropQuery(const Token& token, std::string_view last_bytes, std::string& out);
 
   Scanner scanner_;
-  // What the output so far has done to the terminal.
   Modes modes_;
   bool in_link_ = false;
   std::string held_;

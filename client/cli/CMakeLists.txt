@@ -10,6 +10,7 @@ add_executable(ptyctl
   secret.cc
   attach/attached.cc
   attach/detach_keys.cc
+  attach/place.cc
   attach/session_input.cc
   attach/session_output.cc
   commands/attach.cc

@@ -73,6 +73,13 @@ std::string FormatUser(uid_t uid, const Endpoint& endpoint) {
   return account != nullptr ? account->pw_name : std::to_string(uid);
 }
 
+std::string FormatViewer(const ViewerInfo& viewer, const Endpoint& endpoint) {
+  std::string text = FormatUser(viewer.uid, endpoint);
+  if (!viewer.place.terminal.empty()) text += " on " + viewer.place.terminal;
+  if (!viewer.place.host.empty()) text += " from " + viewer.place.host;
+  return viewer.read_only ? text + ", read-only" : text;
+}
+
 std::string FormatOutcome(const Outcome& outcome) {
   std::string text(ResultName(outcome.result));
   if (outcome.result == Outcome::Result::kExitCode) {

@@ -24,6 +24,8 @@ absl::StatusOr<int> ParseSignal(std::string_view text);
 std::string FormatTime(WallTime time);
 // The name of `uid` on the supervisor's host if that is this one, else its number.
 std::string FormatUser(uid_t uid, const Endpoint& endpoint);
+// "alice on pts/3 from laptop, read-only".
+std::string FormatViewer(const ViewerInfo& viewer, const Endpoint& endpoint);
 // "exit-code 3", "signal SIGINT", "timeout".
 std::string FormatOutcome(const Outcome& outcome);
 

@@ -22,6 +22,14 @@ Json ActivityJson(const Activity& activity) {
   return object;
 }
 
+Json ViewerJson(const ViewerInfo& viewer) {
+  return {{"uid", viewer.uid},
+          {"terminal", viewer.place.terminal},
+          {"host", viewer.place.host},
+          {"readOnly", viewer.read_only},
+          {"sinceMs", UnixMillis(viewer.since)}};
+}
+
 Json LimitsJson(const Limits& limits) {
   Json object = Json::object();
   if (limits.timeout.count() != 0) object["timeoutMs"] = limits.timeout.count();
@@ -86,6 +94,8 @@ void AddCondition(const SessionInfo& session, Json& object) {
   object["limits"] = LimitsJson(session.limits);
   object["frozen"] = session.frozen;
   object["viewers"] = session.viewers;
+  for (const ViewerInfo& viewer : session.attached)
+    object["attached"].push_back(ViewerJson(viewer));
   object["leased"] = session.leased;
   object["recorded"] = session.recorded;
   if (session.activity) object["activity"] = ActivityJson(*session.activity);

@@ -26,7 +26,7 @@ using client::Decode;
 using client::Encode;
 using wire::Reply;
 
-static_assert(static_cast<int>(ErrorReason::kTimedOut) == wire::Error::Reason_MAX);
+static_assert(static_cast<int>(ErrorReason::kDetached) == wire::Error::Reason_MAX);
 
 constexpr size_t kTokenDigits = 32;
 constexpr std::chrono::minutes kDefaultCallTimeout{2};
@@ -55,7 +55,7 @@ absl::Status CheckTextFields(const wire::Request& request) {
   const wire::Spawn& spawn = request.has_explain() ? request.explain() : request.spawn();
   const auto valid_key = [](const wire::Annotation& note) { return IsUtf8(note.key()); };
   if (IsUtf8(request.owner()) && IsUtf8(spawn.name()) && IsUtf8(spawn.profile()) &&
-      IsUtf8(spawn.sandbox()) && IsUtf8(spawn.reach()) &&
+      IsUtf8(spawn.sandbox()) && IsUtf8(spawn.reach()) && IsUtf8(request.update().name()) &&
       IsUtf8(request.ask_sandbox().answer().host()) &&
       std::ranges::all_of(spawn.annotations(), valid_key) &&
       std::ranges::all_of(request.update().annotations(), valid_key)) {
@@ -280,6 +280,27 @@ absl::StatusOr<SessionInfo> Client::Update(std::string_view session, const Updat
   return impl_->AskForSession(std::move(request));
 }
 
+absl::StatusOr<SessionInfo> Client::Rename(std::string_view session, std::string_view name) {
+  if (name.empty()) return MakeError(wire::Error::BAD_REQUEST, "the new name is empty");
+  // By its id, since a request that is repeated after a reconnect would not find the old name.
+  PTYD_ASSIGN_OR_RETURN(const SessionInfo before, Status(session));
+  wire::Request request = impl_->NewRequest(before.id);
+  request.mutable_update()->set_name(std::string(name));
+  PTYD_ASSIGN_OR_RETURN(SessionInfo after, impl_->AskForSession(std::move(request)));
+  if (after.name == name) return after;
+  return MakeError(wire::Error::UNSUPPORTED,
+                   absl::StrCat("ptyd ", server().version, " is too old to rename a session"));
+}
+
+absl::StatusOr<SessionInfo> Client::Detach(std::string_view session) {
+  wire::Request request = impl_->NewRequest(session);
+  request.mutable_detach();
+  absl::StatusOr<SessionInfo> detached = impl_->AskForSession(std::move(request));
+  if (GetErrorReason(detached.status()) != ErrorReason::kUnsupported) return detached;
+  return MakeError(wire::Error::UNSUPPORTED,
+                   absl::StrCat("ptyd ", server().version, " is too old to detach others"));
+}
+
 absl::StatusOr<Chunk> Client::Read(std::string_view session, uint64_t since, uint32_t max_bytes) {
   wire::Request request = impl_->NewRequest(session);
   request.mutable_read()->set_since(since);
@@ -298,7 +319,9 @@ absl::StatusOr<Snapshot> Client::QueryScreen(std::string_view session, std::stri
 absl::StatusOr<Stream> Client::Watch(std::string_view session, const WatchOptions& options) {
   wire::Request request = impl_->NewRequest(session);
   *request.mutable_watch() = Encode(options);
-  return impl_->Subscribe(std::move(request), options.manual_ack);
+  PTYD_ASSIGN_OR_RETURN(Stream stream, impl_->Subscribe(std::move(request), options.manual_ack));
+  stream.impl_->input().set_key_lifetime(options.key_lifetime);
+  return stream;
 }
 
 absl::StatusOr<Stream> Client::WatchList(const WatchListOptions& options) {

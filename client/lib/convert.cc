@@ -160,8 +160,12 @@ TerminalSize Decode(const wire::Size& size) { return {size.cols(), size.rows()};
 Gap Decode(const wire::Gap& gap) { return {gap.from(), gap.to(), gap.unknown_size()}; }
 
 Activity Decode(const wire::Activity& activity) {
-  return {activity.foreground_pid(), activity.foreground_program(), activity.busy(),
-          activity.password_prompt(), static_cast<Activity::Waiting>(activity.waiting_for_input())};
+  return {activity.foreground_pid(),
+          activity.foreground_program(),
+          activity.busy(),
+          activity.password_prompt(),
+          static_cast<Activity::Waiting>(activity.waiting_for_input()),
+          static_cast<Activity::SuspendKey>(activity.suspend_key())};
 }
 
 SessionInfo Decode(const wire::Session& session) {
@@ -195,6 +199,12 @@ SessionInfo Decode(const wire::Session& session) {
                    .input_ended = session.input_ended(),
                    .output_ended = session.output_ended()};
   DecodeOptionalParts(session, info);
+  for (const wire::Viewer& viewer : session.attached()) {
+    info.attached.push_back({.uid = viewer.uid(),
+                             .read_only = viewer.read_only(),
+                             .since = WallTime(std::chrono::microseconds(viewer.since_us())),
+                             .place = {viewer.place().terminal(), viewer.place().host()}});
+  }
   return info;
 }
 
@@ -308,6 +318,10 @@ wire::Watch Encode(const WatchOptions& options) {
   watch.set_viewer(options.viewer);
   watch.set_read_only(options.read_only);
   watch.set_activity(options.activity);
+  if (options.place) {
+    watch.mutable_place()->set_terminal(options.place->terminal.substr(0, kMaxPlaceBytes));
+    watch.mutable_place()->set_host(options.place->host.substr(0, kMaxPlaceBytes));
+  }
   return watch;
 }
 

@@ -273,6 +273,7 @@ bool Stream::read_only() const { return impl_->read_only(); }
 void Stream::Ack(uint64_t cursor) { impl_->Ack(cursor); }
 absl::Status Stream::Type(std::string_view data) { return impl_->Type(data); }
 size_t Stream::queued_input() const { return impl_->queued_input(); }
+void Stream::WithdrawInput() { impl_->input().Abandon(); }
 void Stream::SetSize(TerminalSize size, PixelSize pixels) { impl_->SetSize(size, pixels); }
 
 }  // namespace ptyd

@@ -36,6 +36,7 @@ class Stream::Impl final : public client::Exchange {
   uint64_t cursor() const { return taken_; }
   bool read_only() const { return request_.watch().read_only(); }
   size_t queued_input() const { return input_.queued_bytes(); }
+  client::InputQueue& input() { return input_; }
 
  private:
   absl::StatusOr<wire::Request*> Request() override;

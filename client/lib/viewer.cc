@@ -4,7 +4,9 @@
 #include <deque>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "base/status.h"
+#include "client/lib/text/screen_query.h"
 #include "proto/limits.h"
 #include "terminal/replay_filter.h"
 
@@ -29,6 +31,22 @@ absl::StatusOr<Redraw> RedrawFor(Client& client, std::string_view session,
   return ReadRedraw(client, session, RowsOf(options), options.scrollback_lines);
 }
 
+// Unlike a whole redraw, it leaves the terminal's main screen alone.
+std::optional<Redraw> RedrawOfAlternateScreen(Client& client, std::string_view session) {
+  const auto answer = client::AskScreen(client, session, {terminal::Detail::kAnsi});
+  if (!answer.ok()) return std::nullopt;
+  const terminal::ScreenSnapshot& screen = answer->snapshot;
+  const terminal::Modes modes = terminal::Modes::After(screen.modes);
+  if (!modes.Has(terminal::kAlternateScreen)) return std::nullopt;
+  std::string bytes = "\033[?1049h\033[2J";
+  for (size_t row = 0; row < screen.lines.size(); ++row) {
+    absl::StrAppend(&bytes, "\033[", row + 1, "H", screen.lines[row], "\033[m");
+  }
+  absl::StrAppend(&bytes, modes.charsets().ChangeFrom({}), modes.EstablishOnScreen(), "\033[",
+                  screen.cursor_row + 1, ";", screen.cursor_col + 1, "H");
+  return Redraw{std::move(bytes), answer->cursor, {screen.cols, screen.rows}, screen.approximate};
+}
+
 }  // namespace
 
 // An event goes through two steps. Receive takes it from the stream, and deals with input at once.
@@ -51,6 +69,7 @@ class Viewer::Impl {
         cursor_(stream_.cursor()) {}
 
   absl::StatusOr<std::optional<AnyEvent>> Next(Deadline deadline) {
+    if (std::exchange(returning_, false)) return AnyEvent(DrawReturn());
     if (!redraw_ && std::exchange(resized_, false)) {
       RedrawForNewSize();
       // A caller of ReadAhead was promised an event that is not read from the stream.
@@ -69,13 +88,16 @@ class Viewer::Impl {
       if (next.ok() && event == nullptr) break;
       if (event != nullptr && event->Is<event::InputLost>()) return *event->As<event::InputLost>();
       if (event != nullptr && event->Is<event::Typed>()) continue;
+      failure_ = next.status();
       stream_ended_ = event == nullptr || event->Is<event::Ended>();
       backlog_.push_back(std::move(next));
     }
     return std::nullopt;
   }
 
-  bool HasBacklog() const { return (redraw_ ? RedrawIsDue() : resized_) || !backlog_.empty(); }
+  bool HasBacklog() const {
+    return returning_ || (redraw_ ? RedrawIsDue() : resized_) || !backlog_.empty();
+  }
 
   absl::Status Type(std::string_view input) {
     const size_t queued_before = stream_.queued_input();
@@ -105,6 +127,7 @@ class Viewer::Impl {
 
   std::string Leave() {
     std::string bytes;
+    modes_left_ = filter_.modes();
     if (options_.terminal) filter_.Restore(bytes);
     return bytes;
   }
@@ -116,6 +139,9 @@ class Viewer::Impl {
     absl::StatusOr<std::optional<AnyEvent>> next = stream_.NextAny(deadline);
     if (!next.ok()) return next;
     std::optional<AnyEvent>& event = *next;
+    if (event) last_event_time_ = Deadline::clock::now();
+    if (event && event->Is<event::Disconnected>()) connected_ = false;
+    if (event && event->Is<event::Reconnected>()) connected_ = true;
     if (const auto* typed = event ? event->As<event::Typed>() : nullptr) {
       if (unanswered_inputs_ > 0) --unanswered_inputs_;
       const absl::Status lost = UnlessSessionEnded(typed->written.status());
@@ -179,6 +205,15 @@ class Viewer::Impl {
     if (!retry_after_output_) redraw_ = *std::move(redraw);
   }
 
+  // A replay's lines are among the terminal's own, and go on below whatever was written since.
+  event::Draw DrawReturn() {
+    resized_ = redraws_;
+    if (!redraws_ && modes_left_.Has(terminal::kAlternateScreen)) {
+      redraw_ = RedrawOfAlternateScreen(client_, stream_.session().id);
+    }
+    return {.bytes = Filter(modes_left_.Establish()), .resume_at = ShownTo()};
+  }
+
   bool RedrawIsDue() const { return redraw_ && redraw_->cursor <= std::max(cursor_, redrawn_to_); }
 
   event::Draw TakeRedraw() {
@@ -222,12 +257,18 @@ class Viewer::Impl {
   // A size has changed since the last redraw was taken.
   bool resized_;
   bool retry_after_output_ = false;
+  // What Leave took back, and whether to set it again.
+  terminal::Modes modes_left_;
+  bool returning_ = false;
   // Taken, and not yet shown.
   std::optional<Redraw> redraw_;
 
   // What Next returns before it reads from the stream.
   std::deque<absl::StatusOr<std::optional<AnyEvent>>> backlog_;
   bool stream_ended_ = false;
+  absl::Status failure_;
+  bool connected_ = true;
+  Deadline last_event_time_ = Deadline::clock::now();
 
   uint64_t cursor_;
   // The output before this was part of a redraw, and is not drawn again.
@@ -263,6 +304,9 @@ absl::StatusOr<std::optional<AnyEvent>> Viewer::Next(Deadline deadline) {
 std::optional<event::InputLost> Viewer::ReadAhead() { return impl_->ReadAhead(); }
 bool Viewer::has_backlog() const { return impl_->HasBacklog(); }
 bool Viewer::stream_ended() const { return impl_->stream_ended_; }
+absl::Status Viewer::failure() const { return impl_->failure_; }
+bool Viewer::connected() const { return impl_->connected_; }
+Deadline Viewer::last_event_time() const { return impl_->last_event_time_; }
 int Viewer::fd() const { return impl_->stream_.fd(); }
 const SessionInfo& Viewer::session() const { return impl_->stream_.session(); }
 size_t Viewer::queued_input() const { return impl_->stream_.queued_input(); }
@@ -273,6 +317,13 @@ bool Viewer::HasRoomToType(size_t bytes) const { return impl_->HasRoomToType(byt
 void Viewer::FinishTyping(Deadline deadline) { impl_->FinishTyping(deadline); }
 void Viewer::SetSize(TerminalSize size, PixelSize pixels) { impl_->SetSize(size, pixels); }
 std::string Viewer::Leave() { return impl_->Leave(); }
+void Viewer::Return() { impl_->returning_ = true; }
+void Viewer::Repaint() { impl_->resized_ = impl_->resized_ || impl_->redraws_; }
+
+void Viewer::WithdrawInput() {
+  impl_->stream_.WithdrawInput();
+  impl_->unanswered_inputs_ = 0;
+}
 
 void Viewer::InspectOutput(std::function<size_t(std::string_view)> inspect) {
   impl_->inspect_ = std::move(inspect);

@@ -37,6 +37,7 @@ const char* AdviceFor(ErrorReason reason) {
     case ErrorReason::kTimedOut:
       return "It may still have taken effect: check with pty_list or pty_read.";
     case ErrorReason::kNameTaken:
+    case ErrorReason::kDetached:
     case ErrorReason::kInternal:
       break;
   }

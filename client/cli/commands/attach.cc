@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "client/cli/attach/attached.h"
+#include "client/cli/attach/place.h"
 #include "client/cli/commands.h"
 #include "client/cli/sandbox/report.h"
 #include "client/cli/signals.h"
@@ -65,7 +66,10 @@ class AttachCommand final : public Command {
   }
 
   absl::StatusOr<int> Attach(Client& client, const SessionInfo& session) const {
-    const WatchOptions watch = {.viewer = true, .read_only = read_only_, .manual_ack = true};
+    const WatchOptions watch = {.viewer = true,
+                                .read_only = read_only_,
+                                .manual_ack = true,
+                                .place = OwnPlace(client.endpoint())};
     const uint64_t lines = std::min<uint64_t>(scrollback_.value_or(kAllScrollback), kAllScrollback);
     const ViewerOptions terminal = {.size = OwnTerminalSize(),
                                     .pixels = OwnTerminalPixels(),

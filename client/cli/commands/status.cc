@@ -117,6 +117,10 @@ std::string RenderStatus(const SessionInfo& session, const Endpoint& endpoint) {
   for (const auto& [label, cell] : rows) {
     if (!cell.text.empty()) table.AddRow({{label, Color::kBold}, cell});
   }
+  for (const ViewerInfo& viewer : session.attached) {
+    table.AddRow({{"Attached:", Color::kBold},
+                  {FormatViewer(viewer, endpoint) + ", since " + FormatTime(viewer.since)}});
+  }
   return table.Render();
 }
 

@@ -122,6 +122,10 @@ class Client {
   absl::StatusOr<std::vector<SessionInfo>> List(const ListOptions& options = {});
   absl::StatusOr<SessionInfo> Status(std::string_view session);
   absl::StatusOr<SessionInfo> Update(std::string_view session, const UpdateOptions& options);
+  // The same rules hold as for SpawnOptions::name. The old name is free at once.
+  absl::StatusOr<SessionInfo> Rename(std::string_view session, std::string_view name);
+  // Ends the stream of each viewer that has a WatchOptions::place, with kDetached.
+  absl::StatusOr<SessionInfo> Detach(std::string_view session);
 
   // Exact bytes, at most 1 MiB. Never waits for output. What has left the ring comes from the
   // session's recording, if it has one, and so does all of it once the session is gone.

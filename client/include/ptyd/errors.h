@@ -25,6 +25,8 @@ enum class ErrorReason {
   kPartlyDelivered = 13,
   kCancelled = 14,
   kTimedOut = 15,
+  // Ends a viewer's stream after Client::Detach. The session goes on.
+  kDetached = 16,
 };
 
 // kInternal for a status that did not come from ptyd.

@@ -83,6 +83,14 @@ struct Usage {
 // What the kernel says that a live session is doing.
 struct Activity {
   enum class Waiting { kUnknown, kYes, kNo };
+  // What Ctrl-Z means to the foreground job.
+  enum class SuspendKey {
+    kNothing,
+    // The terminal sends TSTP, and the job does not ignore that.
+    kSignal,
+    // The job reads it as a key. It catches TSTP or CONT, as programs that suspend themselves do.
+    kUpToJob,
+  };
 
   pid_t foreground_pid = 0;
   std::string foreground_program;
@@ -91,6 +99,24 @@ struct Activity {
   // Canonical mode with echo off.
   bool password_prompt = false;
   Waiting waiting_for_input = Waiting::kUnknown;
+  SuspendKey suspend_key = SuspendKey::kNothing;
+};
+
+// Where a person sits, in their client's own words. Each is cut to 64 bytes.
+struct Place {
+  // Such as "pts/3".
+  std::string terminal;
+  // Empty for the supervisor's own host.
+  std::string host;
+};
+
+// One of the streams that show a session on a terminal.
+struct ViewerInfo {
+  uid_t uid = 0;
+  bool read_only = false;
+  WallTime since;
+  // Empty if its client did not say, as a browser's does not.
+  Place place;
 };
 
 struct SessionInfo {
@@ -149,6 +175,8 @@ struct SessionInfo {
   std::string recording_error;
   // Only its recording is left. Client::StatusOrRecorded sets this.
   bool gone = false;
+  // The `viewers`, oldest first. Empty from release 0.1.0.
+  std::vector<ViewerInfo> attached;
 };
 
 // "running", "exit-code", "SIGTERM": the words of `ptyctl --json`.

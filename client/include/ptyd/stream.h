@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -38,6 +39,12 @@ struct WatchOptions {
   bool manual_ack = false;
   // The most output that is sent beyond what has been consumed.
   uint32_t window_bytes = 512 * 1024;
+  // For a viewer: what SessionInfo::attached shows. With it, Client::Detach can end the stream.
+  std::optional<Place> place;
+  // If set, typed keys that take longer than this to reach the supervisor fail with kTimedOut, as
+  // do those typed before their answer. Not for more than 512 bytes at once, nor with release
+  // 0.1.0.
+  std::chrono::milliseconds key_lifetime{0};
 };
 
 struct WatchListOptions {
@@ -87,6 +94,9 @@ class Stream {
 
   // Typed bytes that the terminal has not taken yet.
   size_t queued_input() const;
+
+  // Takes back those bytes, with no Typed event. Some may have been delivered already.
+  void WithdrawInput();
 
   // Resizes the session now, and again with each Type: whoever typed last sets the size.
   void SetSize(TerminalSize size, PixelSize pixels = {});

@@ -70,6 +70,12 @@ class Viewer {
   bool has_backlog() const;
   // ReadAhead has set aside the stream's end or failure. Stop polling fd().
   bool stream_ended() const;
+  // That failure, or OK.
+  absl::Status failure() const;
+  // By the events that have come, even if they are set aside: false from Disconnected until
+  // Reconnected, and when the last one came.
+  bool connected() const;
+  Deadline last_event_time() const;
 
   // As Stream's.
   int fd() const;
@@ -89,6 +95,8 @@ class Viewer {
   // Waits until the queued input is delivered, and drops other events. Destroying the Viewer
   // withdraws what is left.
   void FinishTyping(Deadline deadline);
+  // As Stream's.
+  void WithdrawInput();
 
   // The terminal has this size now. Unless the stream is read-only, so will the session.
   void SetSize(TerminalSize size, PixelSize pixels = {});
@@ -99,6 +107,12 @@ class Viewer {
 
   // The last bytes to write to the terminal: they undo the modes and colours that it was given.
   std::string Leave();
+  // After Leave, for a terminal that others have used meanwhile, as while this process was
+  // suspended. The next Draw sets the modes again, and repaints the screen unless the Viewer
+  // replays lines.
+  void Return();
+  // The next Draw repaints the screen, over whatever else was written there. Only with FromRedraw.
+  void Repaint();
 
  private:
   class Impl;

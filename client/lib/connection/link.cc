@@ -21,6 +21,8 @@ constexpr std::chrono::minutes kSshPromptTimeout{2};
 constexpr std::chrono::milliseconds kFirstPause{10};
 constexpr std::chrono::milliseconds kLongestPause = Patience::kLookInterval;
 constexpr std::chrono::milliseconds kPauseAfterRefusal{50};
+// Over a century, and still few enough to count in nanoseconds.
+constexpr uint64_t kMaxClockMillis = uint64_t{1} << 42;
 
 }  // namespace
 
@@ -215,7 +217,22 @@ bool Link::IsWorthRetrying(wire::Error::Reason reason) const {
          (reason == wire::Error::LIMIT_REACHED && state_ == State::kUp);
 }
 
+std::optional<uint64_t> Link::DaemonClockMillis() const {
+  if (!daemon_epoch_) return std::nullopt;
+  const auto elapsed = Deadline::clock::now() - *daemon_epoch_;
+  return std::chrono::duration_cast<std::chrono::milliseconds>(elapsed).count();
+}
+
+// A reply that was slow to come makes the daemon's clock seem behind, so the earliest epoch wins.
+void Link::NoteDaemonClock(uint64_t clock_ms) {
+  if (state_ == State::kGreeting) daemon_epoch_.reset();
+  if (clock_ms == 0 || clock_ms > kMaxClockMillis) return;
+  const Deadline epoch = Deadline::clock::now() - std::chrono::milliseconds(clock_ms);
+  daemon_epoch_ = std::min(epoch, daemon_epoch_.value_or(epoch));
+}
+
 void Link::Dispatch(wire::Reply& reply) {
+  NoteDaemonClock(reply.clock_ms());
   if (reply.has_error() && (reply.id() == 0 || state_ == State::kGreeting)) {
     const absl::Status error = FromWire(reply.error());
     return IsWorthRetrying(reply.error().reason()) ? OnBroken(error) : GiveUp(error);

@@ -91,6 +91,8 @@ class Link {
 
   int fd() const { return poller_.fd(); }
   const wire::Welcome& welcome() const { return welcome_; }
+  // What Reply.clock_ms would be now, less the time that a reply travels. Unset if none had it.
+  std::optional<uint64_t> DaemonClockMillis() const;
   const std::optional<Surroundings>& remote_surroundings() const { return remote_; }
 
  private:
@@ -108,6 +110,7 @@ class Link {
   void Receive();
   bool IsWorthRetrying(wire::Error::Reason reason) const;
   void Dispatch(wire::Reply& reply);
+  void NoteDaemonClock(uint64_t clock_ms);
   void OnWelcome(const wire::Welcome& welcome);
   void OnBroken(const absl::Status& cause);
   void BeginReconnecting(const absl::Status& cause);
@@ -132,6 +135,8 @@ class Link {
   // Why the state is kDown.
   absl::Status failure_;
   wire::Welcome welcome_;
+  // When, by our clock, the daemon's read zero.
+  std::optional<Deadline> daemon_epoch_;
   std::optional<Surroundings> remote_;
 
   uint64_t last_id_ = 0;

@@ -54,6 +54,15 @@ InputQueue::Position InputQueue::NextToSend() {
   return followed ? queue_.end() : next;
 }
 
+// Keys that are on their way together expire together, or the end of a line could run without its
+// start. 0 means never.
+uint64_t InputQueue::KeyExpiry() const {
+  const std::optional<uint64_t> now = link_.DaemonClockMillis();
+  if (key_lifetime_.count() == 0 || !now) return 0;
+  if (const auto& first = queue_.front().piece) return first->request().write().not_after_ms();
+  return *now + static_cast<uint64_t>(key_lifetime_.count());
+}
+
 void InputQueue::SendDue() {
   for (auto next = NextToSend(); next != queue_.end(); next = NextToSend()) SendPiece(next);
 }
@@ -64,6 +73,7 @@ void InputQueue::SendPiece(Position input) {
   piece.set_data(input->data.substr(input->delivered, piece_bytes_));
   piece.set_offset(piece.offset() + input->delivered);
   piece.set_retry(piece.offset() < retry_before_);
+  if (input->data.size() <= kSmallWriteBytes) piece.set_not_after_ms(KeyExpiry());
   RoundTrip& trip =
       input->piece.emplace(link_, std::move(request), wire::Reply::kWritten,
                            [this, input](const auto& reply) { OnAnswer(input, reply); });

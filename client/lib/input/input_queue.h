@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -33,6 +34,8 @@ class InputQueue {
   // `request` is a write of at least one byte, but for its writer and offset. It gets one report.
   absl::Status Type(wire::Request request);
   size_t queued_bytes() const { return queued_bytes_; }
+  // As in WatchOptions.
+  void set_key_lifetime(std::chrono::milliseconds lifetime) { key_lifetime_ = lifetime; }
 
   // Withdraws what is left, without reports.
   void Abandon();
@@ -53,6 +56,7 @@ class InputQueue {
   using Position = std::list<Input>::iterator;
 
   Position NextToSend();
+  uint64_t KeyExpiry() const;
   void SendDue();
   void SendPiece(Position input);
   void OnAnswer(Position input, const absl::StatusOr<wire::Reply>& reply);
@@ -65,6 +69,7 @@ class InputQueue {
   const Report report_;
   const uint64_t writer_;
   uint64_t offset_ = 0;
+  std::chrono::milliseconds key_lifetime_{0};
   // The bytes before this offset may have been sent on a connection that broke.
   uint64_t retry_before_ = 0;
   size_t queued_bytes_ = 0;

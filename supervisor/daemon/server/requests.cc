@@ -69,6 +69,7 @@ constexpr std::array kRules = std::to_array<Rule>({
     {R::kStop,            kOneSession, kManage, HandleStop,      kInside},
     {R::kRemove,          kOneSession, kManage, HandleRemove,    kInside | kOnKeepers},
     {R::kUpdate,          kOneSession, kManage, HandleUpdate,    kInside},
+    {R::kDetach,          kOneSession, kManage, HandleDetach,    kInside},
     {R::kDropLease,       kOneSession, {},      HandleDropLease, kInside},
     {R::kAskSandbox,      kOneSandbox, kRead,   HandleAskSandbox, kInside | kOnKeepers},
 });

@@ -28,7 +28,6 @@ void DescribeBriefArgv(std::string_view encoded_argv, wire::Session& out) {
 void DescribeSpec(const stored::Spec& spec, wire::Session& out) {
   out.set_id(spec.id());
   out.set_unit_name(spec.unit_name());
-  out.set_name(spec.name());
   out.set_uid(spec.uid());
   out.set_run_as_uid(spec.run_as_uid());
   out.set_owner(spec.owner());
@@ -60,6 +59,7 @@ void DescribeStatus(const stored::Status& status, wire::Session& out) {
 wire::Session Describe(const Session& session, Detail detail) {
   wire::Session out;
   DescribeSpec(session.spec(), out);
+  out.set_name(session.name());
   if (detail == Detail::kBrief) DescribeBriefArgv(session.encoded_argv(), out);
   DescribeStatus(session.status(), out);
   out.set_cursor(session.ring().end());
@@ -67,6 +67,7 @@ wire::Session Describe(const Session& session, Detail detail) {
   out.set_newlines(session.ring().newlines());
   out.set_frozen(session.frozen());
   out.set_viewers(session.viewers());
+  for (const SessionViewer* viewer : session.attached()) *out.add_attached() = viewer->described;
   return out;
 }
 

@@ -25,6 +25,10 @@ absl::Status NotFoundIn(const Scope& scope, std::string_view key) {
                    absl::StrCat("sandbox not found: ", ToAbsl(key.substr(0, kMaxNameBytes))));
 }
 
+int64_t LivedUntil(const Session& session) {
+  return session.exited() ? session.status().exited_at_monotonic_us() : INT64_MAX;
+}
+
 }  // namespace
 
 bool Scope::Contains(const Session& session) const {
@@ -75,20 +79,39 @@ absl::StatusOr<Session*> Registry::Find(const Scope& scope, const std::string& k
   return NotFoundIn(scope, key);
 }
 
-// The newest of that name. A person's own session comes before those of their agents, and from
-// outside, a sandbox cannot take a name over.
+// The last to have had that name. A person's own session comes before those of their agents, and
+// from outside, a sandbox cannot take a name over.
 absl::StatusOr<Session*> Registry::FindByName(const Scope& scope, const std::string& name) const {
   std::vector<Session*> named = Select(scope);
-  std::erase_if(named, [&](const Session* session) { return session->spec().name() != name; });
+  std::erase_if(named, [&](const Session* session) { return session->name() != name; });
   const auto from_inside = [](const Session* session) { return session->spec().from_inside(); };
   if (scope.sandbox_id.empty() && !std::ranges::all_of(named, from_inside))
     std::erase_if(named, from_inside);
   std::map<std::string_view, Session*> by_owner;
-  for (Session* session : named) by_owner[session->spec().owner()] = session;
+  for (Session* session : named) {
+    Session*& last = by_owner[session->spec().owner()];
+    if (last == nullptr || LivedUntil(*session) >= LivedUntil(*last)) last = session;
+  }
   if (by_owner.empty()) return NotFoundIn(scope, name);
   if (by_owner.size() == 1 || by_owner.contains("")) return by_owner.begin()->second;
   return MakeError(wire::Error::BAD_REQUEST, absl::StrCat("several owners have a session named ",
                                                           name, "; give its id or its owner"));
+}
+
+absl::Status Registry::CheckNameIsFree(const Scope& asker, const std::string& name,
+                                       const Session* renamed) const {
+  if (name.empty()) return absl::OkStatus();
+  // Only a live session can take a name over from one that has exited.
+  const bool takes_over = renamed == nullptr || !renamed->exited();
+  for (const Session* other : Select({asker.uid, "", Scope::kCommands})) {
+    if (other == renamed || other->name() != name || other->spec().owner() != asker.owner) continue;
+    if (other->exited() && takes_over) continue;
+    const bool visible = Scope{.sandbox_id = asker.sandbox_id}.Contains(*other);
+    return MakeError(wire::Error::NAME_TAKEN,
+                     absl::StrCat("the name ", name, " is taken by ",
+                                  visible ? other->id() : "a session outside"));
+  }
+  return absl::OkStatus();
 }
 
 void Registry::OnOutput(Session& session) { Notify(&RegistryObserver::OnOutput, session); }

@@ -67,6 +67,9 @@ class Registry : private SessionObserver {
 
   // By id, unit name or, within one uid, name. What lies outside `scope` does not exist.
   absl::StatusOr<Session*> Find(const Scope& scope, const std::string& key) const;
+  // Among the commands of exactly `asker`'s uid and owner: for a new session, or for `renamed`.
+  absl::Status CheckNameIsFree(const Scope& asker, const std::string& name,
+                               const Session* renamed = nullptr) const;
 
  private:
   struct Entry {

@@ -167,6 +167,7 @@ absl::Status Session::Update(const wire::Update& update) {
                         MergeAnnotations(status().annotations(), update.annotations()));
   file_->Update([&](stored::Status& status) {
     if (update.has_title()) status.set_title(update.title());
+    if (!update.name().empty()) status.set_name(update.name());
     *status.mutable_annotations() = std::move(annotations);
   });
   NotifyChange();
@@ -207,9 +208,21 @@ void Session::StoreLeaseHolders(const std::set<pid_t>& processes) {
   });
 }
 
-void Session::CountViewer(bool joined) {
-  viewers_ = joined ? viewers_ + 1 : viewers_ - 1;
+void Session::AddViewer(const SessionViewer& viewer) {
+  viewers_.push_back(&viewer);
   NotifyChange();
+}
+
+void Session::RemoveViewer(const SessionViewer& viewer) {
+  if (std::erase(viewers_, &viewer) > 0) NotifyChange();
+}
+
+void Session::DetachViewers(uid_t asker) {
+  for (const SessionViewer* viewer : viewers_) {
+    if (viewer->detach) viewer->detach(asker);
+  }
+  const auto detached = [](const SessionViewer* viewer) { return viewer->detach != nullptr; };
+  if (std::erase_if(viewers_, detached) > 0) NotifyChange();
 }
 
 void Session::Discard() {

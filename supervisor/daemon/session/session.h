@@ -7,6 +7,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/status.h"
 #include "proto/ptyd.pb.h"
@@ -43,6 +44,13 @@ class SessionObserver {
   virtual void OnRemoved(Session& /*session*/) {}
 };
 
+// A stream that shows a session on a terminal.
+struct SessionViewer {
+  wire::Viewer described;
+  // Ends the stream, at the request of that uid. Empty if its client would not understand that.
+  std::function<void(uid_t)> detach;
+};
+
 // What sessions use. All of it outlives them.
 struct SessionContext {
   Shares& shares;
@@ -76,6 +84,9 @@ class Session : public std::enable_shared_from_this<Session>, private UnitListen
   void NoteRecordingError(const absl::Status& cause);
 
   const std::string& id() const { return spec().id(); }
+  const std::string& name() const {
+    return status().name().empty() ? spec().name() : status().name();
+  }
   // Its owner's. All work for the session is scheduled there.
   Share& share() const { return share_; }
   const stored::Spec& spec() const { return file_->spec(); }
@@ -107,6 +118,7 @@ class Session : public std::enable_shared_from_this<Session>, private UnitListen
   absl::Status Resize(const wire::Size& size);
   // Unless `sender` is root, it reaches only what the session's user could kill(2).
   void Signal(const wire::Signal& signal, uid_t sender, std::function<void(absl::Status)> done);
+  // The caller has checked that a new name is valid and free.
   absl::Status Update(const wire::Update& update);
   void Stop(const wire::Stopper& stopper);
   // Stops it, and has the Registry forget it once it has exited.
@@ -121,8 +133,13 @@ class Session : public std::enable_shared_from_this<Session>, private UnitListen
   bool StoreCheckpoint(std::string_view bytes) { return file_->header().checkpoint.Store(bytes); }
 
   bool frozen() const { return frozen_; }
-  uint32_t viewers() const { return viewers_; }
-  void CountViewer(bool joined);
+  uint32_t viewers() const { return static_cast<uint32_t>(viewers_.size()); }
+  // Oldest first.
+  const std::vector<const SessionViewer*>& attached() const { return viewers_; }
+  // Remove `viewer` before it is destroyed, even if it has been detached.
+  void AddViewer(const SessionViewer& viewer);
+  void RemoveViewer(const SessionViewer& viewer);
+  void DetachViewers(uid_t asker);
 
   // For a session in a shared sandbox, so that it can find out why it was killed.
   void SetKeeperChannel(std::shared_ptr<KeeperChannel> channel) { keeper_ = std::move(channel); }
@@ -172,7 +189,7 @@ class Session : public std::enable_shared_from_this<Session>, private UnitListen
   // Somebody restarted the unit while no daemon ran, so systemd's result is not the command's.
   bool unit_was_restarted_ = false;
   bool frozen_ = false;
-  uint32_t viewers_ = 0;
+  std::vector<const SessionViewer*> viewers_;
 };
 
 }  // namespace ptyd

@@ -179,17 +179,8 @@ Session* Spawner::FindRepeat(const Request& request) const {
 }
 
 absl::Status Spawner::CheckNameIsFree(const Request& request) const {
-  const std::string& name = request.spawn.name();
-  if (name.empty()) return absl::OkStatus();
-  for (const Session* other : registry_.Select({request.caller.uid, "", Scope::kCommands})) {
-    const stored::Spec& spec = other->spec();
-    if (spec.name() != name || spec.owner() != request.owner || other->exited()) continue;
-    const bool visible = Scope{.sandbox_id = request.caller.sandbox_id}.Contains(*other);
-    return MakeError(wire::Error::NAME_TAKEN,
-                     absl::StrCat("the name ", name, " is taken by ",
-                                  visible ? spec.id() : "a session outside"));
-  }
-  return absl::OkStatus();
+  const Scope asker{request.caller.uid, request.owner, Scope::kCommands, request.caller.sandbox_id};
+  return registry_.CheckNameIsFree(asker, request.spawn.name());
 }
 
 absl::StatusOr<Session*> Spawner::Create(const wire::Spawn& spawn, const stored::Spec& spec,

@@ -111,6 +111,13 @@ absl::Status ValidateSpawn(const wire::Spawn& spawn) {
   return MergeAnnotations({}, spawn.annotations()).status();
 }
 
+absl::Status ValidateName(std::string_view name) { return CheckName(name); }
+
+absl::Status ValidatePlace(const wire::Place& place) {
+  PTYD_RETURN_IF_ERROR(CheckLabel("the viewer's terminal", place.terminal(), kMaxPlaceBytes));
+  return CheckLabel("the viewer's host", place.host(), kMaxPlaceBytes);
+}
+
 absl::Status ValidateOwner(std::string_view owner) {
   return CheckLabel("the owner", owner, kMaxOwnerBytes);
 }

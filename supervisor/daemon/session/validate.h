@@ -10,6 +10,8 @@
 namespace ptyd {
 
 absl::Status ValidateSpawn(const wire::Spawn& spawn);
+absl::Status ValidateName(std::string_view name);
+absl::Status ValidatePlace(const wire::Place& place);
 absl::Status ValidateOwner(std::string_view owner);
 absl::Status ValidateTitle(std::string_view title);
 absl::Status ValidateSize(const wire::Size& size);

@@ -1,5 +1,6 @@
 // Requests about the connection and the daemon.
 
+#include <chrono>
 #include <set>
 #include <string>
 
@@ -13,6 +14,11 @@
 
 namespace ptyd {
 
+uint64_t ClockMillis(const Call& call) {
+  const auto now = call.share().Now().time_since_epoch();
+  return static_cast<uint64_t>(std::chrono::duration_cast<std::chrono::milliseconds>(now).count());
+}
+
 void HandleHello(const RequestContext& context) {
   if (context.request.hello().version() == 0) {
     return context.call->Finish(
@@ -23,6 +29,7 @@ void HandleHello(const RequestContext& context) {
   context.call->peer().MarkGreeted();
 
   wire::Reply reply;
+  reply.set_clock_ms(ClockMillis(*context.call));
   wire::Welcome& welcome = *reply.mutable_welcome();
   welcome.set_version(kProtocolVersion);
   welcome.set_mode(context.services.backend.mode());

@@ -1,6 +1,7 @@
 // Requests that start, change or end a session.
 
 #include <functional>
+#include <string>
 #include <utility>
 
 #include "proto/errors.h"
@@ -92,6 +93,34 @@ absl::Status PrepareSpawn(const RequestContext& context) {
   return context.call->peer().HoldLease(context.request.spawn().lease().token());
 }
 
+// The request comes from inside a sandbox, and its session was started from outside.
+bool ReachesOutside(const RequestContext& context) {
+  return !context.scope.sandbox_id.empty() && !context.session->spec().from_inside();
+}
+
+absl::Status CheckNewName(const RequestContext& context) {
+  const std::string& name = context.request.update().name();
+  if (name.empty()) return absl::OkStatus();
+  // It could take over a name that its user types outside.
+  if (ReachesOutside(context)) return NotFromInside();
+  PTYD_RETURN_IF_ERROR(ValidateName(name));
+  const stored::Spec& spec = context.session->spec();
+  const Scope asker{spec.uid(), spec.owner(), Scope::kCommands, context.scope.sandbox_id};
+  return context.services.registry.CheckNameIsFree(asker, name, context.session);
+}
+
+bool CameTooLate(const Call& call) {
+  const uint64_t not_after = call.request().write().not_after_ms();
+  return not_after != 0 && ClockMillis(call) > not_after;
+}
+
+void RefuseLateWrite(Call& call) {
+  wire::Reply reply;
+  *reply.mutable_error() = ToWire(MakeError(wire::Error::TIMED_OUT, "it arrived too late"));
+  reply.set_clock_ms(ClockMillis(call));
+  call.Finish(std::move(reply));
+}
+
 }  // namespace
 
 void HandleSpawn(const RequestContext& context) {
@@ -106,6 +135,7 @@ void HandleSpawn(const RequestContext& context) {
 }
 
 void HandleWrite(const RequestContext& context) {
+  if (CameTooLate(*context.call)) return RefuseLateWrite(*context.call);
   const wire::Write& write = context.request.write();
   absl::Status valid = ValidateWrite(write);
   if (valid.ok() && write.has_size() && context.rights.Has(ForeignAction::kManage) &&
@@ -136,15 +166,22 @@ void HandleStop(const RequestContext& context) {
 
 void HandleRemove(const RequestContext& context) {
   // Whoever started it from outside has yet to read its result.
-  if (!context.scope.sandbox_id.empty() && !context.session->spec().from_inside())
-    return context.call->Finish(NotFromInside());
+  if (ReachesOutside(context)) return context.call->Finish(NotFromInside());
   context.session->Remove(StopperOf(*context.call));
   FollowSession(*context.call, *context.session, AnswerOnceRemoved);
 }
 
 void HandleUpdate(const RequestContext& context) {
-  if (absl::Status updated = context.session->Update(context.request.update()); !updated.ok())
-    return context.call->Finish(updated);
+  absl::Status updated = CheckNewName(context);
+  if (updated.ok()) updated = context.session->Update(context.request.update());
+  if (!updated.ok()) return context.call->Finish(updated);
+  AnswerWithSession(*context.call, *context.session);
+}
+
+void HandleDetach(const RequestContext& context) {
+  // What is confined may not send away the person who watches it.
+  if (ReachesOutside(context)) return context.call->Finish(NotFromInside());
+  context.session->DetachViewers(context.call->caller().uid);
   AnswerWithSession(*context.call, *context.session);
 }
 

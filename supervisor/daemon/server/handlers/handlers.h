@@ -42,6 +42,8 @@ void HandleCheck(const RequestContext& context);
 void HandleAck(const RequestContext& context);
 void HandleCancel(const RequestContext& context);
 void HandleHoldLease(const RequestContext& context);
+// As in Reply.clock_ms.
+uint64_t ClockMillis(const Call& call);
 
 // queries.cc
 void HandleExplain(const RequestContext& context);
@@ -60,6 +62,7 @@ void HandleSignal(const RequestContext& context);
 void HandleStop(const RequestContext& context);
 void HandleRemove(const RequestContext& context);
 void HandleUpdate(const RequestContext& context);
+void HandleDetach(const RequestContext& context);
 void HandleDropLease(const RequestContext& context);
 
 // sandbox.cc

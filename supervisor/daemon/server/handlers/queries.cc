@@ -56,6 +56,7 @@ Page ChoosePage(const std::vector<Session*>& all, uint64_t first) {
       break;
     }
     page.sessions.push_back(session);
+    bytes += session->attached().size() * 2 * kMaxPlaceBytes;
     bytes += session->spec().ByteSizeLong() + session->status().ByteSizeLong() +
              session->encoded_argv().size();
   }

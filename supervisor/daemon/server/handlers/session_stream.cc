@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "base/clock.h"
 #include "proto/errors.h"
 #include "proto/limits.h"
 #include "supervisor/daemon/server/handlers/activity_sampler.h"
@@ -31,14 +32,13 @@ class SessionStream : public SessionTask, private ViewerStream {
   SessionStream(Call& opened, Session& watched, Screens& screens, bool is_viewer)
       : SessionTask(opened, watched),
         watch_(opened.request().watch()),
-        is_viewer_(is_viewer),
         cursor_(watch_.has_since() ? watch_.since() : watched.ring().end()),
         acknowledged_(cursor_) {
-    if (is_viewer_) watched.CountViewer(true);
+    if (is_viewer) JoinViewers();
     if (holds_lease()) watched.Acknowledge(cursor_);
     opened.SendSession(Describe(watched, Detail::kWithoutArgv), watched);
     changed_ = false;
-    if (is_viewer_ && !watch_.read_only() && !watch_.no_output())
+    if (is_viewer && !watch_.read_only() && !watch_.no_output())
       candidacy_ = screens.AddViewer(watched, *this);
     if (watch_.activity())
       sampler_.emplace(opened.share(), kSessionPace, [this] { SampleActivity(); });
@@ -46,7 +46,7 @@ class SessionStream : public SessionTask, private ViewerStream {
 
   ~SessionStream() override {
     candidacy_.reset();
-    if (is_viewer_) session().CountViewer(false);
+    session().RemoveViewer(viewer_);
   }
 
   void Advance() override {
@@ -75,6 +75,29 @@ class SessionStream : public SessionTask, private ViewerStream {
   };
 
   uint64_t cursor() const override { return cursor_; }
+
+  void JoinViewers() {
+    viewer_.described.set_uid(call().caller().uid);
+    viewer_.described.set_read_only(watch_.read_only());
+    viewer_.described.set_since_us(UnixMicrosNow());
+    if (watch_.has_place()) {
+      // Field by field: a copy of the message would keep its unknown fields, of any size.
+      viewer_.described.mutable_place()->set_terminal(watch_.place().terminal());
+      viewer_.described.mutable_place()->set_host(watch_.place().host());
+      viewer_.detach = [this](uid_t asker) { Detach(asker); };
+    }
+    session().AddViewer(viewer_);
+  }
+
+  // Not by Wake, which would wait for a client that does not read.
+  void Detach(uid_t asker) {
+    const std::string who =
+        asker == call().caller().uid ? "another client" : absl::StrCat("uid ", asker);
+    detachment_ = call().share().After(Duration::zero(), [this, who] {
+      call().Finish(MakeError(wire::Error::DETACHED,
+                              absl::StrCat("detached from ", session().id(), " by ", who)));
+    });
+  }
 
   void SetAnswerer(bool answerer, uint64_t from) override {
     answerer_ = {answerer, from};
@@ -184,7 +207,7 @@ class SessionStream : public SessionTask, private ViewerStream {
   }
 
   const wire::Watch& watch_;
-  const bool is_viewer_;
+  SessionViewer viewer_;
   uint64_t cursor_;
   uint64_t acknowledged_;
   bool resized_ = false;
@@ -197,6 +220,7 @@ class SessionStream : public SessionTask, private ViewerStream {
   std::optional<ActivitySampler> sampler_;
   std::unique_ptr<Subscription> probe_;
   std::unique_ptr<Subscription> candidacy_;
+  std::unique_ptr<Subscription> detachment_;
 };
 
 // Somebody who may only read leaves no trace on the session.
@@ -207,6 +231,7 @@ bool IsViewer(const RequestContext& context) {
 absl::Status PrepareWatch(const RequestContext& context) {
   const wire::Watch& watch = context.request.watch();
   PTYD_RETURN_IF_ERROR(ValidateCursor(watch.since(), context.session->ring().end()));
+  PTYD_RETURN_IF_ERROR(ValidatePlace(watch.place()));
   if (IsViewer(context) && context.session->viewers() >= kMaxViewers) {
     return MakeError(wire::Error::LIMIT_REACHED,
                      absl::StrCat("this session is at the limit of ", kMaxViewers, " viewers"));

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/fsuid.h>
+#include <sys/ttydefaults.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -10,6 +11,7 @@
 #include <array>
 #include <cerrno>
 #include <charconv>
+#include <csignal>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -47,6 +49,8 @@ class ProcessStatus {
   uid_t uid() const { return Number("\nUid:\t"); }
   gid_t gid() const { return Number("\nGid:\t"); }
   bool threaded() const { return Number("\nThreads:\t") > 1; }
+  bool Ignores(int signal) const { return InSet("\nSigIgn:\t", signal); }
+  bool Catches(int signal) const { return InSet("\nSigCgt:\t", signal); }
 
  private:
   std::string_view Field(std::string_view label) const {
@@ -61,6 +65,13 @@ class ProcessStatus {
     uint32_t number = 0;
     std::from_chars(field.data(), field.data() + field.size(), number);
     return number;
+  }
+
+  bool InSet(std::string_view label, int signal) const {
+    const std::string_view field = Field(label);
+    uint64_t signals = 0;
+    std::from_chars(field.data(), field.data() + field.size(), signals, 16);
+    return (signals >> (signal - 1) & 1U) != 0;
   }
 
   pid_t pid_;
@@ -94,6 +105,8 @@ void AppendChildren(pid_t pid, std::vector<pid_t>& pids) {
 // What the processes of the foreground job are doing, taken together.
 struct ForegroundJob {
   void Add(const ProcessStatus& process) {
+    if (program.empty()) ignores_suspension = process.Ignores(SIGTSTP);
+    if (process.Catches(SIGTSTP) || process.Catches(SIGCONT)) handles_suspension = true;
     if (program.empty()) program = process.name();
     if (process.InState('R') || process.InState('D')) running = true;
     if (!process.InState('S')) return;
@@ -106,6 +119,8 @@ struct ForegroundJob {
   }
 
   std::string program;
+  bool ignores_suspension = false;
+  bool handles_suspension = false;
   bool running = false;
   bool asleep_in_read = false;
   // One of them sleeps in a way that could be a wait for the terminal.
@@ -151,6 +166,16 @@ wire::Activity TerminalActivity(pid_t foreground, tcflag_t flags, pid_t main_pid
   return activity;
 }
 
+wire::Activity::SuspendKey JudgeSuspendKey(const ForegroundJob& job, int master) {
+  termios settings = {};
+  if (job.ignores_suspension || tcgetattr(master, &settings) < 0)
+    return wire::Activity::SUSPEND_KEY_NOTHING;
+  if ((settings.c_lflag & ISIG) != 0 && settings.c_cc[VSUSP] == CSUSP)
+    return wire::Activity::SUSPEND_KEY_SIGNAL;
+  return job.handles_suspension ? wire::Activity::SUSPEND_KEY_UP_TO_JOB
+                                : wire::Activity::SUSPEND_KEY_NOTHING;
+}
+
 wire::Activity::Waiting JudgeWaiting(const ForegroundJob& job, bool reading, bool interactive) {
   // A reader that has just been given its input still holds the lock, but is running.
   if (reading && (job.asleep_in_read || !job.running)) return wire::Activity::YES;
@@ -180,6 +205,7 @@ wire::Activity ProbeActivity(int master, int slave, pid_t main_pid) {
   const bool settled = flags == flags_before && tcgetpgrp(master) == group;
   wire::Activity activity = TerminalActivity(group, flags, main_pid);
   activity.set_foreground_program(job.program);
+  activity.set_suspend_key(JudgeSuspendKey(job, master));
   activity.set_waiting_for_input(
       queued || !settled ? wire::Activity::NO
                          : JudgeWaiting(job, SomeoneIsReading(slave), (flags & ICANON) == 0));
