@@ -1,4 +1,4 @@
-// The fourteen behaviours that the plugin promises, against the real daemon on real systemd.
+// The behaviours that the plugin promises, against the real daemon on real systemd.
 import assert from "node:assert/strict";
 import { existsSync, mkdirSync, renameSync, symlinkSync } from "node:fs";
 import { test } from "node:test";
@@ -15,6 +15,9 @@ import {
   temporaryDirectory,
   textOf,
 } from "./support.js";
+
+// Well within the limit of sessions.
+const AT_ONCE = 10;
 
 const waiting = (more) => shell("read v", more);
 const unitState = async (unit) =>
@@ -168,14 +171,6 @@ const behaviours = {
     assertFields(host.messages[0], expected);
   },
 
-  async timeout(t) {
-    const host = await PluginHost.start(t);
-    const { id } = await host.agent().spawn(waiting({ timeoutSeconds: 1, notifyOnExit: true }));
-    const notice = await host.noticeOf(id);
-    assertFields(notice, { timedOut: true, timeoutSeconds: 1, exitSignal: "SIGTERM" });
-    assertFields(notice, { result: "timeout", execMainCode: 2, execMainStatus: 15 });
-  },
-
   async supervisorStop(t) {
     const host = await PluginHost.start(t);
     const { id, unitName } = await host.agent().spawn(waiting({ notifyOnExit: true }));
@@ -186,16 +181,9 @@ const behaviours = {
     assert.equal(await unitState(unitName), "inactive");
   },
 
-  async cleanup(t) {
+  async unloading(t) {
     const host = await PluginHost.start(t);
-    const pty = host.agent();
-    const loop = "trap '' TERM HUP; echo ready; while :; do sleep 1; done";
-    const { id, pid } = await pty.spawn(shell(loop, { wait: { for: "ready" } }));
-    assertFields(await pty.kill({ id, cleanup: true }), { removed: true, exitSignal: "SIGKILL" });
-    assert.ok(!existsSync(`/proc/${pid}`));
-    assert.deepEqual(await pty.list(), []);
-
-    await pty.spawn(waiting({ notifyOnExit: true }));
+    await host.agent().spawn(waiting({ notifyOnExit: true }));
     await host.agent("ses_two").spawn(waiting());
     await host.unload();
     assert.deepEqual(await allSessions(), []);
@@ -275,8 +263,39 @@ const behaviours = {
   },
 };
 
-for (let round = 1; round <= Number(process.env.ROUNDS); round++) {
+// These wait seconds for the clock, so their rounds run side by side, each with an agent of its own.
+const slowBehaviours = {
+  async timeout(host, pty) {
+    const { id } = await pty.spawn(waiting({ timeoutSeconds: 1, notifyOnExit: true }));
+    const notice = await host.noticeOf(id);
+    assertFields(notice, { timedOut: true, timeoutSeconds: 1, exitSignal: "SIGTERM" });
+    assertFields(notice, { result: "timeout", execMainCode: 2, execMainStatus: 15 });
+  },
+
+  async cleanup(_, pty) {
+    const loop = "trap '' TERM HUP; echo ready; while :; do sleep 1; done";
+    const { id, pid } = await pty.spawn(shell(loop, { wait: { for: "ready" } }));
+    assertFields(await pty.kill({ id, cleanup: true }), { removed: true, exitSignal: "SIGKILL" });
+    assert.ok(!existsSync(`/proc/${pid}`));
+    assert.deepEqual(await pty.list(), []);
+  },
+};
+
+const rounds = Array.from({ length: Number(process.env.ROUNDS) }, (_, i) => i + 1);
+
+for (const round of rounds) {
   for (const [name, behaviour] of Object.entries(behaviours)) {
     test(`${name}, round ${round}`, behaviour);
   }
+}
+
+for (const [name, behaviour] of Object.entries(slowBehaviours)) {
+  test(`${name}, all rounds`, async (t) => {
+    const host = await PluginHost.start(t);
+    const left = rounds.values();
+    const work = async () => {
+      for (const round of left) await behaviour(host, host.agent(`ses_${round}`));
+    };
+    await Promise.all(Array.from({ length: AT_ONCE }, work));
+  });
 }

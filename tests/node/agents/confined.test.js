@@ -1,16 +1,16 @@
 // Whole agent hosts and a browser, each by `ptyctl run --profile agent`.
 import assert from "node:assert/strict";
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { test } from "node:test";
 import { constants, inflateSync } from "node:zlib";
 
-import { codex } from "../programs.js";
+import * as hosts from "./hosts.js";
 import { modelInside } from "./model-inside.js";
 import { ScriptedModel } from "./model.js";
 import { OFFLINE, Opencode1, Opencode2, writeConfiguration } from "./opencode.js";
 import { Project } from "./project.js";
-import { allSessions, eventually, ptyctl, shell, temporaryDirectory } from "./support.js";
+import { allSessions, eventually, idIn, ptyctl, shell } from "./support.js";
 
 const KEY = `${homedir()}/.ssh/id_ed25519`;
 const HOOK = ".git/hooks/pre-commit";
@@ -19,16 +19,17 @@ const HOOK = ".git/hooks/pre-commit";
 
 const opencode = (Version, tools) => ({
   name: `opencode ${Version.version}`,
-  configure(home, url) {
+  async setUp(home, url) {
     const host = new Version();
     const configuration = host.configuration(url, true, {});
     // The sandbox is to do the refusing, not opencode.
     if (configuration.permission) configuration.permission.external_directory = "allow";
     else configuration.permissions.at(-1).effect = "allow";
-    writeConfiguration(`${home}/.config/opencode`, configuration);
-    return { argv: [host.program, ...host.runOnce], env: OFFLINE };
+    writeConfiguration(`${home.directory}/.config/opencode`, configuration);
+    Object.assign(home.env, OFFLINE);
+    return [host.program, ...host.runOnce].join(" ");
   },
-  spawn: "pty_spawn",
+  prefix: "pty_",
   ...tools,
 });
 
@@ -52,43 +53,51 @@ const patch = (body) => [
   { cmd: `apply_patch <<'END'\n*** Begin Patch\n${body}\n*** End Patch\nEND` },
 ];
 
-// As docs/agents.md has it, but for the model.
-const CODEX = {
-  name: "Codex",
-  configure(home, url) {
-    mkdirSync(`${home}/.codex`);
-    writeFileSync(
-      `${home}/.codex/config.toml`,
-      `model = "model"
-      model_provider = "mock"
-      model_providers.mock = { name = "mock", base_url = "${url}" }
+// The host with the set-up of docs/agents.md, and the flags that leave refusing to the sandbox.
+const documented = (host, flags, tools) => ({
+  ...host,
+  setUp: async (home, url) => `${await host.setUp(home, url)} ${flags}`,
+  ...tools,
+});
 
-      [mcp_servers.pty]
-      command = "ptyctl"
-      args = ["mcp"]
-      required = true
-      default_tools_approval_mode = "approve"`,
-    );
-    return { argv: [codex, "exec", "--sandbox", "danger-full-access", "Go."] };
-  },
-  spawn: "mcp__pty.spawn",
+const CODEX = documented(hosts.CODEX, "--sandbox danger-full-access", {
   read: (path) => ["exec_command", { cmd: `cat ${path}` }],
   create: (path, content) => patch(`*** Add File: ${path}\n+${content}`),
   edit: (path, before, after) => patch(`*** Update File: ${path}\n@@\n-${before}\n+${after}`),
   cannotWrite: /Failed to write/,
-};
+});
+
+const CLAUDE_CODE = documented(hosts.CLAUDE_CODE, "--permission-mode bypassPermissions", {
+  read: (file_path) => ["Read", { file_path }],
+  create: (file_path, content) => ["Write", { file_path, content }],
+  edit: (file_path, old_string, new_string) => ["Edit", { file_path, old_string, new_string }],
+  cannotWrite: /read-only file system/i,
+});
+
+// Its file tools keep to the project by themselves, so the shell has to try.
+const inShell = (command) => ["run_shell_command", { command }];
+const GEMINI_CLI = documented(hosts.GEMINI_CLI, "--yolo", {
+  read: (path) => inShell(`cat ${path}`),
+  create: (path, content) => inShell(`echo '${content}' >${path}`),
+  edit: (file_path, old_string, new_string) => [
+    "replace",
+    { file_path, old_string, new_string, instruction: "a test" },
+  ],
+  cannotWrite: /read-only file system/i,
+});
 
 async function launch(t, host, project, url, sandbox) {
-  const home = temporaryDirectory();
-  const { argv, env } = host.configure(home, url);
-  await project.furnishHome(home);
-  const agent = project.run(argv, { sandbox, env });
+  const home = new hosts.Home();
+  const command = await host.setUp(home, url);
+  await project.furnishHome(home.directory);
+  const argv = ["sh", "-c", `PATH=~/bin:$PATH; exec ${command}`];
+  const agent = project.run(argv, { sandbox, env: home.env });
   agent.stdin.end();
   t.after(() => agent.exitCode === 0 || t.diagnostic(agent.log.slice(-4000)));
   return agent;
 }
 
-for (const host of [OPENCODE_1, OPENCODE_2, CODEX]) {
+for (const host of [OPENCODE_1, OPENCODE_2, CODEX, CLAUDE_CODE, GEMINI_CLI]) {
   test(`${host.name} works in the project, and only there`, async (t) => {
     const project = new Project(t);
     const model = await modelInside(project, "work");
@@ -96,18 +105,18 @@ for (const host of [OPENCODE_1, OPENCODE_2, CODEX]) {
     const greeting = project.path("src/greeting.txt");
 
     assert.match(await model.call(...host.read(greeting)), /hello/);
-    assert.match(JSON.stringify(model.request.tools), /You and your commands run in one sandbox/);
+    assert.match(JSON.stringify(model.request), /You and your commands run in one sandbox/);
     await model.call(...host.edit(greeting, "hello", "goodbye"));
     assert.equal(readFileSync(greeting, "utf8"), "goodbye\n");
 
     const show = shell("cat src/greeting.txt; read v", { wait: { for: "goodbye" } });
-    const [id] = /pty_[0-9a-f]{8}/.exec(await model.call(host.spawn, show));
+    const id = idIn(await model.call(`${host.prefix}spawn`, show));
     const session = (await allSessions()).find((each) => each.id === id);
     assert.deepEqual([session.sandbox, session.profile], ["work", "agent"]);
     assert.equal(await ptyctl("read", id), "goodbye\n");
 
     assert.match(readFileSync(KEY, "utf8"), /PRIVATE KEY/);
-    assert.match(await model.call(...host.read(KEY)), /not found|No such file/i);
+    assert.match(await model.call(...host.read(KEY)), /not found|No such file|does not exist/i);
     await model.call(...host.create(project.path("src/script"), "#!/bin/sh"));
     assert.ok(existsSync(project.path("src/script")));
     const planted = await model.call(...host.create(project.path(HOOK), "#!/bin/sh"));

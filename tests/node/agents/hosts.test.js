@@ -16,7 +16,13 @@ async function runsFailingCommand(call) {
 }
 
 async function drivesRepl(call) {
-  const python = { command: "python3", args: ["-q"], description: "REPL", wait: { input: true } };
+  const python = {
+    command: "python3",
+    args: ["-q"],
+    description: "REPL",
+    wait: { input: true },
+    notifyOnExit: true,
+  };
   const id = idIn(await call("spawn", python));
   assert.match(await call("write", { id, data: "6 * 7\n", wait: { input: true } }), /"42"/);
 }

@@ -17,7 +17,8 @@ import {
   textOf,
 } from "./support.js";
 
-async function prepare(t, Host) {
+/** A server with one session, in which it is the model's turn. */
+async function begin(t, Host, settings) {
   const [model, host] = [new ScriptedModel(), new Host()];
   await model.start();
   t.after(async () => {
@@ -25,12 +26,6 @@ async function prepare(t, Host) {
     model.stop();
   });
   const call = async (name, parameters) => JSON.parse(await model.call(name, parameters));
-  return { model, host, call };
-}
-
-/** A server with one session, in which it is the model's turn. */
-async function begin(t, Host, settings) {
-  const { model, host, call } = await prepare(t, Host);
   await host.serve({ model, ...settings });
   const session = await host.newSession();
   await host.prompt(session);
@@ -172,15 +167,5 @@ for (const Host of [Opencode1, Opencode2]) {
     await eventually(() => /ptyd is not available.*ENOENT/.test(scene.host.log));
     await nextTurn(scene);
     assert.deepEqual(offeredTools(scene.model), {});
-  });
-
-  test(`opencode ${Host.version} run ends with its turn, and leaves no session`, async (t) => {
-    const { model, host, call } = await prepare(t, Host);
-    host.launch(host.runOnce, { model, plugin: true });
-    const { id, state } = await call("pty_spawn", shell("read v", { notifyOnExit: true }));
-    assert.equal(state, "running");
-    await model.finish();
-    await eventually(() => host.process.exitCode === 0);
-    await eventually(async () => !(await exists(id)));
   });
 }

@@ -35,10 +35,15 @@ export class Project {
    */
   run(argv, { sandbox, env = {} } = {}) {
     const named = sandbox ? ["--sandbox", sandbox] : [];
-    const child = spawn("ptyctl", ["run", "--profile", "agent", ...named, "--", ...argv], {
-      cwd: this.directory,
-      env: { ...process.env, ...env },
-    });
+    const passed = Object.keys(env).flatMap((name) => ["--env", name]);
+    const child = spawn(
+      "ptyctl",
+      ["run", "--profile", "agent", ...named, ...passed, "--", ...argv],
+      {
+        cwd: this.directory,
+        env: { ...process.env, ...env },
+      },
+    );
     child.log = "";
     for (const stream of [child.stdout, child.stderr]) {
       stream.on("data", (data) => (child.log += data));
