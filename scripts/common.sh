@@ -32,7 +32,8 @@ configure() {
 
 # build DIR [TARGET...]
 build() {
-  ninja --quiet -j "$(nproc)" -C "$@"
+  # Otherwise ccache preprocesses each file once more, to look for it in the cache.
+  CCACHE_DEPEND=1 ninja --quiet -j "$(nproc)" -C "$@"
 }
 
 # list_tests DIR LABEL prints the names of CTest's tests with that label.
