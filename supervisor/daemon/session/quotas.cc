@@ -60,6 +60,7 @@ std::vector<Session*> InEvictionOrder(std::vector<Session*> sessions) {
 absl::Status CheckQuotas(const Registry& registry, const Asker& asker, const Quotas& quotas,
                          size_t more) {
   for (const Quota& quota : QuotasFor(asker, quotas)) {
+    if (registry.CountOf(quota.scope.uid) + more <= quota.limit) continue;
     const auto live = std::ranges::count_if(quota.Members(registry), std::not_fn(IsEvictable));
     if (static_cast<size_t>(live) + more > quota.limit) {
       return MakeError(
@@ -77,6 +78,7 @@ void EvictForQuotas(const Registry& registry, const Session& added, const Quotas
   const stored::Spec& spec = added.spec();
   const Asker asker{spec.uid(), spec.owner(), spec.from_inside() ? spec.sandbox_id() : ""};
   for (const Quota& quota : QuotasFor(asker, to_keep)) {
+    if (registry.CountOf(quota.scope.uid) <= quota.limit) continue;
     const std::vector<Session*> kept = quota.Members(registry);
     if (kept.size() <= quota.limit) continue;
     std::vector<Session*> evicted = InEvictionOrder(kept);

@@ -49,7 +49,8 @@ void Registry::Notify(Method method, Session& session, Arguments&... arguments) 
 Session& Registry::Add(std::unique_ptr<Session> session, bool recovered) {
   Session& added = *session;
   last_sequence_ = std::max(last_sequence_, added.spec().sequence());
-  by_id_[added.id()] = {&added, added.Observe(*this)};
+  by_id_[added.id()] = {&added, added.Observe(*this),
+                        by_uid_[added.spec().uid()].emplace(added.spec().token(), &added)};
   sessions_[added.spec().sequence()] = std::move(session);
   Notify(&RegistryObserver::OnAdded, added, recovered);
   SweepSoonIfDone(added);
@@ -62,6 +63,21 @@ std::vector<Session*> Registry::Select(const Scope& scope) const {
     if (scope.Contains(*session)) selected.push_back(session.get());
   }
   return selected;
+}
+
+size_t Registry::CountOf(std::optional<uid_t> uid) const {
+  if (!uid) return sessions_.size();
+  const auto user = by_uid_.find(*uid);
+  return user == by_uid_.end() ? 0 : user->second.size();
+}
+
+Session* Registry::FindByToken(const Scope& scope, const std::string& token) const {
+  const auto user = scope.uid ? by_uid_.find(*scope.uid) : by_uid_.end();
+  if (user == by_uid_.end()) return nullptr;
+  for (auto [next, end] = user->second.equal_range(token); next != end; ++next) {
+    if (scope.Contains(*next->second)) return next->second;
+  }
+  return nullptr;
 }
 
 absl::StatusOr<Session*> Registry::Find(const Scope& scope, const std::string& key) const {
@@ -130,6 +146,7 @@ void Registry::SweepSoonIfDone(Session& session) {
   by_id_.at(session.id()).sweep_timer = session.share().After(Duration::zero(), [this, &session] {
     const auto owner = sessions_.extract(session.spec().sequence());
     session.Discard();
+    by_uid_.at(session.spec().uid()).erase(by_id_.at(session.id()).by_token);
     by_id_.erase(session.id());
   });
 }

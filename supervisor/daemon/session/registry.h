@@ -63,6 +63,9 @@ class Registry : private SessionObserver {
   const Sessions& sessions() const { return sessions_; }
   // Those in `scope`, oldest first.
   std::vector<Session*> Select(const Scope& scope) const;
+  // Of that user or of all, with those that are forgotten: Select never gives more.
+  size_t CountOf(std::optional<uid_t> uid) const;
+  Session* FindByToken(const Scope& scope, const std::string& token) const;
   bool HasId(const std::string& id) const { return by_id_.contains(id); }
 
   // By id, unit name or, within one uid, name. What lies outside `scope` does not exist.
@@ -72,9 +75,13 @@ class Registry : private SessionObserver {
                                const Session* renamed = nullptr) const;
 
  private:
+  // One user's sessions by their spawns' tokens, which may be empty.
+  using Tokens = std::multimap<std::string, Session*>;
+
   struct Entry {
     Session* session;
     std::unique_ptr<Subscription> subscription;
+    Tokens::iterator by_token;
     std::unique_ptr<Subscription> sweep_timer;
   };
 
@@ -92,6 +99,7 @@ class Registry : private SessionObserver {
   std::map<std::optional<uid_t>, ObserverList<RegistryObserver>> observers_;
   Sessions sessions_;
   std::unordered_map<std::string, Entry> by_id_;
+  std::map<uid_t, Tokens> by_uid_;
   uint64_t last_sequence_ = 0;
 };
 

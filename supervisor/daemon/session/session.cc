@@ -368,7 +368,8 @@ UnitSpec Session::MakeUnitSpec() const {
           .limits = spec().limits(),
           .shared_limits = spec().shared_limits(),
           .keeper = is_keeper(),
-          .hands_over = spec().hands_over()};
+          .hands_over = spec().hands_over(),
+          .in_part = spec().in_part()};
 }
 
 void Session::Record(wire::Record::Kind kind) { context_.audit.Write(SessionRecord(kind, *this)); }

@@ -37,6 +37,8 @@ constexpr int kMaxStringsOnLoop = 4096;
 constexpr size_t kMaxRecordOnLoop = 64 * kKiB;
 // About what deciding on a long command and starting it cost, in the Gatekeeper and the launcher.
 constexpr Duration kStartTimePerKiB{50};
+// systemd visits all of a unit's siblings whenever it starts or stops one.
+constexpr size_t kSessionsBeforeParts = 64;
 
 }  // namespace
 
@@ -172,10 +174,7 @@ absl::Status Spawner::CheckRate(uid_t uid) {
 Session* Spawner::FindRepeat(const Request& request) const {
   if (request.spawn.token().empty()) return nullptr;
   const Scope scope{request.caller.uid, request.owner, Scope::kCommands, request.caller.sandbox_id};
-  for (Session* session : registry_.Select(scope)) {
-    if (session->spec().token() == request.spawn.token()) return session;
-  }
-  return nullptr;
+  return registry_.FindByToken(scope, request.spawn.token());
 }
 
 absl::Status Spawner::CheckNameIsFree(const Request& request) const {
@@ -224,6 +223,7 @@ stored::Spec Spawner::MakeSpec(const Request& request, const Grant& grant) const
   spec.set_recording_required(grant.recording_required);
   spec.set_from_inside(!request.caller.sandbox_id.empty());
   spec.set_hands_over(grant.sandboxed);
+  spec.set_in_part(registry_.CountOf(request.caller.uid) >= kSessionsBeforeParts);
   spec.set_piped_input(request.spawn.piped_input());
   return spec;
 }

@@ -20,6 +20,16 @@ TEST(SliceNames, SharedLimitsAddExactlyOneLevel) {
   EXPECT_EQ(SessionSlice(spec), "ptyd-u1000-my\\x2dagents-" + kHex + ".slice");
 }
 
+TEST(SliceNames, APartLiesInsideTheSharedLimits) {
+  UnitSpec spec{.hex = kHex, .profile = "agents", .caller_uid = 1000, .in_part = true};
+  EXPECT_EQ(SessionSlice(spec), "ptyd-u1000-part.0-" + kHex + ".slice");
+  spec.shared_limits.set_cpu_percent(50);
+  EXPECT_EQ(SharedSlice(spec), "ptyd-u1000-agents.slice");
+  EXPECT_EQ(SessionSlice(spec), "ptyd-u1000-agents-part.0-" + kHex + ".slice");
+  EXPECT_EQ(HexOfUnit(SessionSlice(spec)), kHex);
+  EXPECT_EQ(HexOfUnit("ptyd-u1000-part.0.slice"), std::nullopt);
+}
+
 TEST(SliceNames, OnlyASessionsUnitsHaveAHex) {
   EXPECT_EQ(HexOfUnit("my-prefix-" + kHex + ".service"), kHex);
   EXPECT_EQ(HexOfUnit("ptyd-u1000-" + kHex + ".slice"), kHex);

@@ -35,6 +35,8 @@ struct UnitSpec {
   bool keeper = false;
   // The launcher joins a sandbox, and names another main process by kHandOverFormat.
   bool hands_over = false;
+  // Its user had so many sessions that it is put in a part of their slice.
+  bool in_part = false;
 
   std::chrono::seconds stop_grace() const { return keeper ? kKeeperStopGrace : kStopGrace; }
 };

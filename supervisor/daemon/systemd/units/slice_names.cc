@@ -21,7 +21,9 @@ std::string ParentStem(const UnitSpec& spec) {
 }  // namespace
 
 std::string SessionSlice(const UnitSpec& spec) {
-  return absl::StrCat(ParentStem(spec), "-", spec.hex, ".slice");
+  // No profile's name has a dot.
+  const std::string part = spec.in_part ? "-part." + spec.hex.substr(0, 1) : "";
+  return absl::StrCat(ParentStem(spec), part, "-", spec.hex, ".slice");
 }
 
 std::optional<std::string> SharedSlice(const UnitSpec& spec) {

@@ -11,6 +11,7 @@
 //   ptyd.slice / ptyd-u<uid>.slice / ptyd-u<uid>-<hex>.slice / <prefix>-<hex>.service
 //
 // A profile with limits for all of a user's sessions adds the level ptyd-u<uid>-<profile>.slice.
+// Below either, a user who has many sessions has the later ones spread over sixteen parts.
 namespace ptyd {
 
 inline constexpr char kSessionSlicePattern[] = "ptyd-u*-*.slice";
