@@ -25,7 +25,7 @@ class PolicyCheckCommand : public Command {
     options.Details(
         "Reads FILE, or the system's policy, as the installed ptyd would, but with your own "
         "rights.\n"
-        "It warns of names, limits and sandboxes that cannot work on this host.\n"
+        "It warns of names, paths, limits and sandboxes that cannot work on this host.\n"
         "No daemon is asked, and nothing changes until `systemctl reload ptyd`.");
     options.Example("ptyctl policy check new.toml", "Check a draft before installing it");
   }

@@ -189,7 +189,9 @@ int CheckPolicyFile(const std::string& path, const std::set<std::string>& featur
     absl::FPrintF(stderr, "%s\n", policy.status().message());
     return 125;
   }
-  for (const std::string& warning : FindProblems(*policy, features, SystemAccounts())) {
+  std::vector<std::string> warnings = FindProblems(*policy, features, SystemAccounts());
+  for (std::string& missing : FindMissingPaths(*policy)) warnings.push_back(std::move(missing));
+  for (const std::string& warning : warnings) {
     absl::FPrintF(stderr, "%s: warning: %s\n", file, warning);
   }
   absl::PrintF("%s: valid; profiles: %s\n", file, policy->ProfileNames());

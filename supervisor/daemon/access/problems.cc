@@ -1,5 +1,9 @@
 #include "supervisor/daemon/access/problems.h"
 
+#include <unistd.h>
+
+#include <cerrno>
+
 #include "absl/strings/str_cat.h"
 #include "supervisor/daemon/access/policy/limit_kinds.h"
 #include "supervisor/daemon/access/spawn/profile_choice.h"
@@ -34,6 +38,13 @@ class ProblemList {
     }
   }
 
+  void AddForMissing(std::string_view key, const std::vector<std::string>& paths) {
+    for (const std::string& path : paths) {
+      if (!path.starts_with('/') || access(path.c_str(), F_OK) == 0) continue;
+      if (errno == ENOENT || errno == ENOTDIR) Add(key, path + " does not exist");
+    }
+  }
+
  private:
   // Worded exactly as the spawn's refusal would be, so that `check` reports the problem only once.
   void Add(std::string_view key, const std::string& text) {
@@ -53,6 +64,18 @@ std::vector<std::string> FindProblems(const Policy& policy, const std::set<std::
     ProblemList list(problems, profile);
     list.AddForLimits(features);
     if (profile.launch.sandbox) list.AddForSandbox(*profile.launch.sandbox);
+  }
+  return problems;
+}
+
+std::vector<std::string> FindMissingPaths(const Policy& policy) {
+  std::vector<std::string> problems;
+  for (const Profile& profile : policy.profiles) {
+    ProblemList list(problems, profile);
+    list.AddForMissing("programs", profile.launch.programs);
+    if (!profile.launch.sandbox) continue;
+    list.AddForMissing("sandbox.writable", profile.launch.sandbox->writable);
+    list.AddForMissing("sandbox.hidden", profile.launch.sandbox->hidden);
   }
   return problems;
 }

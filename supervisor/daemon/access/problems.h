@@ -16,4 +16,9 @@ namespace ptyd {
 std::vector<std::string> FindProblems(const Policy& policy, const std::set<std::string>& features,
                                       const Accounts& accounts);
 
+// The paths in `programs`, `writable` and `hidden` that do not exist, one sentence each. Only for
+// `ptyd --check-policy`: the daemon's own view of the files is not the host's. Paths in a home are
+// left out, as each user has their own.
+std::vector<std::string> FindMissingPaths(const Policy& policy);
+
 }  // namespace ptyd

@@ -43,6 +43,19 @@ TEST_F(ReadinessTest, AConfinedGroupThatDoesNotExistIsNamedUntilItDoes) {
   EXPECT_LACKS(PtyctlOk({"check"}), "Problem");
 }
 
+TEST_F(ReadinessTest, PolicyCheckNamesPathsThatDoNotExist) {
+  const std::string draft = work_ / "draft.toml";
+  PutFile(draft,
+          "[profiles.a]\nallow = ['*']\nenvironment = []\nprograms = ['/bin/sh', '/bin/mkae']\n"
+          "sandbox = {writable = ['/var/tmp', '/srv/wrok', '~/new'], hidden = ['/srv/secerts']}");
+  const Finished check = Ptyctl({"policy", "check", draft});
+  EXPECT_EQ(check.status, 0);
+  const std::string warning = draft + ": warning: ";
+  EXPECT_EQ(check.err, warning + "/bin/mkae does not exist (profiles.a.programs)\n" + warning +
+                           "/srv/wrok does not exist (profiles.a.sandbox.writable)\n" + warning +
+                           "/srv/secerts does not exist (profiles.a.sandbox.hidden)\n");
+}
+
 // Which of the two happens depends on the host's cgroups.
 TEST_F(ReadinessTest, ALimitWorksOrIsNamed) {
   UsePolicy(DefaultProfileWith("limits.memory = '2G'"));
