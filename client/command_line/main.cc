@@ -7,6 +7,7 @@
 #include "absl/strings/str_format.h"
 #include "base/paths.h"
 #include "client/command_line/command.h"
+#include "client/command_line/password_agent.h"
 #include "client/command_line/print.h"
 #include "client/command_line/values.h"
 
@@ -40,6 +41,11 @@ absl::Status SettleGlobals(const CommandEntry& entry, Globals& globals) {
   }
   if (!globals.hosts.empty()) endpoint.host = globals.hosts.front();
   return absl::OkStatus();
+}
+
+// Another host's polkit cannot use an agent on this one.
+bool MayNeedPassword(const ConnectOptions& connect) {
+  return connect.all_users && !connect.no_ask_password && connect.endpoint.host.empty();
 }
 
 std::string Section(const char* title, const std::string& body) {
@@ -107,7 +113,10 @@ absl::StatusOr<int> RunSubcommand(std::span<char*> words, const Options& global_
   if (options.help_wanted()) return Succeed(CommandHelp(*entry, options));
   parsed.Update(SettleGlobals(*entry, globals));
   if (!parsed.ok()) return Misuse(parsed, entry->name);
-  return command->Run(globals);
+  if (MayNeedPassword(globals.connect)) StartPasswordAgent();
+  absl::StatusOr<int> status = command->Run(globals);
+  StopPasswordAgent();
+  return status;
 }
 
 absl::StatusOr<int> RunPtyctl(std::span<char*> arguments) {
@@ -160,6 +169,8 @@ void DeclareGlobals(Options& options, Globals& globals) {
   options.Value("--owner", "NAME", Parsing(NotEmpty, globals.connect.owner),
                 "See and start only this owner's sessions");
   options.Flag("--all-users", globals.connect.all_users, "Also see other users' sessions");
+  options.Flag("--no-ask-password", globals.connect.no_ask_password,
+               "Fail where --all-users needs a password");
   options.Flag("--json", globals.json, "Print JSON");
 }
 

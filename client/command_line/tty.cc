@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "client/command_line/password_agent.h"
 #include "proto/limits.h"
 
 namespace ptyd::cli {
@@ -46,6 +47,7 @@ bool NeedsCarriageReturn(int fd) {
 }
 
 void RawMode::Enter() {
+  StopPasswordAgent();
   termios before{};
   if (entered() || InBackground() || tcgetattr(STDIN_FILENO, &before) < 0) return;
   termios raw = before;

@@ -108,6 +108,7 @@ class Client::Impl {
     request.set_owner(owner);
     request.set_session(session.data(), session.size());
     request.set_all_users(known->options.all_users);
+    request.set_no_ask_password(known->options.no_ask_password);
     return request;
   }
 
@@ -272,6 +273,12 @@ absl::StatusOr<SessionInfo> Client::Status(std::string_view session) {
   wire::Request request = impl_->NewRequest(session);
   request.mutable_status();
   return impl_->AskForSession(std::move(request));
+}
+
+absl::StatusOr<SessionInfo> Client::StatusForReading(std::string_view session) {
+  if (!impl_->known->options.all_users) return Status(session);
+  PTYD_ASSIGN_OR_RETURN(const Stream stream, Watch(session, {.no_output = true}));
+  return stream.session();
 }
 
 absl::StatusOr<SessionInfo> Client::Update(std::string_view session, const UpdateOptions& options) {

@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "base/session_variables.h"
 #include "proto/errors.h"
 #include "proto/limits.h"
 
@@ -106,7 +107,10 @@ absl::Status AddEnvironment(const SpawnOptions& options, const Surroundings& inh
     if (slot == nullptr) slot = spawn.add_env();
     *slot = entry;
   };
-  if (!options.clean_env) std::ranges::for_each(inherited.env, set);
+  if (!options.clean_env) {
+    std::ranges::for_each(inherited.env, set);
+    set(kAskForSessionVariables);
+  }
   // make and others believe this variable without checking it.
   if (!options.cwd.empty() && by_name.contains("PWD")) *by_name["PWD"] = "PWD=" + spawn.cwd();
   for (const std::string& entry : options.env) {
@@ -114,6 +118,8 @@ absl::Status AddEnvironment(const SpawnOptions& options, const Surroundings& inh
     set(assignment);
     spawn.add_named_variables(entry.substr(0, entry.find('=')));
   }
+  spawn.set_follow_ssh_agent(options.follow_ssh_agent && !options.clean_env &&
+                             std::ranges::count(spawn.named_variables(), kSshAgentVariable) == 0);
   return absl::OkStatus();
 }
 

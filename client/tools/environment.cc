@@ -9,6 +9,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "base/session_variables.h"
 
 namespace ptyd::tools {
 namespace {
@@ -48,6 +49,7 @@ std::vector<std::string> AgentEnvironment(const Client& client,
   for (const char* pager : {"PAGER", "GIT_PAGER", "MANPAGER", "SYSTEMD_PAGER"}) {
     variables[pager] = "cat";
   }
+  variables[kSessionVariable] = "";
   const std::vector<std::string> host = client.surroundings().env;
   CopyVariables({"HOME", "USER", "LOGNAME", "SHELL"}, host, variables);
   if (client.endpoint().host.empty()) SetLocalAccount(variables);

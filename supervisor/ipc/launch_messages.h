@@ -20,8 +20,13 @@
 // in case the daemon is gone, and exits as a shell would: 127, 126, or else 125.
 namespace ptyd {
 
-// All that it has to say is in its descriptors.
-struct LaunchOrder {};
+// The rest of what it has to say is in its descriptors.
+struct LaunchOrder {
+  // It is chosen after the launch record has been sealed.
+  std::string_view session_id;
+
+  static auto Fields(auto& m) { return std::tie(m.session_id); }
+};
 
 enum LaunchFd : uint8_t {
   // A sealed memfd that holds the record of launch_record.h.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "client/cli/attach/attached.h"
 #include "client/cli/attach/place.h"
@@ -52,7 +53,7 @@ class AttachCommand final : public Command {
 
  private:
   absl::StatusOr<SessionInfo> Find(Client& client) const {
-    absl::StatusOr<SessionInfo> session = client.Status(session_);
+    absl::StatusOr<SessionInfo> session = client.StatusForReading(session_);
     const bool missing = session.ok()
                              ? session->outcome && session->name == session_
                              : GetErrorReason(session.status()) == ErrorReason::kSessionNotFound;
@@ -60,7 +61,8 @@ class AttachCommand final : public Command {
     session = client.Spawn({.argv = {ShellOf(client.surroundings()), "-l"},
                             .size = OwnTerminalSize().value_or(TerminalSize{}),
                             .name = session_,
-                            .pixels = OwnTerminalPixels()});
+                            .pixels = OwnTerminalPixels(),
+                            .follow_ssh_agent = true});
     const bool lost_race = GetErrorReason(session.status()) == ErrorReason::kNameTaken;
     return lost_race ? client.Status(session_) : session;
   }
@@ -77,7 +79,11 @@ class AttachCommand final : public Command {
     PTYD_ASSIGN_OR_RETURN(Viewer viewer, Viewer::FromRedraw(client, session, watch, terminal));
     const AttachOptions attach = {.follow_size = true, .read_only = read_only_};
     PTYD_ASSIGN_OR_RETURN(const AttachEnd end, RunAttached(client, viewer, attach));
-    if (end.cause == AttachEnd::Cause::kSignal) DieBy(end.signal);
+    if (end.cause == AttachEnd::Cause::kSignal) {
+      // The end of its stream gives the session its earlier ssh agent back.
+      { const Viewer leaving = std::move(viewer); }
+      DieBy(end.signal);
+    }
     ReportSandbox(client, session);
     if (end.cause == AttachEnd::Cause::kExited) return end.ExitStatus(ReportEnd(viewer.session()));
     Warn("detached from " + session.id);

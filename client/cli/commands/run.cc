@@ -9,6 +9,7 @@
 #include "client/cli/sandbox/report.h"
 #include "client/cli/signals.h"
 #include "client/cli/spawn_options.h"
+#include "client/cli/ssh_agent.h"
 #include "client/command_line/print.h"
 #include "client/command_line/tty.h"
 #include "proto/limits.h"
@@ -38,6 +39,7 @@ class SpawnCommand final : public Command {
   absl::StatusOr<int> Run(const Globals& globals) override {
     PTYD_ASSIGN_OR_RETURN(Client client, Client::Connect(globals.connect));
     DefaultToOwnSize(spawn_);
+    spawn_.follow_ssh_agent = isatty(STDIN_FILENO) != 0 || HasSshAgent(client);
     PTYD_ASSIGN_OR_RETURN(const SessionInfo session, client.Spawn(spawn_));
     PTYD_RETURN_IF_ERROR(globals.json ? PrintSessionJson(session)
                                       : Print(Printable(session.id) + "\n"));
@@ -94,6 +96,7 @@ class RunCommand final : public Command {
     lease_ = client.NewLease();
     lease_.lossless = true;
     spawn_.lease = lease_;
+    spawn_.follow_ssh_agent = isatty(STDIN_FILENO) != 0 && HasSshAgent(client);
     spawn_.piped_input = isatty(STDIN_FILENO) == 0;
     spawn_.piped_output = isatty(STDOUT_FILENO) == 0;
     return {.piped_input = spawn_.piped_input,

@@ -49,6 +49,8 @@ struct ConnectOptions {
   // Connect even to a daemon whose policy is broken, which still serves the sessions that it has.
   // ServerInfo then has no `manager` and no `policy_path`.
   bool allow_broken_policy = false;
+  // With `all_users`: be refused where polkit would ask for a password.
+  bool no_ask_password = false;
 };
 
 // For Client::With. What is left unset stays as the Client has it. A call that is cancelled or
@@ -121,6 +123,9 @@ class Client {
   // Oldest first.
   absl::StatusOr<std::vector<SessionInfo>> List(const ListOptions& options = {});
   absl::StatusOr<SessionInfo> Status(std::string_view session);
+  // For a caller who goes on to read the session. With `all_users` it needs polkit's consent to
+  // read, and not that to list as well, and a live session has no `usage` or `activity`.
+  absl::StatusOr<SessionInfo> StatusForReading(std::string_view session);
   absl::StatusOr<SessionInfo> Update(std::string_view session, const UpdateOptions& options);
   // The same rules hold as for SpawnOptions::name. The old name is free at once.
   absl::StatusOr<SessionInfo> Rename(std::string_view session, std::string_view name);

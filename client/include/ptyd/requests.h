@@ -113,6 +113,9 @@ struct SpawnOptions {
   bool pipes = false;
   // Keep all output on disk, within the user's share. The command waits while the disk lags.
   bool record = false;
+  // SSH_AUTH_SOCK names a link, which leads to the ssh agent of whichever viewer came or typed
+  // last. It has no effect with `clean_env`, or if `env` names that variable.
+  bool follow_ssh_agent = false;
 };
 
 struct Explanation {

@@ -7,12 +7,15 @@
 #include <atomic>
 #include <cerrno>
 #include <csignal>
+#include <mutex>
+#include <optional>
 #include <thread>
 
 #include "base/io.h"
 #include "client/lib/connection/local.h"
 #include "client/lib/connection/ssh.h"
 #include "client/lib/connection/transport.h"
+#include "client/lib/ssh_agent/agent_lender.h"
 #include "proto/errors.h"
 #include "proto/frame.h"
 #include "proto/limits.h"
@@ -45,27 +48,54 @@ std::string_view ReadSome(int fd, BridgeBuffer& buffer) {
   }
 }
 
-// Until the client goes, even if the daemon has gone before.
-void CopyRequests(int socket) {
+// The two directions have a thread each.
+struct SharedLender {
+  std::mutex mutex;
+  client::AgentLender lender;
+};
+
+// Calls `forward` with each read's whole frames, until the input ends or that fails. `inspect` is
+// given each message first, and can return another to take its place.
+template <typename Message, typename Inspect, typename Forward>
+void CopyFrames(int input, Inspect inspect, Forward forward) {
   BridgeBuffer buffer;
-  for (std::string_view bytes; !(bytes = ReadSome(STDIN_FILENO, buffer)).empty();) {
-    WriteAll(socket, bytes).IgnoreError();
+  FrameDecoder decoder;
+  for (std::string_view bytes; !(bytes = ReadSome(input, buffer)).empty();) {
+    decoder.Feed(bytes);
+    std::string frames;
+    absl::StatusOr<std::optional<std::string_view>> next;
+    while ((next = decoder.Next()).ok() && next->has_value()) {
+      Message message;
+      if (!message.ParseFromArray((*next)->data(), static_cast<int>((*next)->size()))) return;
+      const std::optional<Message> changed = inspect(message);
+      if (!AppendFrame(changed ? *changed : message, frames).ok()) return;
+    }
+    if (!forward(frames) || !next.ok()) return;
   }
 }
 
+// Until the client goes, even if the daemon has gone before.
+void CopyRequests(int socket, SharedLender& shared) {
+  const auto inspect = [&](const wire::Request& request) {
+    const std::lock_guard lock(shared.mutex);
+    return shared.lender.OnRequest(request);
+  };
+  CopyFrames<wire::Request>(STDIN_FILENO, inspect, [socket](std::string_view frames) {
+    WriteAll(socket, frames).IgnoreError();
+    return true;
+  });
+}
+
 // Whole frames only, so that one of our own can follow them.
-void CopyReplies(int socket) {
-  BridgeBuffer buffer;
-  FrameDecoder decoder;
-  std::string unsent;
-  for (std::string_view bytes; !(bytes = ReadSome(socket, buffer)).empty();) {
-    unsent += bytes;
-    decoder.Feed(bytes);
-    while (decoder.Next().value_or(std::nullopt)) continue;
-    const size_t whole = unsent.size() - decoder.buffered();
-    if (!WriteAll(STDOUT_FILENO, std::string_view(unsent).substr(0, whole)).ok()) return;
-    unsent.erase(0, whole);
-  }
+void CopyReplies(int socket, SharedLender& shared) {
+  const auto inspect = [&](const wire::Reply& reply) {
+    const std::lock_guard lock(shared.mutex);
+    shared.lender.OnReply(reply);
+    return std::nullopt;
+  };
+  CopyFrames<wire::Reply>(socket, inspect, [](std::string_view frames) {
+    return WriteAll(STDOUT_FILENO, frames).ok();
+  });
 }
 
 // Closing our output is not enough: ssh passes that on only in some set-ups, until we exit.
@@ -86,12 +116,13 @@ absl::Status ServeBridge(const Endpoint& endpoint) {
   std::signal(SIGPIPE, SIG_IGN);
   const int socket = connection.get();
   std::atomic<bool> client_gone = false;
+  SharedLender lender;
   const std::jthread replies([&] {
-    CopyReplies(socket);
+    CopyReplies(socket, lender);
     shutdown(socket, SHUT_RDWR);
     if (!client_gone) AnnounceEnd();
   });
-  CopyRequests(socket);
+  CopyRequests(socket, lender);
   client_gone = true;
   shutdown(socket, SHUT_RDWR);
   return absl::OkStatus();

@@ -40,11 +40,16 @@ absl::StatusOr<Transport> Transport::Open(const Endpoint& endpoint, bool may_pro
 
 Transport::Transport(UniqueFd socket, std::unique_ptr<SshProcess> ssh)
     : ssh_(std::move(ssh)), socket_(std::move(socket)) {
-  if (ssh_) preamble_.emplace();
+  if (ssh_) {
+    preamble_.emplace();
+  } else {
+    agent_lender_ = std::make_unique<AgentLender>();
+  }
 }
 
 absl::Status Transport::Send(const wire::Request& request) {
-  PTYD_RETURN_IF_ERROR(AppendFrame(request, unsent_));
+  const auto changed = agent_lender_ ? agent_lender_->OnRequest(request) : std::nullopt;
+  PTYD_RETURN_IF_ERROR(AppendFrame(changed ? *changed : request, unsent_));
   Flush();
   return absl::OkStatus();
 }
@@ -81,6 +86,7 @@ absl::StatusOr<std::optional<wire::Reply>> Transport::NextReply() {
     if (!ssh_ || remote_) {
       wire::Reply reply;
       if (!ParseFrame(*payload, reply)) return NotOurProtocol();
+      if (agent_lender_) agent_lender_->OnReply(reply);
       return reply;
     }
     wire::Spawn login;

@@ -7,6 +7,7 @@
 #include "base/status.h"
 #include "base/unique_fd.h"
 #include "client/lib/connection/ssh.h"
+#include "client/lib/ssh_agent/agent_lender.h"
 #include "proto/frame.h"
 #include "proto/ptyd.pb.h"
 #include "ptyd/client.h"
@@ -40,6 +41,8 @@ class Transport {
   absl::Status Closed(int error);
 
   std::unique_ptr<SshProcess> ssh_;
+  // Null over ssh, where the bridge has one.
+  std::unique_ptr<AgentLender> agent_lender_;
   UniqueFd socket_;
   std::string unsent_;
   FrameDecoder decoder_;

@@ -24,7 +24,7 @@ absl::StatusOr<Text> TakeText(TextFeed& feed, LineSelector& selector) {
 absl::StatusOr<Text> ReadText(Client& client, std::string_view session,
                               const ReadOptions& options) {
   PTYD_ASSIGN_OR_RETURN(LineSelector selector, LineSelector::Create(options));
-  PTYD_ASSIGN_OR_RETURN(const SessionInfo info, client.Status(session));
+  PTYD_ASSIGN_OR_RETURN(const SessionInfo info, client.StatusForReading(session));
   TextFeed feed(client, info, options.since, Into(selector));
   PTYD_RETURN_IF_ERROR(feed.CatchUp());
   feed.text().HandOverShowing();
@@ -34,7 +34,7 @@ absl::StatusOr<Text> ReadText(Client& client, std::string_view session,
 absl::Status FollowText(Client& client, std::string_view session, const ReadOptions& options,
                         const std::function<absl::Status(const Text&)>& sink) {
   PTYD_ASSIGN_OR_RETURN(LineSelector selector, LineSelector::Create(options));
-  PTYD_ASSIGN_OR_RETURN(const SessionInfo info, client.Status(session));
+  PTYD_ASSIGN_OR_RETURN(const SessionInfo info, client.StatusForReading(session));
   TextFeed feed(client, info, options.since, Into(selector));
   PTYD_RETURN_IF_ERROR(feed.CatchUp());
   PTYD_ASSIGN_OR_RETURN(Stream stream, feed.Watch(/*activity=*/false));

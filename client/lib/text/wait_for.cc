@@ -165,7 +165,7 @@ absl::StatusOr<WaitResult> WaitFor(Client& client, std::string_view session,
                                    const WaitOptions& options) {
   PTYD_ASSIGN_OR_RETURN(auto pattern,
                         client::Pattern::Compile(options.pattern, options.ignore_case));
-  PTYD_ASSIGN_OR_RETURN(SessionInfo info, client.Status(session));
+  PTYD_ASSIGN_OR_RETURN(SessionInfo info, client.StatusForReading(session));
   return Waiter(client, std::move(info), options, std::move(pattern)).Run();
 }
 

@@ -21,6 +21,7 @@
 #include "supervisor/daemon/server/server.h"
 #include "supervisor/daemon/session/quotas.h"
 #include "supervisor/daemon/session/recovery.h"
+#include "supervisor/daemon/systemd/background_logins.h"
 #include "supervisor/daemon/systemd/event_loop.h"
 #include "supervisor/daemon/systemd/notify.h"
 
@@ -54,7 +55,9 @@ class Daemon {
     const wire::Mode mode = context_.backend.mode();
     PTYD_ASSIGN_OR_RETURN(recordings_,
                           CreateRecorder(loop_, registry_, *gatekeeper_, RecordingDirectory(mode)));
+    if (platform_.system_manager != nullptr) logins_.emplace(*platform_.system_manager, registry_);
     RecoverSessions(context_, registry_, sandboxes_, std::move(stored));
+    if (logins_) logins_->SetEnabled(gatekeeper_->host_rules().keep_user_manager);
     const Services services{context_.backend, *gatekeeper_, context_.audit, registry_,   sandboxes_,
                             spawner_,         leases_,      *screens_,      *recordings_};
     const std::optional<uid_t> only_uid =
@@ -81,6 +84,7 @@ class Daemon {
       return LogError(absl::StrCat("the policy was not reloaded: ", reloaded.message()));
     }
     retention_.SetRetention(gatekeeper_->host_rules().retention);
+    if (logins_) logins_->SetEnabled(gatekeeper_->host_rules().keep_user_manager);
     LogInfo("the policy was reloaded");
   }
 
@@ -117,6 +121,7 @@ class Daemon {
   Spawner spawner_;
   Leases leases_;
   RetentionTimer retention_;
+  std::optional<BackgroundLogins> logins_;
   std::unique_ptr<Screens> screens_;
   std::unique_ptr<Recordings> recordings_;
   std::unique_ptr<Server> server_;

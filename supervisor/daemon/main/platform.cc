@@ -57,6 +57,7 @@ absl::StatusOr<Platform> Platform::Create(Loop& loop, wire::Mode mode) {
     platform.is_stopping_for_good =
         std::bind_front(&SystemdBackend::CheckForStopJob, systemd.get());
   }
+  if (mode == wire::MODE_SYSTEM) platform.system_manager = &systemd->bus();
   platform.backend = std::move(systemd);
   platform.check_host = [mode] { return CheckRuntimeSpace(mode); };
   PTYD_ASSIGN_OR_RETURN(platform.audit, CreateJournalAudit(loop, mode, UnsentCountPath(mode)));

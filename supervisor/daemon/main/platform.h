@@ -10,6 +10,7 @@
 #include "supervisor/daemon/session/interfaces/backend.h"
 #include "supervisor/daemon/session/interfaces/gatekeeper.h"
 #include "supervisor/daemon/storage/fd_store.h"
+#include "supervisor/daemon/systemd/dbus/bus.h"
 
 namespace ptyd {
 
@@ -21,6 +22,8 @@ struct Platform {
   std::unique_ptr<Audit> audit;
   // Null where no other user can connect.
   std::unique_ptr<Authority> authority;
+  // The back end's connection to the system's manager. Null in the other modes.
+  Bus* system_manager = nullptr;
   std::unique_ptr<FdStore> fd_store;
   // 0: nothing is stored, and sessions end with the daemon.
   size_t fd_store_capacity = 0;

@@ -150,7 +150,7 @@ void AuthorizeAndServe(const Rule& rule, ForeignAction action, const std::shared
   // Later requests wait, so that writes keep their order.
   call->peer().connection().HoldBack(true);
   services.gatekeeper.Authorize(
-      call->caller(), action, Prompt::kAllowed,
+      call->caller(), action, call->request().no_ask_password() ? Prompt::kNever : Prompt::kAllowed,
       [&rule, &services, call, action](const absl::Status& allowed) {
         if (allowed.ok()) return AuthorizeOptionAndServe(rule, call, Rights::None().With(action));
         if (services.spawner.CheckRate(call->caller().uid).ok()) {

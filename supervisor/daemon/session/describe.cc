@@ -37,6 +37,7 @@ void DescribeSpec(const stored::Spec& spec, wire::Session& out) {
   *out.mutable_limits() = spec.limits();
   out.set_sandbox(spec.sandbox());
   out.set_sandbox_id(spec.sandbox_id());
+  out.set_ssh_agent_link(spec.ssh_agent_link());
   out.set_recorded(spec.recording_bytes() > 0);
 }
 

@@ -46,7 +46,8 @@ absl::Status LaunchFailure(const LaunchReport& report) {
 }
 
 // Gives a socket on which the order waits. The sending end is not needed again.
-absl::StatusOr<UniqueFd> QueueLaunchOrder(int record, const Pty& pty, int reports, int sandbox) {
+absl::StatusOr<UniqueFd> QueueLaunchOrder(const LaunchOrder& order, int record, const Pty& pty,
+                                          int reports, int sandbox) {
   PTYD_ASSIGN_OR_RETURN(const UniqueFd terminal, pty.OpenSlave());
   PTYD_ASSIGN_OR_RETURN(SocketPair input, MakeSocketPair(SOCK_SEQPACKET));
   std::array<int, kLaunchFdCount> fds{};
@@ -56,20 +57,21 @@ absl::StatusOr<UniqueFd> QueueLaunchOrder(int record, const Pty& pty, int report
   fds[kSandboxFd] = sandbox;
   const auto given = std::span(fds).first(sandbox < 0 ? kSandboxFd : kLaunchFdCount);
   const ipc::Channel<ToLauncher, FromLauncher> channel(std::move(input.ours), ipc::Blocking::kNo);
-  if (!channel.Send(LaunchOrder{}, given)) return ErrnoError(errno, "cannot queue the launch");
+  if (!channel.Send(order, given)) return ErrnoError(errno, "cannot queue the launch");
   return std::move(input.theirs);
 }
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Launch>> Launch::Prepare(Loop& loop, int record, const Pty& pty,
-                                                        int sandbox, Done done) {
+absl::StatusOr<std::unique_ptr<Launch>> Launch::Prepare(Loop& loop, const LaunchOrder& order,
+                                                        int record, const Pty& pty, int sandbox,
+                                                        Done done) {
   PTYD_ASSIGN_OR_RETURN(SocketPair reports, MakeSocketPair(SOCK_SEQPACKET));
   RefuseDescriptors(reports.ours.get());
   std::unique_ptr<Launch> launch(new Launch(std::move(reports.ours), std::move(done)));
   if (!launch->reports_.IdentifySenders()) return ErrnoError(errno, "SO_PASSCRED");
   PTYD_ASSIGN_OR_RETURN(launch->launcher_socket_,
-                        QueueLaunchOrder(record, pty, reports.theirs.get(), sandbox));
+                        QueueLaunchOrder(order, record, pty, reports.theirs.get(), sandbox));
   Launch* self = launch.get();
   PTYD_ASSIGN_OR_RETURN(launch->watch_,
                         loop.Watch(launch->reports_.fd(), EPOLLIN, [self](uint32_t) {

@@ -33,8 +33,9 @@ class Launch {
   using Done = std::function<void(absl::StatusOr<pid_t>)>;
 
   // `record` is the kRecordFd. `sandbox` is the kSandboxFd, or -1.
-  static absl::StatusOr<std::unique_ptr<Launch>> Prepare(Loop& loop, int record, const Pty& pty,
-                                                         int sandbox, Done done);
+  static absl::StatusOr<std::unique_ptr<Launch>> Prepare(Loop& loop, const LaunchOrder& order,
+                                                         int record, const Pty& pty, int sandbox,
+                                                         Done done);
 
   // To become the launcher's standard input.
   UniqueFd TakeLauncherSocket() { return std::move(launcher_socket_); }

@@ -59,8 +59,9 @@ absl::Status Session::Start(const Grant& grant, const CommandFiles& command, int
   command_memory_.Resize(encoded_argv().size() + command.launch_record_bytes);
   PTYD_RETURN_IF_ERROR(io_.Start());
   PTYD_ASSIGN_OR_RETURN(
-      launch_, Launch::Prepare(share_, command.launch_record.get(), *io_.pty(), sandbox_socket,
-                               [this](const auto& pid) { OnLaunched(pid); }));
+      launch_,
+      Launch::Prepare(share_, {.session_id = id()}, command.launch_record.get(), *io_.pty(),
+                      sandbox_socket, [this](const auto& pid) { OnLaunched(pid); }));
   // Stored before the unit exists, so that no command runs whose session the next daemon lacks.
   PTYD_RETURN_IF_ERROR(context_.fd_store.Keep(MasterName(id()), io_.pty()->master()));
   if (absl::Status kept = context_.fd_store.Keep(FileName(id(), spec().uid()), file_->fd());

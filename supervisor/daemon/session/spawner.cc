@@ -224,6 +224,7 @@ stored::Spec Spawner::MakeSpec(const Request& request, const Grant& grant) const
   spec.set_from_inside(!request.caller.sandbox_id.empty());
   spec.set_hands_over(grant.sandboxed);
   spec.set_in_part(registry_.CountOf(request.caller.uid) >= kSessionsBeforeParts);
+  if (grant.follows_ssh_agent) spec.set_ssh_agent_link(request.spawn.ssh_agent_link());
   spec.set_piped_input(request.spawn.piped_input());
   return spec;
 }

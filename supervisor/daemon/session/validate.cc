@@ -1,5 +1,7 @@
 #include "supervisor/daemon/session/validate.h"
 
+#include <sys/un.h>
+
 #include <algorithm>
 #include <csignal>
 #include <map>
@@ -84,6 +86,11 @@ absl::Status CheckDirectory(std::string_view cwd) {
   return CheckNoNul("the working directory", cwd);
 }
 
+absl::Status CheckAgentLink(std::string_view path) {
+  PTYD_RETURN_IF_ERROR(CheckNoNul("the ssh agent's link", path));
+  return CheckAtMost("the ssh agent's link", path.size(), sizeof(sockaddr_un::sun_path) - 1);
+}
+
 absl::Status CheckLimits(const wire::Limits& limits) {
   constexpr std::chrono::milliseconds kLongest = kMaxTimeout;
   PTYD_RETURN_IF_ERROR(CheckAtMost("the timeout", limits.timeout_ms(), kLongest.count(), " ms"));
@@ -104,6 +111,7 @@ absl::Status ValidateSpawn(const wire::Spawn& spawn) {
   PTYD_RETURN_IF_ERROR(CheckLabel("the profile", spawn.profile(), kMaxNameBytes));
   PTYD_RETURN_IF_ERROR(ValidateTitle(spawn.title()));
   PTYD_RETURN_IF_ERROR(CheckLimits(spawn.limits()));
+  PTYD_RETURN_IF_ERROR(CheckAgentLink(spawn.ssh_agent_link()));
   PTYD_RETURN_IF_ERROR(CheckAtMost("the token", spawn.token().size(), kMaxTokenBytes));
   if (spawn.umask() > 0777) return Malformed("the umask is over 0777");
   if (spawn.has_size()) PTYD_RETURN_IF_ERROR(ValidateSize(spawn.size()));

@@ -69,22 +69,23 @@ class PolkitAuthority : public Authority {
     ++open_checks_[caller.uid];
     const auto answer = std::make_shared<PolkitAnswer>();
     bus_->Call(CheckAuthorization(caller, action_id, prompt, answer),
-               [this, uid = caller.uid, action_id, answer,
+               [this, uid = caller.uid, action_id, prompt, answer,
                 done = std::move(done)](const absl::Status& status) {
                  --open_checks_[uid];
-                 done(Verdict(action_id, status, *answer));
+                 done(Verdict(action_id, prompt, status, *answer));
                });
   }
 
  private:
-  static absl::Status Verdict(const std::string& action_id, const absl::Status& call,
+  static absl::Status Verdict(const std::string& action_id, Prompt prompt, const absl::Status& call,
                               PolkitAnswer answer) {
     if (!call.ok())
       return Denial(action_id, absl::StrCat("polkit gave no answer: ", call.message()));
     if (answer.authorized) return absl::OkStatus();
-    return Denial(action_id, answer.is_challenge
-                                 ? "polkit has no agent here to ask for a password; use sudo"
-                                 : "polkit refused");
+    if (!answer.is_challenge) return Denial(action_id, "polkit refused");
+    return Denial(action_id, prompt == Prompt::kNever
+                                 ? "polkit wants a password, and was told not to ask"
+                                 : "polkit has no agent here to ask for a password; use sudo");
   }
 
   static absl::Status Denial(const std::string& action_id, const std::string& why) {

@@ -86,6 +86,7 @@ class ManagerBackend : public SystemdBackend {
 
   wire::Mode mode() const override { return mode_; }
   size_t fd_store_capacity() const override { return fd_store_capacity_; }
+  Bus& bus() override { return *bus_; }
 
   std::set<std::string> features() const override {
     std::set<std::string> given = {feature::kUnits, feature::kHistory, feature::kSandbox,

@@ -7,6 +7,7 @@
 #include "base/status.h"
 #include "supervisor/daemon/loop/loop.h"
 #include "supervisor/daemon/session/interfaces/backend.h"
+#include "supervisor/daemon/systemd/dbus/bus.h"
 
 namespace ptyd {
 
@@ -25,6 +26,8 @@ class SystemdBackend : public Backend {
 
   // How many descriptors the daemon's own unit can store; 0 if it is not run as a service.
   virtual size_t fd_store_capacity() const = 0;
+
+  virtual Bus& bus() = 0;
 
   // Whether the daemon's own unit has a job, as during `systemctl stop` and unlike after a stray
   // SIGTERM. False if the manager does not say in time.

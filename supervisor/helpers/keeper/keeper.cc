@@ -47,7 +47,6 @@ void MadeSandbox::Welcome(UniqueFd launcher) const {
                           .socket_paths = view.writable,
                           .landlock = !record.rules.sandbox || record.rules.sandbox->landlock};
   if (!record.sandbox_name.empty()) {
-    welcome.variables.push_back("PTYD_SANDBOX=" + record.sandbox_name);
     // Nothing outside can make a socket there, and the sandbox's other sessions can.
     welcome.socket_paths.insert(welcome.socket_paths.end(), {"/tmp", "/dev/shm"});
     if (!view.private_home.empty()) welcome.socket_paths.push_back(view.home);

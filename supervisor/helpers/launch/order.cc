@@ -11,7 +11,9 @@
 #include <csignal>
 #include <optional>
 #include <utility>
+#include <variant>
 
+#include "base/session_variables.h"
 #include "supervisor/helpers/launch/release_0_1.h"
 #include "supervisor/helpers/launch/report.h"
 #include "supervisor/ipc/channel.h"
@@ -20,13 +22,15 @@
 namespace ptyd {
 namespace {
 
-DaemonRelease ReceiveDescriptors(std::array<UniqueFd, kLaunchFdCount>& fds) {
+DaemonRelease ReceiveMessage(std::array<UniqueFd, kLaunchFdCount>& fds, std::string& session_id) {
   const ipc::PacketSocket input(UniqueFd(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)),
                                 ipc::Blocking::kNo);
   std::array<char, ipc::kMaxHeadBytes> buffer;
   const std::string_view packet = input.ReceivePacket(buffer, fds).message;
   const bool is_0_1 = packet == release_0_1::kLaunchOrder;
-  if (!(is_0_1 || ipc::Decode<ToLauncher>(packet)) || !fds[kReportFd]) {
+  const std::optional<ToLauncher> message = ipc::Decode<ToLauncher>(packet);
+  if (message) session_id = std::get<LaunchOrder>(*message).session_id;
+  if (!(is_0_1 || message) || !fds[kReportFd]) {
     FailLaunch(LaunchReport::kFailed, 0, "only ptyd can start this program; use ptyctl run");
   }
   return is_0_1 ? DaemonRelease::k0_1 : DaemonRelease::kPresent;
@@ -62,7 +66,8 @@ LaunchRecord ReadLaunchRecord(int fd, DaemonRelease release) {
 
 ReceivedOrder ReceiveOrder() {
   ReceivedOrder order;
-  const DaemonRelease release = ReceiveDescriptors(order.fds);
+  std::string session_id;
+  const DaemonRelease release = ReceiveMessage(order.fds, session_id);
   ReportTo(std::move(order.fds[kReportFd]), release);
   ResetSignals();
   order.first_output = UniqueFd(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
@@ -71,6 +76,9 @@ ReceivedOrder ReceiveOrder() {
   }
   Require(close_range(STDERR_FILENO + 1, UINT_MAX, CLOSE_RANGE_CLOEXEC), "cannot close files");
   order.record = ReadLaunchRecord(order.fds[kRecordFd].get(), release);
+  for (std::string& variable : order.record.env) {
+    if (variable == kAskForSessionVariables) variable += session_id;
+  }
   return order;
 }
 

@@ -119,7 +119,9 @@ test("the environment is fixed, apart from the variables that are passed on", as
     const lines = textOf(await (await agent(t, options)).spawn(parameters));
     return Object.fromEntries(lines.map((line) => line.split("=")));
   };
-  assert.deepEqual(await env({}), {
+  const { PTYD_SESSION, PTYD_PROFILE, ...fixed } = await env({});
+  assert.match(`${PTYD_SESSION} ${PTYD_PROFILE}`, /^pty_[0-9a-f]{8} (default|opencode)$/);
+  assert.deepEqual(fixed, {
     HOME: "/home/alice",
     USER: "alice",
     LOGNAME: "alice",

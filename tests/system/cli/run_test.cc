@@ -70,6 +70,15 @@ TEST_F(RunTest, PassesOnDirectoryEnvironmentAndUmask) {
   EXPECT_EQ(run.out, "/usr/share\n0027\ninner kept\nC=1\nTERM=xterm-256color\n") << run;
 }
 
+TEST_F(RunTest, ACommandIsToldOfItsOwnSessionAndOfNoOuterOne) {
+  const std::string id = OutputOf(
+      Script("export PTYD_SESSION=pty_00000000 PTYD_PROFILE=outer PTYD_SANDBOX=outer;"
+             "ptyctl spawn -- sh -c 'echo $PTYD_SESSION $PTYD_PROFILE ${PTYD_SANDBOX-none}.'"));
+  AwaitOutput(id, ".");
+  EXPECT_CONTAINS(RawOutput(id), id + " default none.");
+  EXPECT_EQ(PtyctlOk({"run", "--profile", "opencode", "printenv", "PTYD_PROFILE"}), "opencode");
+}
+
 TEST_F(RunTest, PwdNamesTheDirectoryThatWasAskedFor) {
   EXPECT_EQ(OutputOf(Script("cd /usr; ptyctl run --cwd share -- printenv PWD")), "/usr/share");
 }

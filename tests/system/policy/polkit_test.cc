@@ -136,13 +136,10 @@ TEST_F(PolkitTest, TypingTakesAnAdministratorsPasswordEachTime) {
   RestartPolkit();
   MustShell("echo carol:open-sesame | chpasswd");
   const Afterwards lock("passwd --lock carol");
-  // The agent serves this very process, and closes descriptor 3 once it does.
-  const std::string script =
-      "cat <(exec pkttyagent --process $$ --notify-fd 3 3>&1 >/dev/tty); "
-      "exec ptyctl --all-users write " +
-      session_ + " $'typed\\r'";
+  Command write = PtyctlCommand({"--all-users", "write", session_, "typed\r"}, "bob");
+  write.terminal = TerminalSize();
   for (const bool right : {true, false}) {
-    Process bob({.argv = {"bash", "-c", script}, .user = "bob", .terminal = TerminalSize()});
+    Process bob(write);
     bob.Expect("Password: ");
     // Turning echo off discards what has been typed.
     ASSERT_TRUE(Eventually([&] { return (bob.TerminalModes().c_lflag & ECHO) == 0; }));

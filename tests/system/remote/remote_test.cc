@@ -3,6 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "tests/support/system_test.h"
+#include "tests/system/remote/ssh_setup.h"
 
 namespace ptyd::test {
 namespace {
@@ -61,17 +62,7 @@ std::string CallTool(Process& server, const std::string& name, const std::string
 
 class RemoteTest : public SystemTest {
  protected:
-  static void SetUpTestSuite() {
-    const std::string key = LookUp("alice").home + "/.ssh/id_ed25519";
-    PutFile(LookUp("alice").home + "/.ssh/config", kSshConfig, "alice");
-    if (!Exists(key)) {
-      OutputOf(
-          {.argv = {"ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key}, .user = "alice"});
-    }
-    for (const char* user : {"alice", "bob", "carol"}) {
-      PutFile(LookUp(user).home + "/.ssh/authorized_keys", Contents(key + ".pub"), user);
-    }
-  }
+  static void SetUpTestSuite() { SetUpSsh(kSshConfig); }
 
   Command On(const std::string& host, const Args& args) {
     daemon();

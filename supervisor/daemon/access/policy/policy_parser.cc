@@ -126,6 +126,9 @@ class PolicyParser {
     if (const Complaint complaint = CheckFitsStore(quotas_)) root.Reject("quotas", *complaint);
     root.Table("retention", [this](TomlTable& table) { ReadRetention(table); });
     root.Table("recordings", [this](TomlTable& table) { ReadRecordings(table); });
+    root.Table("logins", [this](TomlTable& table) {
+      SetIfGiven(policy_.host.keep_user_manager, table.Flag("keep_user_manager"));
+    });
     root.Table("profiles", [this](TomlTable& profiles) {
       for (const std::string& name : profiles.Keys(CheckLabel)) {
         profiles.Table(name, [&](TomlTable& table) { ReadProfile(table, name); });

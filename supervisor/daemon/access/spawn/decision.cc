@@ -99,6 +99,7 @@ class SpawnEvaluator {
     grant.recording_required = !record_.trial && profile_->recording_required;
     grant.launch_record = EncodeLaunchRecord(record_);
     grant.sandboxed = record_.rules.sandbox.has_value();
+    grant.follows_ssh_agent = follows_ssh_agent_;
     grant.sandbox_name = record_.sandbox_name;
     if (!grant.sandbox_name.empty()) grant.keeper = std::make_shared<const Grant>(KeepersGrant());
     return grant;
@@ -301,8 +302,9 @@ class SpawnEvaluator {
     record_.umask = spawn_.has_umask() ? spawn_.umask() : kUsualUmask;
     // As under sudo, a caller cannot make the other account's files more open than usual.
     if (!profile_->run_as.empty()) record_.umask |= kUsualUmask;
-    Environment environment = BuildEnvironment(*profile_, account_, spawn_);
+    Environment environment = BuildEnvironment(*profile_, account_, spawn_, record_.sandbox_name);
     record_.env = std::move(environment.variables);
+    follows_ssh_agent_ = environment.follows_ssh_agent;
     if (!environment.withheld.empty()) {
       Note("secret_environment", "drops " + ShortList(environment.withheld) + ", unless named");
     }
@@ -325,6 +327,7 @@ class SpawnEvaluator {
   Account account_;
   InheritancePlan inheritance_;
   LaunchRecord record_;
+  bool follows_ssh_agent_ = false;
   wire::Explanation explanation_;
 };
 

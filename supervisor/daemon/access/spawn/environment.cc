@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/session_variables.h"
 #include "supervisor/daemon/access/spawn/secrets.h"
 
 namespace ptyd {
@@ -46,18 +47,42 @@ Variables DefaultVariables(const EnvironmentRules& rules, const Account& account
   return defaults;
 }
 
+// The session has no id yet, so the launcher fills that in.
+Variables SessionVariables(const Profile& profile, const std::string& sandbox_name) {
+  Variables variables = {{kSessionVariable, ""}, {kProfileVariable, profile.name}};
+  if (!sandbox_name.empty()) variables[kSandboxVariable] = sandbox_name;
+  std::erase_if(variables, [&](const auto& variable) {
+    return MatchesAny(variable.first, profile.environment.unset);
+  });
+  return variables;
+}
+
+// Only where the caller's own agent would get through, and never into a sandbox or another account.
+bool FollowsSshAgent(const Profile& profile, const wire::Spawn& spawn) {
+  const EnvironmentRules& rules = profile.environment;
+  if (spawn.ssh_agent_link().empty() || profile.launch.sandbox || !profile.run_as.empty())
+    return false;
+  return LetsThrough(rules, kSshAgentVariable) && !rules.set.contains(kSshAgentVariable) &&
+         NamesSecret(rules, kSshAgentVariable);
+}
+
 }  // namespace
 
 Environment BuildEnvironment(const Profile& profile, const Account& account,
-                             const wire::Spawn& spawn) {
+                             const wire::Spawn& spawn, const std::string& sandbox_name) {
   const EnvironmentRules& rules = profile.environment;
   Variables added = DefaultVariables(rules, account);
   const std::set<std::string_view> named(spawn.named_variables().begin(),
                                          spawn.named_variables().end());
-  Environment environment;
+  Environment environment{.follows_ssh_agent = FollowsSshAgent(profile, spawn)};
+  if (environment.follows_ssh_agent) added[kSshAgentVariable] = spawn.ssh_agent_link();
   for (const std::string& variable : spawn.env()) {
     std::string name(NameOfVariable(variable));
-    if (!LetsThrough(rules, name)) {
+    if (name == kProfileVariable || name == kSandboxVariable) continue;
+    if (name == kSshAgentVariable && environment.follows_ssh_agent) continue;
+    if (name == kSessionVariable) {
+      added.merge(SessionVariables(profile, sandbox_name));
+    } else if (!LetsThrough(rules, name)) {
       environment.dropped.push_back(std::move(name));
     } else if (!NamesSecret(rules, name) && !named.contains(name) &&
                LooksLikeCredential(variable)) {

@@ -15,10 +15,12 @@ struct Environment {
   std::vector<std::string> dropped;
   // Those that it would, but they look like credentials and nobody named them.
   std::vector<std::string> withheld;
+  // SSH_AUTH_SOCK is the spawn's `ssh_agent_link`.
+  bool follows_ssh_agent = false;
 };
 
-// The command's environment. `account` runs it.
+// The command's environment. `account` runs it, in the sandbox `sandbox_name` if that is not empty.
 Environment BuildEnvironment(const Profile& profile, const Account& account,
-                             const wire::Spawn& spawn);
+                             const wire::Spawn& spawn, const std::string& sandbox_name);
 
 }  // namespace ptyd

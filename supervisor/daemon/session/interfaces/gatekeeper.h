@@ -40,6 +40,8 @@ struct HostRules {
   size_t spawn_burst = 256;
   Retention retention;
   RecordingRules recordings;
+  // Whether a live session keeps its user's manager and runtime directory, as a login does.
+  bool keep_user_manager = true;
 };
 
 // What `check` is told about the policy in force.

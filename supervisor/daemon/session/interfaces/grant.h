@@ -51,6 +51,8 @@ struct Grant {
   // Encoded for ptyd-launch.
   std::string launch_record;
   bool sandboxed = false;
+  // The command gets the spawn's `ssh_agent_link`.
+  bool follows_ssh_agent = false;
   // Set if it runs in a shared sandbox: that sandbox's name, and what its keeper is granted if it
   // has to be made.
   std::string sandbox_name;

@@ -160,6 +160,10 @@ Bus::Method SetLimits(const std::string& slice, const wire::Limits& limits) {
           }};
 }
 
+Bus::Method StartUnit(const std::string& unit) {
+  return ManagerMethod("StartUnit", unit, "replace");
+}
+
 Bus::Method StopUnit(const std::string& unit) { return ManagerMethod("StopUnit", unit, "replace"); }
 
 Bus::Method ThawUnit(const std::string& unit) { return ManagerMethod("ThawUnit", unit); }

@@ -31,6 +31,7 @@ Bus::Method StartTransientUnit(const UnitSpec& spec, const LaunchSettings& setti
                                std::shared_ptr<const UniqueFd> standard_input);
 // Sets a slice's limits, until the next boot.
 Bus::Method SetLimits(const std::string& slice, const wire::Limits& limits);
+Bus::Method StartUnit(const std::string& unit);
 Bus::Method StopUnit(const std::string& unit);
 Bus::Method ThawUnit(const std::string& unit);
 Bus::Method KillUnit(const std::string& unit, int signal, bool all_processes);
