@@ -26,4 +26,11 @@ inline constexpr const char* kAll[] = {kUnits,       kSurvival,   kHistory,
                                        kMemoryLimit, kTaskLimit,  kCpuLimit,
                                        kSandbox,     kRootPolicy, kSharedSandboxes};
 
+// What a daemon of this version has in every mode, and so never lists as missing.
+inline constexpr char kHistoryFilters[] = "history-filters";
+// The request of that name, and live sessions' usage in lists.
+inline constexpr char kMetrics[] = "metrics";
+
+inline constexpr const char* kInEveryMode[] = {kHistoryFilters, kMetrics};
+
 }  // namespace ptyd::feature

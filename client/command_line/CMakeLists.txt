@@ -1,7 +1,7 @@
 # What ptyctl and ptyd-web share: options, help, and printing for people.
-add_library(ptyd_command_line STATIC options.cc password_agent.cc print.cc tty.cc values.cc
-  web_options.cc)
-target_link_libraries(ptyd_command_line PUBLIC ptyd_client)
+add_library(ptyd_command_line STATIC options.cc password_agent.cc print.cc timestamp.cc tty.cc
+  values.cc web_options.cc)
+target_link_libraries(ptyd_command_line PUBLIC ptyd_client PRIVATE absl::time)
 
 # main(), for a program that defines Commands().
 add_library(ptyd_command_line_main STATIC main.cc)

@@ -5,6 +5,7 @@
 #include <array>
 #include <csignal>
 #include <ctime>
+#include <map>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
@@ -60,6 +61,14 @@ absl::StatusOr<int> ParseSignal(std::string_view text) {
   return IsNot(text, "a signal, such as TERM, SIGUSR1 or 9");
 }
 
+absl::StatusOr<uid_t> ParseUser(const std::string& text, const Endpoint& endpoint) {
+  if (const absl::StatusOr<uint32_t> uid = ParseCount32(text); uid.ok()) return *uid;
+  if (!endpoint.host.empty()) return IsNot(text, "a number, which a user of another host must be");
+  const passwd* account = getpwnam(text.c_str());
+  if (account == nullptr) return IsNot(text, "a uid or the name of a user");
+  return account->pw_uid;
+}
+
 std::string FormatTime(WallTime time) {
   const time_t seconds = std::chrono::system_clock::to_time_t(time);
   tm local{};
@@ -69,8 +78,15 @@ std::string FormatTime(WallTime time) {
 }
 
 std::string FormatUser(uid_t uid, const Endpoint& endpoint) {
-  const passwd* account = endpoint.host.empty() ? getpwuid(uid) : nullptr;
-  return account != nullptr ? account->pw_name : std::to_string(uid);
+  if (!endpoint.host.empty()) return std::to_string(uid);
+  // A table asks for each row, and a look-up reads a file or asks a server.
+  thread_local std::map<uid_t, std::string> names;
+  const auto [name, is_new] = names.try_emplace(uid);
+  if (is_new) {
+    const passwd* account = getpwuid(uid);
+    name->second = account != nullptr ? account->pw_name : std::to_string(uid);
+  }
+  return name->second;
 }
 
 std::string FormatViewer(const ViewerInfo& viewer, const Endpoint& endpoint) {

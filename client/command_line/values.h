@@ -19,6 +19,14 @@ absl::StatusOr<uint32_t> ParseCount32(std::string_view text);
 absl::StatusOr<TerminalSize> ParseTerminalSize(std::string_view text);
 // "TERM", "sigterm" or "15".
 absl::StatusOr<int> ParseSignal(std::string_view text);
+// A uid or, if the supervisor's host is this one, a user's name.
+absl::StatusOr<uid_t> ParseUser(const std::string& text, const Endpoint& endpoint);
+
+WallTime WallNow();
+// As in systemd.time(7): "yesterday", "-2h", "3 days ago", "14:30", "2026-01-31 14:30:05 UTC",
+// "@1769869805". Without a zone it is local time.
+absl::StatusOr<WallTime> ParseTimestamp(std::string_view text);
+absl::StatusOr<WallTime> ParseTimestampAt(std::string_view text, WallTime now);
 
 // "2026-01-31 14:05:09", in local time.
 std::string FormatTime(WallTime time);

@@ -58,7 +58,10 @@ const char* StopperName(Stopper::Kind kind) {
 }  // namespace
 
 Json SessionJson(const SessionInfo& session) {
-  Json object;
+  // An object that grows copies all of its fields, which would be most of the cost of a long list.
+  constexpr size_t kRoomForFields = 48;
+  Json object = Json::object();
+  object.get_ref<Json::object_t&>().reserve(kRoomForFields);
   AddIdentity(session, object);
   AddCondition(session, object);
   AddAccounting(session, object);
@@ -106,6 +109,7 @@ void AddAccounting(const SessionInfo& session, Json& object) {
   if (session.ended_at) object["endedAtMs"] = UnixMillis(*session.ended_at);
   if (session.usage.cpu) object["cpuUs"] = session.usage.cpu->count();
   if (session.usage.peak_memory_bytes) object["peakMemoryBytes"] = *session.usage.peak_memory_bytes;
+  if (session.usage.memory_bytes) object["memoryBytes"] = *session.usage.memory_bytes;
   if (!session.stopper) return;
   object["stoppedBy"] = StopperName(session.stopper->kind);
   if (session.stopper->kind == Stopper::Kind::kUser) object["stoppedByUid"] = session.stopper->uid;

@@ -12,6 +12,7 @@
 #include "client/lib/connection/local.h"
 #include "client/lib/connection/round_trip.h"
 #include "client/lib/convert.h"
+#include "client/lib/monitoring.h"
 #include "client/lib/sandbox/answers.h"
 #include "client/lib/stream_impl.h"
 #include "client/lib/trial.h"
@@ -109,6 +110,7 @@ class Client::Impl {
     request.set_session(session.data(), session.size());
     request.set_all_users(known->options.all_users);
     request.set_no_ask_password(known->options.no_ask_password);
+    request.set_loose_session(known->options.loose_sessions);
     return request;
   }
 
@@ -384,6 +386,22 @@ absl::StatusOr<SessionInfo> Client::Stop(std::string_view session) {
   return impl_->AskForSession(std::move(request));
 }
 
+std::vector<absl::StatusOr<SessionInfo>> Client::StopAll(const std::vector<std::string>& sessions) {
+  std::vector<wire::Request> requests;
+  for (const std::string& session : sessions)
+    requests.emplace_back(impl_->NewRequest(session)).mutable_stop();
+  std::vector<absl::StatusOr<SessionInfo>> results;
+  for (const absl::StatusOr<Reply>& reply : client::RoundTrip::MakeAll(
+           *impl_->link, requests, Reply::kSession, impl_->call_timeout, *impl_->cutoff)) {
+    if (reply.ok()) {
+      results.emplace_back(Decode(reply->session()));
+    } else {
+      results.emplace_back(reply.status());
+    }
+  }
+  return results;
+}
+
 absl::Status Client::Remove(std::string_view session, const RemoveOptions& options) {
   wire::Request request = impl_->NewRequest(session);
   request.mutable_remove()->set_background(options.background);
@@ -414,12 +432,45 @@ absl::Status Client::KeepConnected(Deadline deadline) {
 }
 
 absl::StatusOr<std::vector<HistoryRecord>> Client::History(uint32_t limit) {
+  PTYD_ASSIGN_OR_RETURN(HistoryResult result, SearchHistory({.limit = limit}));
+  return std::move(result.records);
+}
+
+absl::StatusOr<HistoryResult> Client::SearchHistory(const HistoryQuery& query) {
+  const bool filtered =
+      query.since || query.until || query.uid || query.denials_only || !query.session.empty();
+  if (filtered && !server().Has(feature::kHistoryFilters)) {
+    return MakeError(wire::Error::UNSUPPORTED,
+                     absl::StrCat("ptyd ", server().version, " is too old to filter history"));
+  }
+  wire::Request request = impl_->NewRequest(query.session);
+  wire::History& history = *request.mutable_history() = Encode(query);
+  if (query.uid) request.set_all_users(*query.uid != server().uid);
+  HistoryResult result;
+  // The pages come newest first.
+  do {
+    PTYD_ASSIGN_OR_RETURN(const Reply reply, impl_->Ask(request, Reply::kRecords));
+    const auto& page = reply.records().records();
+    for (auto record = page.rbegin(); record != page.rend(); ++record)
+      result.records.push_back(Decode(*record));
+    result.more = reply.records().more();
+    if (page.empty() || result.records.size() >= query.limit) break;
+    history.set_until_us(page.begin()->time_us());
+    history.set_limit(query.limit - static_cast<uint32_t>(result.records.size()));
+  } while (result.more);
+  std::ranges::reverse(result.records);
+  return result;
+}
+
+absl::StatusOr<Metrics> Client::ReadMetrics() {
+  if (!server().Has(feature::kMetrics)) {
+    return MakeError(wire::Error::UNSUPPORTED,
+                     absl::StrCat("ptyd ", server().version, " is too old to give metrics"));
+  }
   wire::Request request = impl_->NewRequest();
-  request.mutable_history()->set_limit(limit);
-  PTYD_ASSIGN_OR_RETURN(const Reply reply, impl_->Ask(std::move(request), Reply::kRecords));
-  std::vector<HistoryRecord> records;
-  for (const wire::Record& record : reply.records().records()) records.push_back(Decode(record));
-  return records;
+  request.mutable_metrics();
+  PTYD_ASSIGN_OR_RETURN(const Reply reply, impl_->Ask(std::move(request), Reply::kMetrics));
+  return Decode(reply.metrics());
 }
 
 absl::StatusOr<RecordingPage> Client::Export(std::string_view session, uint64_t offset) {

@@ -50,6 +50,7 @@ Usage DecodeUsage(const wire::Usage& usage) {
   Usage decoded;
   if (usage.has_cpu_us()) decoded.cpu = std::chrono::microseconds(usage.cpu_us());
   if (usage.has_peak_memory_bytes()) decoded.peak_memory_bytes = usage.peak_memory_bytes();
+  if (usage.has_memory_bytes()) decoded.memory_bytes = usage.memory_bytes();
   return decoded;
 }
 
@@ -282,7 +283,8 @@ ServerInfo Decode(const wire::Welcome& welcome, const wire::Health& health) {
           .uid = welcome.uid(),
           .manager = health.manager(),
           .policy_path = health.policy_path(),
-          .sandbox_id = welcome.sandbox_id()};
+          .sandbox_id = welcome.sandbox_id(),
+          .profiles = {health.profiles_to_try().begin(), health.profiles_to_try().end()}};
 }
 
 Written Decode(const wire::Written& written, std::string_view data) {

@@ -5,7 +5,7 @@
 #include <vector>
 
 // Direct mode has no cgroup to list a session's processes, so they are found in /proc, as the
-// descendants of its reaper. The reaper signals them, and the daemon adds up their CPU time.
+// descendants of its reaper. The reaper signals them, and the daemon adds up what they use.
 namespace ptyd {
 
 // A kernel without this file cannot list children.

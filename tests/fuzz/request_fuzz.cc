@@ -223,7 +223,7 @@ class World {
     FakeHost::Core& core = *host_.core;
     services_.emplace(Services{host_.backend, host_.gatekeeper, host_.audit, core.registry,
                                core.sandboxes, core.spawner, core.leases, host_.extras,
-                               host_.extras});
+                               host_.extras, host_.shares, host_.loop_figures});
     for (auto& client : clients_) client.emplace(*services_, share_);
     Settle();
   }

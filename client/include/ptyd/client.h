@@ -13,6 +13,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "ptyd/errors.h"
+#include "ptyd/metrics.h"
 #include "ptyd/requests.h"
 #include "ptyd/sandbox.h"
 #include "ptyd/session.h"
@@ -51,6 +52,9 @@ struct ConnectOptions {
   bool allow_broken_policy = false;
   // With `all_users`: be refused where polkit would ask for a password.
   bool no_ask_password = false;
+  // For sessions that a person names. A `session` that names nothing as it stands can be the start
+  // of an id, such as "pty_3fa8"; and with `all_users`, the name of another user's session.
+  bool loose_sessions = false;
 };
 
 // For Client::With. What is left unset stays as the Client has it. A call that is cancelled or
@@ -150,6 +154,8 @@ class Client {
   absl::StatusOr<SessionInfo> Wait(std::string_view session, Deadline deadline = kNoDeadline);
   // Returns when no process is left. The output is kept.
   absl::StatusOr<SessionInfo> Stop(std::string_view session);
+  // The same for all of them at once, with a result for each.
+  std::vector<absl::StatusOr<SessionInfo>> StopAll(const std::vector<std::string>& sessions);
   // Stops the session and forgets it.
   absl::Status Remove(std::string_view session, const RemoveOptions& options = {});
 
@@ -167,6 +173,10 @@ class Client {
 
   // The newest `limit` records, oldest first. Zero takes the daemon's default.
   absl::StatusOr<std::vector<HistoryRecord>> History(uint32_t limit = 0);
+  // With a filter, a daemon without the feature "history-filters" gives kUnsupported.
+  absl::StatusOr<HistoryResult> SearchHistory(const HistoryQuery& query);
+  // The caller's figures or, with `all_users`, everybody's. They are not kept by owner.
+  absl::StatusOr<Metrics> ReadMetrics();
   // `offset` is the `next_offset` of the page before.
   absl::StatusOr<RecordingPage> Export(std::string_view session, uint64_t offset = 0);
   // These two give kUnsupported with a daemon that lacks the feature "record-on-request".

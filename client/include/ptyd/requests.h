@@ -34,6 +34,8 @@ struct ServerInfo {
   std::string policy_path;
   // Set if the caller is inside a sandbox. It then sees and starts only that sandbox's sessions.
   std::string sandbox_id;
+  // The names of the policy's profiles, whoever may use them. Empty from release 0.1.0.
+  std::vector<std::string> profiles;
 
   bool Has(std::string_view feature) const;
 };
@@ -147,7 +149,8 @@ enum class SignalTarget {
 };
 
 struct ListOptions {
-  // Faster with many sessions: `activity` lacks `foreground_program` and `waiting_for_input`.
+  // Faster with many sessions: `activity` lacks `foreground_program` and `waiting_for_input`, and
+  // a live session has no `usage`.
   bool brief_activity = false;
 };
 
@@ -225,6 +228,27 @@ struct HistoryRecord {
   SessionInfo session;
   // Why a denial was given.
   std::string reason;
+};
+
+// A record must pass every filter that is set.
+struct HistoryQuery {
+  // The newest so many of those that pass.
+  uint32_t limit = 200;
+  // From this time on, and before that one.
+  std::optional<WallTime> since;
+  std::optional<WallTime> until;
+  // An id, a name or a unit name.
+  std::string session;
+  // Another user's needs root or polkit's consent.
+  std::optional<uid_t> uid;
+  bool denials_only = false;
+};
+
+struct HistoryResult {
+  // Oldest first.
+  std::vector<HistoryRecord> records;
+  // Older ones passed the filters too, and were left out for the limit.
+  bool more = false;
 };
 
 struct RecordingPage {

@@ -78,6 +78,9 @@ struct Stopper {
 struct Usage {
   std::optional<std::chrono::microseconds> cpu;
   std::optional<uint64_t> peak_memory_bytes;
+  // What a live session holds now: its cgroup's charge or, without the memory controller, the sum
+  // of its processes' resident memory.
+  std::optional<uint64_t> memory_bytes;
 };
 
 // What the kernel says that a live session is doing.
@@ -148,7 +151,7 @@ struct SessionInfo {
   std::optional<Stopper> stopper;
   std::optional<WallTime> started_at;
   std::optional<WallTime> ended_at;
-  // For a live session, only from Client::Status.
+  // For a live session, only from Client::Status and Client::List.
   Usage usage;
   // As granted.
   Limits limits;

@@ -1,9 +1,11 @@
 #include "client/lib/connection/round_trip.h"
 
+#include <list>
 #include <optional>
 #include <utility>
 
 #include "proto/errors.h"
+#include "proto/limits.h"
 
 namespace ptyd::client {
 
@@ -21,6 +23,32 @@ absl::StatusOr<wire::Reply> RoundTrip::Make(Link& link, wire::Request request,
   PTYD_RETURN_IF_ERROR(link.AwaitAnswer([&] { return answer.has_value(); }, timeout, cutoff));
   if (!answer) return NoAnswer();
   return *std::move(answer);
+}
+
+std::vector<absl::StatusOr<wire::Reply>> RoundTrip::MakeAll(
+    Link& link, const std::vector<wire::Request>& requests, wire::Reply::BodyCase expected,
+    std::chrono::milliseconds timeout, const Cutoff& cutoff) {
+  constexpr size_t kMostOpen = kMaxOpenRequests / 4;
+  std::vector<std::optional<absl::StatusOr<wire::Reply>>> answers(requests.size());
+  std::list<RoundTrip> trips;
+  size_t answered = 0;
+  absl::Status waited = cutoff.CheckDeadline();
+  link.Pump();
+  while (waited.ok() && answered < requests.size()) {
+    const size_t before = answered;
+    for (size_t i = trips.size(); i < requests.size() && i < answered + kMostOpen; ++i) {
+      const auto keep = [&, i](absl::StatusOr<wire::Reply> result) {
+        answers[i] = std::move(result);
+        ++answered;
+      };
+      trips.emplace_back(link, requests[i], expected, keep).Start();
+    }
+    waited = link.AwaitAnswer([&] { return answered > before; }, timeout, cutoff);
+    if (answered == before) waited.Update(NoAnswer());
+  }
+  std::vector<absl::StatusOr<wire::Reply>> results;
+  for (auto& answer : answers) results.push_back(answer ? *std::move(answer) : waited);
+  return results;
 }
 
 RoundTrip::RoundTrip(Link& link, wire::Request request, wire::Reply::BodyCase expected, Done done)

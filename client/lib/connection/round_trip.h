@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <vector>
 
 #include "base/status.h"
 #include "client/lib/connection/link.h"
@@ -19,6 +20,10 @@ class RoundTrip final : public Exchange {
   static absl::StatusOr<wire::Reply> Make(Link& link, wire::Request request,
                                           wire::Reply::BodyCase expected,
                                           std::chrono::milliseconds timeout, const Cutoff& cutoff);
+  // The same for many, of which several are open at a time. `timeout` is for each next answer.
+  static std::vector<absl::StatusOr<wire::Reply>> MakeAll(
+      Link& link, const std::vector<wire::Request>& requests, wire::Reply::BodyCase expected,
+      std::chrono::milliseconds timeout, const Cutoff& cutoff);
 
   // `done` is called at most once after Start, and may destroy this RoundTrip.
   RoundTrip(Link& link, wire::Request request, wire::Reply::BodyCase expected, Done done);

@@ -7,17 +7,17 @@
 
 #include <cerrno>
 #include <deque>
-#include <fstream>
 #include <optional>
-#include <sstream>
 #include <utility>
 #include <variant>
+#include <vector>
 
 #include "base/paths.h"
 #include "base/socket.h"
 #include "base/subprocess.h"
 #include "proto/errors.h"
 #include "proto/features.h"
+#include "supervisor/daemon/session/process_usage.h"
 #include "supervisor/daemon/session/signal_result.h"
 #include "supervisor/ipc/channel.h"
 #include "supervisor/ipc/launch_messages.h"
@@ -47,22 +47,6 @@ UnitEnd EndOf(const std::optional<reaper::Ended>& report) {
   end.outcome.set_exec_main_status(report->status);
   end.usage.set_cpu_us(report->cpu_us);
   return end;
-}
-
-// The processor time of `pid` and of the children that it has waited for.
-uint64_t CpuMicros(pid_t pid) {
-  // In proc_pid_stat(5), the four times are fields 14 to 17, and the name is field 2.
-  constexpr int kFieldsBeforeTimes = 11;
-  constexpr int kTimeFields = 4;
-  std::string stat;
-  std::getline(std::ifstream("/proc/" + std::to_string(pid) + "/stat"), stat, '\0');
-  std::istringstream fields(stat.substr(stat.rfind(')') + 1));
-  std::string skipped;
-  for (int i = 0; i < kFieldsBeforeTimes; ++i) fields >> skipped;
-  uint64_t total = 0;
-  uint64_t ticks = 0;
-  for (int i = 0; i < kTimeFields && fields >> ticks; ++i) total += ticks;
-  return total * 1'000'000 / static_cast<uint64_t>(sysconf(_SC_CLK_TCK));
 }
 
 // The daemon's side of one reaper. It keeps itself alive until the reaper has exited, since the
@@ -116,13 +100,16 @@ class ReaperClient : public std::enable_shared_from_this<ReaperClient> {
     }
   }
 
-  wire::Usage Usage() const {
-    if (!channel_) return EndOf(end_).usage;
-    uint64_t cpu_us = 0;
-    for (const pid_t pid : DescendantsOf(pid_)) cpu_us += CpuMicros(pid);
-    wire::Usage usage;
-    usage.set_cpu_us(cpu_us);
-    return usage;
+  UsageGauge Gauge() const {
+    if (!channel_)
+      return [usage = EndOf(end_).usage](const wire::Usage&) { return UsageReading{usage}; };
+    return [reaper = pid_](const wire::Usage&) {
+      const std::vector<pid_t> pids = DescendantsOf(reaper);
+      UsageReading reading;
+      reading.usage.set_cpu_us(CpuMicrosOf(pids));
+      reading.usage.set_memory_bytes(ResidentBytesOf(pids));
+      return reading;
+    };
   }
 
   void Release(std::function<void()> done) {
@@ -201,7 +188,7 @@ class DirectUnit : public Unit {
   void Kill(int signal, bool all_processes, std::function<void(absl::Status)> done) override {
     reaper_->Kill(signal, all_processes, std::move(done));
   }
-  wire::Usage Usage() const override { return reaper_->Usage(); }
+  UsageGauge Gauge() const override { return reaper_->Gauge(); }
   void Release(std::function<void()> done) override { reaper_->Release(std::move(done)); }
 
  private:

@@ -117,9 +117,9 @@ std::string ReadText(const FieldSource& field, const char* name) {
 void AddIdentity(const wire::Session& session, FieldList& fields) {
   fields.Add(kUidField, session.uid());
   fields.AddText(kOwnerField, session.owner());
-  fields.Add("PTYD_SESSION", session.id());
-  fields.Add("PTYD_UNIT", session.unit_name());
-  fields.AddText("PTYD_NAME", session.name());
+  fields.Add(kSessionField, session.id());
+  fields.Add(kUnitField, session.unit_name());
+  fields.AddText(kNameField, session.name());
   fields.AddText("PTYD_PROFILE", session.profile());
   fields.AddText("PTYD_SANDBOX", session.sandbox());
   fields.Add("PTYD_SANDBOX_ID", session.sandbox_id());
@@ -131,9 +131,9 @@ void AddIdentity(const wire::Session& session, FieldList& fields) {
 void ReadIdentity(const FieldSource& field, wire::Session& session) {
   session.set_uid(NumberIn<uint32_t>(field(kUidField)));
   session.set_owner(ReadText(field, kOwnerField));
-  session.set_id(field("PTYD_SESSION"));
-  session.set_unit_name(field("PTYD_UNIT"));
-  session.set_name(ReadText(field, "PTYD_NAME"));
+  session.set_id(field(kSessionField));
+  session.set_unit_name(field(kUnitField));
+  session.set_name(ReadText(field, kNameField));
   session.set_profile(ReadText(field, "PTYD_PROFILE"));
   session.set_sandbox(ReadText(field, "PTYD_SANDBOX"));
   session.set_sandbox_id(field("PTYD_SANDBOX_ID"));

@@ -22,6 +22,9 @@ inline constexpr char kLossMessageId[] = "6f0c1de2b7a94c58a3e59d41c8b2f7e6";
 
 inline constexpr char kUidField[] = "PTYD_UID";
 inline constexpr char kOwnerField[] = "PTYD_OWNER";
+inline constexpr char kSessionField[] = "PTYD_SESSION";
+inline constexpr char kUnitField[] = "PTYD_UNIT";
+inline constexpr char kNameField[] = "PTYD_NAME";
 inline constexpr char kRecordIdField[] = "PTYD_RECORD_ID";
 
 // Each is "NAME=value". Titles and annotations are left out. Text that a client chose is escaped

@@ -10,12 +10,14 @@
 #include <cstdlib>
 #include <cstring>
 #include <memory>
+#include <string_view>
 
 #include "base/clock.h"
 #include "base/escape.h"
 #include "proto/errors.h"
 #include "proto/limits.h"
 #include "supervisor/daemon/journal/fields.h"
+#include "supervisor/daemon/storage/stored_names.h"
 
 namespace ptyd {
 
@@ -35,9 +37,13 @@ class Journal {
     return StatusOf(sd_journal_add_match(journal_.get(), match.data(), match.size()));
   }
 
-  // Both return whether there is such an entry.
+  // These return whether there is such an entry.
   absl::StatusOr<bool> GoToNewest() {
     PTYD_RETURN_IF_ERROR(StatusOf(sd_journal_seek_tail(journal_.get())));
+    return GoToPrevious();
+  }
+  absl::StatusOr<bool> GoToNewestReceivedBy(uint64_t time_us) {
+    PTYD_RETURN_IF_ERROR(StatusOf(sd_journal_seek_realtime_usec(journal_.get(), time_us)));
     return GoToPrevious();
   }
   absl::StatusOr<bool> GoToPrevious() {
@@ -53,6 +59,13 @@ class Journal {
     if (sd_journal_get_data(journal_.get(), name, &data, &size) < 0) return "";
     const size_t prefix = std::strlen(name) + 1;
     return {static_cast<const char*>(data) + prefix, size - prefix};
+  }
+
+  // When journald got the current entry.
+  int64_t ReceivedAtMicros() const {
+    uint64_t time_us = 0;
+    sd_journal_get_realtime_usec(journal_.get(), &time_us);
+    return static_cast<int64_t>(time_us);
   }
 
   void AwaitChange(Duration limit) {
@@ -80,6 +93,9 @@ namespace {
 constexpr std::chrono::seconds kLongestJournalLag{10};
 // journald announces a burst of entries only every 250 ms, though each can be read at once.
 constexpr std::chrono::milliseconds kJournalRecheck{10};
+// The journal is ordered by when it got each record. A search by time allows for that being so much
+// later than the event, and for the clock being set back by as much.
+constexpr int64_t kTimeSlackMicros = Duration(std::chrono::hours(1)).count();
 constexpr size_t kMaxHistoryBytes = kMaxFrameBytes - kMiB;
 
 // The unit whose entries are believed. A daemon that was started by hand shares its unit with other
@@ -99,18 +115,42 @@ std::string BootId() {
   return sd_id128_to_string(id, text.data());
 }
 
-absl::Status MatchQuery(const Audit::Query& query, Journal& journal) {
-  for (const char* id : kMessageIds) PTYD_RETURN_IF_ERROR(journal.Match("MESSAGE_ID", id));
-  if (query.uid) PTYD_RETURN_IF_ERROR(journal.Match(kUidField, std::to_string(*query.uid)));
-  if (query.owner.empty()) return absl::OkStatus();
+absl::Status MatchText(const char* field, const std::string& text, Journal& journal) {
+  if (text.empty()) return absl::OkStatus();
   // Release 0.1.0 did not escape it.
-  PTYD_RETURN_IF_ERROR(journal.Match(kOwnerField, query.owner));
-  return journal.Match(kOwnerField, EscapeUnreadable(query.owner));
+  PTYD_RETURN_IF_ERROR(journal.Match(field, text));
+  return journal.Match(field, EscapeUnreadable(text));
 }
 
-// Two owners can look the same once they are escaped.
-bool HasOwner(const wire::Record& record, const std::string& owner) {
-  return owner.empty() || record.session().owner() == owner;
+const char* FieldNaming(const std::string& session) {
+  if (IsSessionId(session)) return kSessionField;
+  return session.ends_with(".service") ? kUnitField : kNameField;
+}
+
+absl::Status MatchQuery(const Audit::Query& query, Journal& journal) {
+  for (const char* id : kMessageIds) {
+    if (!query.denials_only || id == std::string_view(kMessageIds[wire::Record::DENIAL]))
+      PTYD_RETURN_IF_ERROR(journal.Match("MESSAGE_ID", id));
+  }
+  if (query.uid) PTYD_RETURN_IF_ERROR(journal.Match(kUidField, std::to_string(*query.uid)));
+  PTYD_RETURN_IF_ERROR(MatchText(FieldNaming(query.session), query.session, journal));
+  return MatchText(kOwnerField, query.owner, journal);
+}
+
+absl::StatusOr<bool> GoToEndOfQuery(const Audit::Query& query, Journal& journal) {
+  if (query.until_us.value_or(INT64_MAX) >= UnixMicrosNow()) return journal.GoToNewest();
+  const int64_t latest = std::max<int64_t>(*query.until_us, 0) + kTimeSlackMicros;
+  return journal.GoToNewestReceivedBy(static_cast<uint64_t>(latest));
+}
+
+// The journal has no match for a time, and two owners or names can look the same once escaped.
+bool Passes(const wire::Record& record, const Audit::Query& query) {
+  const wire::Session& session = record.session();
+  if (record.time_us() < query.since_us || record.time_us() >= query.until_us.value_or(INT64_MAX))
+    return false;
+  if (!query.owner.empty() && session.owner() != query.owner) return false;
+  return query.session.empty() || query.session == session.id() ||
+         query.session == session.name() || query.session == session.unit_name();
 }
 
 }  // namespace
@@ -128,11 +168,13 @@ absl::StatusOr<wire::Records> JournalReader::Read(const Audit::Query& query,
   verdicts_ = {{this_process_, true}};
   wire::Records result;
   size_t bytes = 0;
-  PTYD_ASSIGN_OR_RETURN(bool found, journal.GoToNewest());
-  while (found && static_cast<size_t>(result.records_size()) < query.limit &&
-         bytes < kMaxHistoryBytes) {
+  PTYD_ASSIGN_OR_RETURN(bool found, GoToEndOfQuery(query, journal));
+  while (found && journal.ReceivedAtMicros() + kTimeSlackMicros >= query.since_us) {
     auto record = RecordFromFields([&](const char* name) { return journal.Field(name); });
-    if (record && HasOwner(*record, query.owner) && IsTrusted(journal)) {
+    if (record && Passes(*record, query) && IsTrusted(journal)) {
+      result.set_more(static_cast<size_t>(result.records_size()) == query.limit ||
+                      bytes >= kMaxHistoryBytes);
+      if (result.more()) break;
       bytes += record->ByteSizeLong();
       *result.add_records() = *std::move(record);
     }

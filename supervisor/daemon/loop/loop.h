@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -19,6 +20,16 @@ class FdWatch : public Subscription {
  public:
   // EPOLLIN, EPOLLOUT or EPOLLPRI. With 0 nothing is reported, not even a hang-up.
   virtual void SetEvents(uint32_t events) = 0;
+};
+
+// How well the daemon's one thread has kept up.
+struct LoopFigures {
+  // A step of the loop that takes longer is a stall.
+  static constexpr std::chrono::milliseconds kLongestStep{50};
+
+  int64_t started_at_us = 0;
+  uint64_t stalls = 0;
+  Duration stall_time{};
 };
 
 // The daemon's one thread, as timers and descriptors to wait for. No callback may block it: that is

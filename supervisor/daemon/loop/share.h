@@ -11,6 +11,7 @@
 #include "proto/limits.h"
 #include "supervisor/daemon/loop/allowance.h"
 #include "supervisor/daemon/loop/off_loop_queue.h"
+#include "supervisor/daemon/loop/tally.h"
 #include "supervisor/daemon/loop/token_bucket.h"
 #include "supervisor/daemon/loop/user_loop.h"
 
@@ -62,6 +63,8 @@ class Share : public UserLoop {
   // For a short step that could block, such as reading /proc. It costs the loop's time.
   OffLoopQueue blocking_work;
 
+  Tally tally;
+
  private:
   void OnTurnEnd() override;
   void SpendFrom(TokenBucket& seconds, Duration time) const;
@@ -84,6 +87,7 @@ class Shares {
       : timekeeper_(daemon_loop), post_job_(std::move(post_job)) {}
 
   Share& Of(uid_t uid) { return shares_.try_emplace(uid, timekeeper_, post_job_).first->second; }
+  const std::map<uid_t, Share>& all() const { return shares_; }
 
  private:
   UserLoop::Timekeeper timekeeper_;

@@ -58,8 +58,9 @@ class Daemon {
     if (platform_.system_manager != nullptr) logins_.emplace(*platform_.system_manager, registry_);
     RecoverSessions(context_, registry_, sandboxes_, std::move(stored));
     if (logins_) logins_->SetEnabled(gatekeeper_->host_rules().keep_user_manager);
-    const Services services{context_.backend, *gatekeeper_, context_.audit, registry_,   sandboxes_,
-                            spawner_,         leases_,      *screens_,      *recordings_};
+    const Services services{context_.backend, *gatekeeper_,    context_.audit, registry_,
+                            sandboxes_,       spawner_,        leases_,        *screens_,
+                            *recordings_,     context_.shares, loop_.figures()};
     const std::optional<uid_t> only_uid =
         mode == wire::MODE_SYSTEM ? std::nullopt : std::optional(geteuid());
     PTYD_ASSIGN_OR_RETURN(

@@ -58,6 +58,7 @@ constexpr std::array kRules = std::to_array<Rule>({
     {R::kList,            kAnySession, kList,   HandleList,      kInside | kOnKeepers},
     {R::kWatchList,       kAnySession, kList,   HandleWatchList, kInside | kOnKeepers},
     {R::kHistory,         kAnySession, kList,   HandleHistory},
+    {R::kMetrics,         kAnySession, kList,   HandleMetrics},
     {R::kExportRecording, kAnySession, kRead,   HandleExport},
     {R::kStatus,          kOneSession, kList,   HandleStatus,    kInside | kOnKeepers},
     {R::kRead,            kOneSession, kRead,   HandleRead,      kInside | kOnKeepers},
@@ -81,6 +82,8 @@ Scope OwnScope(const Rule& rule, const Call& call) {
   Scope scope{call.caller().uid, request.owner(), Scope::kCommands, call.caller().sandbox_id};
   if ((rule.uses & kOnKeepers) != 0 && IsSessionId(request.session())) scope.kinds = Scope::kBoth;
   if (request.sandboxes() || rule.subject == kOneSandbox) scope.kinds = Scope::kKeepers;
+  scope.id_prefixes = request.loose_session();
+  scope.others_names = request.loose_session() && request.all_users();
   return scope;
 }
 
@@ -107,7 +110,9 @@ void Serve(const Rule& rule, const std::shared_ptr<Call>& call, const Scope& sco
 
 bool ReachesOtherUsers(const Rule& rule, const Call& call, const Scope& own) {
   const wire::Request& request = call.request();
-  if (request.session().empty()) return rule.subject == kAnySession && request.all_users();
+  // For history, a session is one filter among others.
+  if (request.session().empty() || request.has_history())
+    return rule.subject == kAnySession && request.all_users();
   const absl::Status found = call.peer().services().registry.Find(own, request.session()).status();
   return (request.all_users() || call.caller().uid == 0) &&
          ReasonOf(found) == wire::Error::SESSION_NOT_FOUND;
@@ -153,6 +158,7 @@ void AuthorizeAndServe(const Rule& rule, ForeignAction action, const std::shared
       call->caller(), action, call->request().no_ask_password() ? Prompt::kNever : Prompt::kAllowed,
       [&rule, &services, call, action](const absl::Status& allowed) {
         if (allowed.ok()) return AuthorizeOptionAndServe(rule, call, Rights::None().With(action));
+        ++call->share().tally.denials;
         if (services.spawner.CheckRate(call->caller().uid).ok()) {
           services.audit.Write(DenialRecord(call->caller().uid, call->request().owner(), allowed));
         }

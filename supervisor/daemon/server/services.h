@@ -24,6 +24,8 @@ struct Services {
   Leases& leases;
   Screens& screens;
   Recordings& recordings;
+  const Shares& shares;
+  const LoopFigures& loop_figures;
   // The daemon is about to exit. Spawns are left unanswered, for their clients to repeat.
   bool draining = false;
 };

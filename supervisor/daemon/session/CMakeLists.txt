@@ -1,6 +1,6 @@
 add_library(ptyd_session STATIC
   activity_probe.cc caller_process.cc command_files.cc describe.cc launch.cc leases.cc marks.cc
-  outcome.cc quotas.cc recovery.cc registry.cc session.cc spawner.cc validate.cc
+  outcome.cc process_usage.cc quotas.cc recovery.cc registry.cc session.cc spawner.cc validate.cc
   sandbox/keeper_channel.cc sandbox/sandboxes.cc
   terminal/activity.cc terminal/hangup.cc terminal/input_queue.cc terminal/pty.cc
   terminal/terminal_io.cc)

@@ -16,7 +16,40 @@ struct Probe {
   pid_t main_pid = 0;
   uint64_t inputs_before = 0;
   std::optional<wire::Activity> activity;
+  // Null unless the usage is wanted.
+  UsageGauge gauge;
+  // The last one, until the probe has run. Its activity is unset if that may be out of date.
+  Survey survey;
 };
+
+Probe PrepareProbe(Session& session, ProbeKind kind) {
+  Probe probe{session.weak_from_this(), session.running() ? session.io().shared_pty() : nullptr,
+              session.status().pid(), session.io().inputs()};
+  if (kind == ProbeKind::kActivity) return probe;
+  probe.gauge = session.Gauge();
+  probe.survey.inputs = probe.inputs_before;
+  probe.survey.cursor = session.ring().end();
+  if (kind != ProbeKind::kWhatChanged) return probe;
+  const Survey& last = session.last_survey();
+  probe.survey.usage = last.usage;
+  // What left the unit, as under `su`, shows only by its input and output.
+  if (last.inputs == probe.survey.inputs && last.cursor == probe.survey.cursor)
+    probe.survey.activity = last.activity;
+  return probe;
+}
+
+// The usage is read first, so whatever runs during the walk shows in the next reading.
+void RunProbe(Probe& probe) {
+  if (probe.gauge) {
+    UsageReading reading = probe.gauge(probe.survey.usage);
+    probe.survey.usage = std::move(reading.usage);
+    if (reading.idle) probe.activity = probe.survey.activity;
+  }
+  const std::shared_ptr<const Pty> pty = probe.pty.lock();
+  if (pty && !probe.activity)
+    probe.activity = ProbeActivity(pty->master(), pty->slave(), probe.main_pid);
+  probe.survey.activity = probe.activity;
+}
 
 std::optional<wire::Activity> Confirm(const Probe& probe, TerminalIo& io) {
   if (!probe.activity || io.pty() == nullptr) return std::nullopt;
@@ -33,7 +66,11 @@ std::vector<SessionActivity> ResultsOf(const std::vector<Probe>& probes) {
   std::vector<SessionActivity> results;
   for (const Probe& probe : probes) {
     const std::shared_ptr<Session> session = probe.session.lock();
-    if (session) results.push_back({session, Confirm(probe, session->io())});
+    if (!session) continue;
+    results.push_back({session, Confirm(probe, session->io())});
+    if (!probe.gauge || session->exited()) continue;
+    results.back().usage = probe.survey.usage;
+    session->last_survey() = probe.survey;
   }
   return results;
 }
@@ -42,24 +79,18 @@ std::vector<SessionActivity> ResultsOf(const std::vector<Probe>& probes) {
 
 std::unique_ptr<Subscription> ProbeSessions(
     Share& payer, const std::vector<Session*>& sessions,
-    std::function<void(const std::vector<SessionActivity>&)> done) {
+    std::function<void(const std::vector<SessionActivity>&)> done, ProbeKind kind) {
   std::vector<Probe> probes;
-  for (Session* session : sessions) {
-    probes.push_back({session->weak_from_this(),
-                      session->running() ? session->io().shared_pty() : nullptr,
-                      session->status().pid(), session->io().inputs()});
-  }
-  if (std::ranges::all_of(probes, [](const Probe& probe) { return probe.pty.expired(); })) {
+  probes.reserve(sessions.size());
+  for (Session* session : sessions) probes.push_back(PrepareProbe(*session, kind));
+  const auto is_empty = [](const Probe& probe) { return probe.pty.expired() && !probe.gauge; };
+  if (std::ranges::all_of(probes, is_empty)) {
     done(ResultsOf(probes));
     return nullptr;
   }
   return payer.blocking_work.RunWhileWanted(
       [probes = std::move(probes), done = std::move(done)]() mutable -> Worker::Completion {
-        for (Probe& probe : probes) {
-          if (const std::shared_ptr<const Pty> pty = probe.pty.lock()) {
-            probe.activity = ProbeActivity(pty->master(), pty->slave(), probe.main_pid);
-          }
-        }
+        for (Probe& probe : probes) RunProbe(probe);
         return [probed = std::move(probes), then = std::move(done)] { then(ResultsOf(probed)); };
       });
 }

@@ -41,10 +41,6 @@ std::vector<Quota> QuotasFor(const Asker& asker, const Quotas& quotas) {
   return applicable;
 }
 
-bool IsEvictable(const Session* session) {
-  return session->exited() && !session->status().lease().lossless();
-}
-
 TimePoint ExitTime(const Session* session) {
   return TimePoint(Duration(session->status().exited_at_monotonic_us()));
 }
@@ -56,6 +52,10 @@ std::vector<Session*> InEvictionOrder(std::vector<Session*> sessions) {
 }
 
 }  // namespace
+
+bool IsEvictable(const Session* session) {
+  return session->exited() && !session->status().lease().lossless();
+}
 
 absl::Status CheckQuotas(const Registry& registry, const Asker& asker, const Quotas& quotas,
                          size_t more) {

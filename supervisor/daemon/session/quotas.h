@@ -23,6 +23,9 @@ struct Asker {
   std::string sandbox_id;
 };
 
+// It would make way for a new session, so it takes up no quota.
+bool IsEvictable(const Session* session);
+
 // Whether `more` sessions fit, if all that can be evicted were.
 absl::Status CheckQuotas(const Registry& registry, const Asker& asker, const Quotas& quotas,
                          size_t more = 1);

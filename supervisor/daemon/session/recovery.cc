@@ -61,7 +61,9 @@ absl::Status AddLostSession(const SessionContext& context, Registry& registry,
   PTYD_RETURN_IF_ERROR(context.fd_store.Keep(FileName(name.id, name.uid), file->fd()));
   const Session& lost =
       registry.Add(std::make_unique<Session>(context, std::move(file), std::nullopt), true);
-  context.audit.Write(SessionRecord(wire::Record::END, lost));
+  const wire::Record end = SessionRecord(wire::Record::END, lost);
+  lost.share().tally.Count(end);
+  context.audit.Write(end);
   return absl::OkStatus();
 }
 

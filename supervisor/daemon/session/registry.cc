@@ -29,6 +29,20 @@ int64_t LivedUntil(const Session& session) {
   return session.exited() ? session.status().exited_at_monotonic_us() : INT64_MAX;
 }
 
+// One line for each.
+std::string Candidates(const std::vector<Session*>& sessions) {
+  constexpr size_t kMostListed = 10;
+  std::string lines;
+  for (size_t i = 0; i < std::min(sessions.size(), kMostListed); ++i) {
+    const stored::Spec& spec = sessions[i]->spec();
+    absl::StrAppend(&lines, "\n  ", spec.id(), "  uid ", spec.uid());
+    if (!spec.owner().empty()) absl::StrAppend(&lines, ", owner ", spec.owner());
+    if (!sessions[i]->name().empty()) absl::StrAppend(&lines, ", name ", sessions[i]->name());
+  }
+  if (sessions.size() <= kMostListed) return lines;
+  return absl::StrCat(lines, "\n  and ", sessions.size() - kMostListed, " more");
+}
+
 }  // namespace
 
 bool Scope::Contains(const Session& session) const {
@@ -89,8 +103,12 @@ absl::StatusOr<Session*> Registry::Find(const Scope& scope, const std::string& k
     for (Session* session : Select(scope)) {
       if (session->spec().unit_name() == key) return session;
     }
-  } else if (scope.uid && !key.empty()) {
-    return FindByName(scope, key);
+  } else if (!key.empty()) {
+    absl::StatusOr<Session*> named =
+        scope.uid || scope.others_names ? FindByName(scope, key) : NotFoundIn(scope, key);
+    const bool unknown = ReasonOf(named.status()) == wire::Error::SESSION_NOT_FOUND;
+    return unknown && scope.id_prefixes && key.starts_with(kIdPrefix) ? FindByPrefix(scope, key)
+                                                                      : named;
   }
   return NotFoundIn(scope, key);
 }
@@ -103,15 +121,40 @@ absl::StatusOr<Session*> Registry::FindByName(const Scope& scope, const std::str
   const auto from_inside = [](const Session* session) { return session->spec().from_inside(); };
   if (scope.sandbox_id.empty() && !std::ranges::all_of(named, from_inside))
     std::erase_if(named, from_inside);
-  std::map<std::string_view, Session*> by_owner;
+  std::map<std::pair<uid_t, std::string_view>, Session*> latest;
   for (Session* session : named) {
-    Session*& last = by_owner[session->spec().owner()];
+    Session*& last = latest[{session->spec().uid(), session->spec().owner()}];
     if (last == nullptr || LivedUntil(*session) >= LivedUntil(*last)) last = session;
   }
-  if (by_owner.empty()) return NotFoundIn(scope, name);
-  if (by_owner.size() == 1 || by_owner.contains("")) return by_owner.begin()->second;
-  return MakeError(wire::Error::BAD_REQUEST, absl::StrCat("several owners have a session named ",
-                                                          name, "; give its id or its owner"));
+  if (latest.empty()) return NotFoundIn(scope, name);
+  const auto& [uid, owner] = latest.begin()->first;
+  const bool one_user = uid == latest.rbegin()->first.first;
+  if (latest.size() == 1 || (one_user && owner.empty())) return latest.begin()->second;
+  named.clear();
+  for (const auto& [whose, session] : latest) named.push_back(session);
+  return MakeError(
+      wire::Error::BAD_REQUEST,
+      absl::StrCat("several ", one_user ? "owners" : "users", " have a session named ", name,
+                   "; give its id", one_user ? " or its owner" : "", Candidates(named)));
+}
+
+// With fewer digits, a script's name for a session that is gone, such as pty_1, would often match.
+absl::StatusOr<Session*> Registry::FindByPrefix(const Scope& scope,
+                                                const std::string& prefix) const {
+  constexpr size_t kLeastDigits = 4;
+  std::vector<Session*> matches = Select(scope);
+  std::erase_if(matches,
+                [&](const Session* session) { return !session->id().starts_with(prefix); });
+  if (matches.empty()) return NotFoundIn(scope, prefix);
+  if (prefix.size() < kIdPrefix.size() + kLeastDigits) {
+    return MakeError(wire::Error::SESSION_NOT_FOUND,
+                     absl::StrCat(NotFoundIn(scope, prefix).message(), "; give at least ",
+                                  kLeastDigits, " digits of an id", Candidates(matches)));
+  }
+  if (matches.size() == 1) return matches.front();
+  return MakeError(
+      wire::Error::BAD_REQUEST,
+      absl::StrCat("several ids start with ", prefix, "; give more digits", Candidates(matches)));
 }
 
 absl::Status Registry::CheckNameIsFree(const Scope& asker, const std::string& name,

@@ -31,6 +31,10 @@ struct Scope {
   std::string sandbox_id;
   // If set, only these sandboxes.
   std::optional<Answerable> answerable;
+  // For Registry::Find, if a person gave the key: it can be the start of an id, and a name counts
+  // even though `uid` is unset. A program must never reach a session that it did not mean.
+  bool id_prefixes = false;
+  bool others_names = false;
 
   bool Contains(const Session& session) const;
 };
@@ -86,6 +90,7 @@ class Registry : private SessionObserver {
   };
 
   absl::StatusOr<Session*> FindByName(const Scope& scope, const std::string& name) const;
+  absl::StatusOr<Session*> FindByPrefix(const Scope& scope, const std::string& prefix) const;
 
   void OnOutput(Session& session) override;
   void OnInput(Session& session) override;

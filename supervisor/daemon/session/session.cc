@@ -117,9 +117,7 @@ void Session::Resume() {
   if (!usable.ok() || status().has_stopper()) unit_->Stop();
 }
 
-wire::Usage Session::Usage() const {
-  return exited() || !unit_ ? status().usage() : unit_->Usage();
-}
+UsageGauge Session::Gauge() const { return exited() || !unit_ ? nullptr : unit_->Gauge(); }
 
 std::optional<wire::Activity> Session::ProbeTerminal() const {
   if (!running()) return std::nullopt;
@@ -373,6 +371,10 @@ UnitSpec Session::MakeUnitSpec() const {
           .in_part = spec().in_part()};
 }
 
-void Session::Record(wire::Record::Kind kind) { context_.audit.Write(SessionRecord(kind, *this)); }
+void Session::Record(wire::Record::Kind kind) {
+  const wire::Record record = SessionRecord(kind, *this);
+  if (!is_keeper() || kind == wire::Record::DENIAL) share_.tally.Count(record);
+  context_.audit.Write(record);
+}
 
 }  // namespace ptyd

@@ -165,7 +165,9 @@ absl::StatusOr<Session*> Spawner::CreateWithinQuotas(const Request& request, Adm
 absl::Status Spawner::CheckRate(uid_t uid) {
   const HostRules& rules = gatekeeper_.host_rules();
   const TokenBucket::Rate rate{rules.spawns_per_second, static_cast<double>(rules.spawn_burst)};
-  if (rates_[uid].TryTake(context_.shares.Of(uid).Now(), rate)) return absl::OkStatus();
+  Share& share = context_.shares.Of(uid);
+  if (rates_[uid].TryTake(share.Now(), rate)) return absl::OkStatus();
+  ++share.tally.rate_refusals;
   return MakeError(wire::Error::LIMIT_REACHED,
                    absl::StrCat("spawn rate limit reached: ", rate.per_second,
                                 " a second, in bursts of ", rate.burst));
@@ -236,6 +238,7 @@ absl::Status Spawner::Deny(const Request& request, const absl::Status& cause) co
   asked.set_profile(request.spawn.profile());
   asked.set_cwd(request.spawn.cwd());
   CopyBriefArgv(request.spawn.argv(), asked);
+  context_.shares.Of(request.caller.uid).tally.Count(record);
   context_.audit.Write(record);
   return AsLimitIfExhausted(cause);
 }

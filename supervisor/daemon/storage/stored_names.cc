@@ -7,7 +7,6 @@
 namespace ptyd {
 namespace {
 
-constexpr std::string_view kIdPrefix = "pty_";
 constexpr size_t kIdDigits = 8;
 
 }  // namespace

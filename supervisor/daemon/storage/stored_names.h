@@ -10,7 +10,9 @@
 // environment variable of at most 128 KiB, so they are short.
 namespace ptyd {
 
-// "pty_" and the first 8 of the unit's hex digits.
+inline constexpr std::string_view kIdPrefix = "pty_";
+
+// The prefix and the first 8 of the unit's hex digits.
 std::string SessionIdFor(std::string_view hex);
 bool IsSessionId(std::string_view text);
 

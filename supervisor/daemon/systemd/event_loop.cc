@@ -124,8 +124,19 @@ absl::Status EventLoop::Run() {
   while (!exiting_) {
     const int result = sd_event_run(event_, UINT64_MAX);
     if (result < 0) return ErrnoError(-result, "the event loop failed");
+    CountIfStalled();
   }
   return absl::OkStatus();
+}
+
+void EventLoop::CountIfStalled() {
+  // sd-event's "now" is when the step began, after its wait.
+  uint64_t began_us = 0;
+  if (sd_event_now(event_, CLOCK_MONOTONIC, &began_us) != 0) return;
+  const Duration step = Now() - TimePoint(Duration(began_us));
+  if (step <= LoopFigures::kLongestStep) return;
+  ++figures_.stalls;
+  figures_.stall_time += step;
 }
 
 }  // namespace ptyd

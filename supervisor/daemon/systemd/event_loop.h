@@ -26,11 +26,15 @@ class EventLoop : public Loop {
 
   absl::Status Run();
   void Exit() { exiting_ = true; }
+  const LoopFigures& figures() const { return figures_; }
 
  private:
   explicit EventLoop(sd_event* event) : event_(event) {}
 
+  void CountIfStalled();
+
   sd_event* event_;
+  LoopFigures figures_{.started_at_us = UnixMicrosNow()};
   bool exiting_ = false;
   std::list<std::function<void()>> signal_callbacks_;
 };

@@ -40,7 +40,7 @@ class ServiceHandle : public Unit {
                   std::function<void(absl::Status)> done) override {
     service_->KillAsUser(signal, all_processes, main_pid, std::move(done));
   }
-  wire::Usage Usage() const override { return service_->Usage(); }
+  UsageGauge Gauge() const override { return service_->Gauge(); }
   void Release(std::function<void()> done) override {
     service_->Release([forget = forget_, done = std::move(done)] {
       forget();

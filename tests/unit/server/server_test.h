@@ -110,7 +110,8 @@ class ServerTest : public SessionFixture {
  private:
   Services services_{host_.backend,        host_.gatekeeper,      host_.audit,
                      host_.core->registry, host_.core->sandboxes, host_.core->spawner,
-                     host_.core->leases,   host_.extras,          host_.extras};
+                     host_.core->leases,   host_.extras,          host_.extras,
+                     host_.shares,         host_.loop_figures};
   std::list<PairedClient> clients_;
 };
 

@@ -59,7 +59,9 @@ class FakeBackend::Handle : public Unit {
   void Kill(int /*signal*/, bool /*all*/, std::function<void(absl::Status)> done) override {
     done(absl::OkStatus());
   }
-  wire::Usage Usage() const override { return {}; }
+  UsageGauge Gauge() const override {
+    return [](const wire::Usage&) { return UsageReading(); };
+  }
 
   void Release(std::function<void()> done) override {
     backend_.units_.erase(name_);

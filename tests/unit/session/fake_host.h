@@ -118,6 +118,7 @@ struct FakeHost {
   std::vector<Session*> sessions() const { return core->registry.Select({}); }
 
   FakeLoop loop;
+  LoopFigures loop_figures;
   // Jobs run at once, so that tests are repeatable.
   Shares shares{loop, [](const Worker::Job& job) { job()(); }};
   FakeBackend backend{loop};

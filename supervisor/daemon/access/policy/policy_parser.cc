@@ -123,7 +123,8 @@ class PolicyParser {
       root.Reject("version", absl::StrCat("this ptyd reads version ", kPolicyVersion));
     }
     root.Table("quotas", [this](TomlTable& table) { ReadHostQuotas(table); });
-    if (const Complaint complaint = CheckFitsStore(quotas_)) root.Reject("quotas", *complaint);
+    if (const Complaint complaint = CheckFitsStore(policy_.host.quotas))
+      root.Reject("quotas", *complaint);
     root.Table("retention", [this](TomlTable& table) { ReadRetention(table); });
     root.Table("recordings", [this](TomlTable& table) { ReadRecordings(table); });
     root.Table("logins", [this](TomlTable& table) {
@@ -157,7 +158,7 @@ class PolicyParser {
 
   void ReadHostQuotas(TomlTable& table) {
     HostRules& host = policy_.host;
-    ReadSessionQuotas(table, quotas_);
+    ReadSessionQuotas(table, host.quotas);
     SetIfGiven(host.connections_per_uid, table.Number("connections_per_user", 1, kMaxCount));
     SetIfGiven(host.spawns_per_second, table.Number("spawns_per_second", 1, kMaxCount));
     SetIfGiven(host.spawn_burst, table.Number("spawn_burst", 1, kMaxCount));
@@ -178,8 +179,8 @@ class PolicyParser {
   }
 
   void ReadProfile(TomlTable& table, const std::string& name) {
-    Profile profile{.name = name, .quotas = quotas_};
-    profile.quotas.kept_per_host = quotas_.per_host;
+    Profile profile{.name = name, .quotas = policy_.host.quotas};
+    profile.quotas.kept_per_host = policy_.host.quotas.per_host;
     profile.allow = ReadCallers(table, "allow", nullptr);
     profile.default_for = ReadCallers(table, "default_for", &Profile::default_for);
     profile.confine = ReadCallers(table, "confine", &Profile::confine);
@@ -316,7 +317,6 @@ class PolicyParser {
   }
 
   size_t fd_store_capacity_;
-  Quotas quotas_;
   Policy policy_;
 };
 

@@ -39,6 +39,7 @@ void HandleHello(const RequestContext& context) {
   const std::set<std::string> given = context.services.backend.features();
   for (const char* name : feature::kAll)
     *(given.contains(name) ? welcome.add_features() : welcome.add_missing()) = name;
+  for (const char* name : feature::kInEveryMode) welcome.add_features(name);
   context.call->Finish(std::move(reply));
 }
 

@@ -65,6 +65,9 @@ void HandleUpdate(const RequestContext& context);
 void HandleDetach(const RequestContext& context);
 void HandleDropLease(const RequestContext& context);
 
+// metrics.cc
+void HandleMetrics(const RequestContext& context);
+
 // sandbox.cc
 void HandleAskSandbox(const RequestContext& context);
 absl::Status NotFromInside();

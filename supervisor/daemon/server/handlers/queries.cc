@@ -13,6 +13,7 @@
 #include "supervisor/daemon/session/describe.h"
 #include "supervisor/daemon/session/validate.h"
 #include "supervisor/daemon/storage/encoded_fields.h"
+#include "supervisor/daemon/storage/stored_names.h"
 
 namespace ptyd {
 namespace {
@@ -25,19 +26,21 @@ constexpr size_t kDefaultHistoryRecords = 200;
 wire::Session DescribeWithActivity(const SessionActivity& probed) {
   wire::Session described = Describe(*probed.session, Detail::kWithoutArgv);
   if (probed.activity) *described.mutable_activity() = *probed.activity;
+  if (probed.usage) *described.mutable_usage() = *probed.usage;
   return described;
 }
 
 // The connection takes no other request meanwhile. So it has one such reply on its way at most,
 // which is what bounds its buffer.
-void ProbeAndAnswer(Call& call, const std::vector<Session*>& sessions,
+void ProbeAndAnswer(Call& call, const std::vector<Session*>& sessions, ProbeKind kind,
                     const std::function<void(const std::vector<SessionActivity>&)>& answer) {
   Connection& connection = call.peer().connection();
   connection.HoldBack(true);
-  call.Await(ProbeSessions(call.share(), sessions, [&connection, answer](const auto& probed) {
+  const auto resume = [&connection, answer](const auto& probed) {
     connection.HoldBack(false);
     answer(probed);
-  }));
+  };
+  call.Await(ProbeSessions(call.share(), sessions, resume, kind));
 }
 
 struct Page {
@@ -79,10 +82,7 @@ void AnswerWithPage(Call& call, const std::vector<SessionActivity>& sessions, ui
 
 void AnswerWithStatus(Call& call, const std::vector<SessionActivity>& sessions) {
   if (sessions.empty()) return call.Finish(SessionNotFound(call.request().session()));
-  const Session& session = *sessions.front().session;
-  wire::Session described = DescribeWithActivity(sessions.front());
-  *described.mutable_usage() = session.Usage();
-  call.SendSession(described, session);
+  call.SendSession(DescribeWithActivity(sessions.front()), *sessions.front().session);
   call.Abandon();
 }
 
@@ -100,6 +100,27 @@ absl::StatusOr<wire::Chunk> ReadChunk(const Session& session, const wire::Read& 
   chunk.set_end_cursor(ring.end());
   chunk.set_exited(session.exited());
   return chunk;
+}
+
+absl::StatusOr<Audit::Query> HistoryQueryOf(const RequestContext& context) {
+  const wire::History& asked = context.request.history();
+  const Scope& scope = context.scope;
+  Audit::Query query{.uid = asked.has_uid() ? std::optional(asked.uid()) : scope.uid,
+                     .owner = scope.owner,
+                     .limit = asked.limit() == 0 ? kDefaultHistoryRecords : asked.limit(),
+                     .session = context.request.session(),
+                     .denials_only = asked.denials_only()};
+  if (scope.uid && scope.uid != query.uid)
+    return MakeError(wire::Error::DENIED, "another user's history takes all_users");
+  if (query.session.size() > kMaxPathBytes) return SessionNotFound(query.session);
+  if (asked.has_since_us()) query.since_us = asked.since_us();
+  if (asked.has_until_us()) query.until_us = asked.until_us();
+  // The journal cannot match the start of an id, so only a kept session's is completed.
+  if (!query.session.starts_with(kIdPrefix)) return query;
+  const absl::StatusOr<Session*> kept = context.services.registry.Find(scope, query.session);
+  if (ReasonOf(kept.status()) == wire::Error::BAD_REQUEST) return kept.status();
+  if (kept.ok() && (*kept)->name() != query.session) query.session = (*kept)->id();
+  return query;
 }
 
 }  // namespace
@@ -124,9 +145,9 @@ void HandleList(const RequestContext& context) {
   const Page page =
       ChoosePage(context.services.registry.Select(context.scope), context.request.list().page());
   if (!context.request.list().brief_activity()) {
-    return ProbeAndAnswer(call, page.sessions, [&call, next = page.next](const auto& probed) {
-      AnswerWithPage(call, probed, next);
-    });
+    return ProbeAndAnswer(
+        call, page.sessions, ProbeKind::kWhatChanged,
+        [&call, next = page.next](const auto& probed) { AnswerWithPage(call, probed, next); });
   }
   std::vector<SessionActivity> probed;
   for (Session* session : page.sessions)
@@ -136,13 +157,14 @@ void HandleList(const RequestContext& context) {
 
 void HandleStatus(const RequestContext& context) {
   Call& call = *context.call;
-  ProbeAndAnswer(call, {context.session},
+  ProbeAndAnswer(call, {context.session}, ProbeKind::kActivityAndUsage,
                  [&call](const auto& probed) { AnswerWithStatus(call, probed); });
 }
 
 void HandleRead(const RequestContext& context) {
   absl::StatusOr<wire::Chunk> chunk = ReadChunk(*context.session, context.request.read());
   if (chunk.ok()) context.services.screens.AddSizes(*context.session, *chunk);
+  if (chunk.ok() && chunk->has_gap()) context.call->share().tally.Count(chunk->gap());
   context.call->Finish(std::move(chunk), &wire::Reply::mutable_chunk);
 }
 
@@ -158,12 +180,11 @@ void HandleHistory(const RequestContext& context) {
   if (absl::Status rate = context.services.spawner.CheckRate(context.call->caller().uid);
       !rate.ok())
     return context.call->Finish(rate);
-  const size_t limit = context.request.history().limit();
-  const Audit::Query query{context.scope.uid, context.scope.owner,
-                           limit == 0 ? kDefaultHistoryRecords : limit};
+  const absl::StatusOr<Audit::Query> query = HistoryQueryOf(context);
+  if (!query.ok()) return context.call->Finish(query.status());
   if (absl::Status room = context.call->ClaimOne(context.call->share().journal_reads); !room.ok())
     return context.call->Finish(room);
-  context.services.audit.Read(query, [call = context.call](absl::StatusOr<wire::Records> records) {
+  context.services.audit.Read(*query, [call = context.call](absl::StatusOr<wire::Records> records) {
     call->FinishOffLoop(std::move(records), wire::Reply::kRecordsFieldNumber);
   });
 }

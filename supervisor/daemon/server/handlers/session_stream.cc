@@ -192,6 +192,7 @@ class SessionStream : public SessionTask, private ViewerStream {
   }
 
   void SendGap(const wire::Gap& gap) {
+    call().share().tally.Count(gap);
     wire::Reply reply;
     *reply.mutable_event()->mutable_gap() = gap;
     call().Send(std::move(reply));

@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
@@ -20,7 +21,14 @@ class Audit {
     std::optional<uid_t> uid;
     // Empty: every owner's.
     std::string owner;
+    // The newest so many of those that pass every filter.
     size_t limit = 0;
+    // An id, a name or a unit name. Empty: any.
+    std::string session;
+    bool denials_only = false;
+    // From this time on, and before that one.
+    int64_t since_us = 0;
+    std::optional<int64_t> until_us;
   };
 
   virtual ~Audit() = default;

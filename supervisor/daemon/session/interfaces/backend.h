@@ -48,6 +48,16 @@ struct UnitEnd {
   int64_t ended_at_us = 0;
 };
 
+struct UsageReading {
+  wire::Usage usage;
+  // None of the unit's processes has run since the reading before, however briefly.
+  bool idle = false;
+};
+
+// Reads what a unit has used. It can block, so it is called off the loop, and may outlive the unit.
+// It is given its last result, or an empty one, and need not read again what cannot have changed.
+using UsageGauge = std::function<UsageReading(const wire::Usage& last)>;
+
 // Told what becomes of one unit: always from the loop, never from inside a call on the back end or
 // the unit. The unit may be released from inside any of these.
 class UnitListener {
@@ -81,7 +91,7 @@ class Unit {
                           std::function<void(absl::Status)> done) {
     Kill(signal, all_processes, std::move(done));
   }
-  virtual wire::Usage Usage() const = 0;
+  virtual UsageGauge Gauge() const = 0;
 
   // Stops the unit if need be, and lets go of all that is kept about it. The handle may be
   // destroyed at once; `done` is called all the same.

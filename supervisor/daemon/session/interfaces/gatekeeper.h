@@ -38,6 +38,8 @@ struct HostRules {
   // A token bucket for each uid.
   double spawns_per_second = 200;
   size_t spawn_burst = 256;
+  // A profile can have its own.
+  Quotas quotas;
   Retention retention;
   RecordingRules recordings;
   // Whether a live session keeps its user's manager and runtime directory, as a login does.

@@ -1,18 +1,24 @@
 #include "supervisor/daemon/systemd/processes/cgroups.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
+#include <charconv>
 #include <filesystem>
+#include <optional>
 #include <sstream>
+#include <string_view>
 #include <vector>
 
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "base/io.h"
 #include "proto/features.h"
 #include "proto/limits.h"
+#include "supervisor/daemon/session/process_usage.h"
 
 namespace ptyd {
 namespace {
@@ -23,6 +29,28 @@ constexpr size_t kMaxProcessListBytes = 32 * kMiB;
 
 std::vector<std::string> Words(const std::string& text) {
   return absl::StrSplit(text, absl::ByAnyChar(" \n"), absl::SkipEmpty());
+}
+
+// The number that follows `label` at the file's start. A list asks this for every session, so it
+// takes one read.
+std::optional<uint64_t> NumberInFile(const std::string& path, std::string_view label = "") {
+  const UniqueFd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::array<char, 64> buffer;
+  const ssize_t size = file ? read(file.get(), buffer.data(), buffer.size()) : 0;
+  const std::string_view text(buffer.data(), static_cast<size_t>(std::max<ssize_t>(size, 0)));
+  if (!text.starts_with(label)) return std::nullopt;
+  uint64_t number = 0;
+  const auto parsed =
+      std::from_chars(text.data() + label.size(), text.data() + text.size(), number);
+  return parsed.ec == std::errc() ? std::optional(number) : std::nullopt;
+}
+
+std::optional<uint64_t> CpuMicrosIn(const std::string& cgroup) {
+  return NumberInFile(cgroup + "/cpu.stat", "usage_usec ");
+}
+
+void ReadPeakMemory(const std::string& cgroup, wire::Usage& usage) {
+  if (const auto peak = NumberInFile(cgroup + "/memory.peak")) usage.set_peak_memory_bytes(*peak);
 }
 
 }  // namespace
@@ -71,14 +99,29 @@ std::set<std::string> CgroupTree::LimitFeatures() const {
   return features;
 }
 
-wire::Usage CgroupTree::UsageOf(const std::string& slice) const {
+UsageGauge CgroupTree::GaugeOf(const std::string& slice) const {
+  const bool charged = controllers_.contains("memory");
+  return [cgroup = PathOf(slice), charged](const wire::Usage& last) {
+    // The kernel counts even the shortest wake-up.
+    const std::optional<uint64_t> cpu_us = CpuMicrosIn(cgroup);
+    UsageReading reading{.usage = last, .idle = last.has_cpu_us() && cpu_us == last.cpu_us()};
+    wire::Usage& usage = reading.usage;
+    if (cpu_us) usage.set_cpu_us(*cpu_us);
+    if (const auto bytes = charged ? NumberInFile(cgroup + "/memory.current") : std::nullopt) {
+      usage.set_memory_bytes(*bytes);
+      if (!reading.idle) ReadPeakMemory(cgroup, usage);
+    } else if (!reading.idle) {
+      usage.set_memory_bytes(ResidentBytesOf(ProcessesIn(cgroup)));
+    }
+    return reading;
+  };
+}
+
+wire::Usage CgroupTree::FinalUsageOf(const std::string& slice) const {
+  const std::string cgroup = PathOf(slice);
   wire::Usage usage;
-  uint64_t value = 0;
-  const std::vector<std::string> cpu = Words(Read(slice, "cpu.stat").value_or(""));
-  if (cpu.size() >= 2 && cpu[0] == "usage_usec" && absl::SimpleAtoi(cpu[1], &value))
-    usage.set_cpu_us(value);
-  if (absl::SimpleAtoi(Read(slice, "memory.peak").value_or(""), &value))
-    usage.set_peak_memory_bytes(value);
+  if (const std::optional<uint64_t> cpu_us = CpuMicrosIn(cgroup)) usage.set_cpu_us(*cpu_us);
+  ReadPeakMemory(cgroup, usage);
   return usage;
 }
 
@@ -103,10 +146,6 @@ std::string CgroupTree::LoginPath(wire::Mode mode, const std::string& uid,
   const std::string system_root =
       mode == wire::MODE_USER ? root_.substr(0, root_.rfind("/user.slice/")) : root_;
   return absl::StrCat(system_root, "/user.slice/user-", uid, ".slice/", scope);
-}
-
-absl::StatusOr<std::string> CgroupTree::Read(const std::string& slice, const char* file) const {
-  return ReadFile(absl::StrCat(PathOf(slice), "/", file), kMaxCgroupFileBytes);
 }
 
 }  // namespace ptyd

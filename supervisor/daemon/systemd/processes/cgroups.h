@@ -9,6 +9,7 @@
 #include "base/status.h"
 #include "base/unique_fd.h"
 #include "proto/ptyd.pb.h"
+#include "supervisor/daemon/session/interfaces/backend.h"
 
 // What the kernel says about a unit's processes: whether any is left, which they are, what they
 // have used, and whether they are frozen. A session's end is proven here, not taken on systemd's
@@ -33,15 +34,14 @@ class CgroupTree {
   // The cgroup of a login's scope. It is in the system's tree, even if this manager is a user's.
   std::string LoginPath(wire::Mode mode, const std::string& uid, const std::string& scope) const;
 
-  wire::Usage UsageOf(const std::string& slice) const;
+  UsageGauge GaugeOf(const std::string& slice) const;
+  wire::Usage FinalUsageOf(const std::string& slice) const;
   // A running service's cgroup.events, which polls as EPOLLPRI when it has changed.
   absl::StatusOr<UniqueFd> OpenEvents(const std::string& slice, const std::string& service) const;
 
  private:
   CgroupTree(std::string root, std::set<std::string> controllers)
       : root_(std::move(root)), controllers_(std::move(controllers)) {}
-
-  absl::StatusOr<std::string> Read(const std::string& slice, const char* file) const;
 
   std::string root_;
   std::set<std::string> controllers_;

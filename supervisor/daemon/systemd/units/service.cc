@@ -230,7 +230,7 @@ void Service::ReportEndOnceEmpty(UnitEnd end) {
         context_.loop.After(kEmptyCheckInterval, [this, end] { ReportEndOnceEmpty(end); });
     return;
   }
-  end.usage = Usage();
+  end.usage = context_.cgroups.FinalUsageOf(slice_);
   // A unit that never ran opened no login, and has no start time to tell older logins by.
   const bool may_have_logins =
       properties_.end.active_enter_us != 0 && logins_at_start_ != LoginsVersion();

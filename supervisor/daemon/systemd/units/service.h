@@ -45,7 +45,7 @@ class Service : public std::enable_shared_from_this<Service> {
   void Kill(int signal, bool all_processes, std::function<void(absl::Status)> done);
   void KillAsUser(int signal, bool all_processes, pid_t main_pid,
                   std::function<void(absl::Status)> done);
-  wire::Usage Usage() const { return context_.cgroups.UsageOf(slice_); }
+  UsageGauge Gauge() const { return context_.cgroups.GaugeOf(slice_); }
   void Release(std::function<void()> done);
   void Silence() { listener_ = nullptr; }
 
