@@ -63,20 +63,6 @@ const NamedKey* FindKey(std::string_view name) {
   return key == kNamedKeys.end() ? nullptr : key;
 }
 
-int TakeModifiers(std::string_view& name) {
-  int modifiers = 0;
-  if (name.size() == 2 && name[0] == '^') {
-    name.remove_prefix(1);
-    return kControl;
-  }
-  for (; name.size() > 2 && name[1] == '-'; name.remove_prefix(2)) {
-    const size_t letter = std::string_view("SMCsmc").find(name[0]);
-    if (letter == std::string_view::npos) break;
-    modifiers |= 1 << letter % 3;
-  }
-  return modifiers;
-}
-
 std::optional<char> WithControl(char key) {
   if (key == ' ' || key == '2') return '\0';
   if (key == '?' || key == '8') return '\x7f';
@@ -116,6 +102,20 @@ bool IsOneCharacter(std::string_view name) {
 }
 
 }  // namespace
+
+int TakeModifiers(std::string_view& name) {
+  int modifiers = 0;
+  if (name.size() == 2 && name[0] == '^') {
+    name.remove_prefix(1);
+    return kControl;
+  }
+  for (; name.size() > 2 && name[1] == '-'; name.remove_prefix(2)) {
+    const size_t letter = std::string_view("SMCsmc").find(name[0]);
+    if (letter == std::string_view::npos) break;
+    modifiers |= 1 << letter % 3;
+  }
+  return modifiers;
+}
 
 std::optional<std::string> EncodeKey(std::string_view name, const Modes& modes) {
   const int modifiers = TakeModifiers(name);

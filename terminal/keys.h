@@ -12,6 +12,9 @@ namespace ptyd::terminal {
 // after any of the prefixes C-, M- and S-. Nullopt if there is no such key.
 std::optional<std::string> EncodeKey(std::string_view name, const Modes& modes);
 
+// Takes those prefixes from the front of `name`. In the result, 1 is S-, 2 is M- and 4 is C-.
+int TakeModifiers(std::string_view& name);
+
 // Whether EncodeKey's result can depend on the modes.
 bool KeyDependsOnModes(std::string_view name);
 

@@ -30,6 +30,12 @@ class Pen {
   bool is_protected() const { return protected_; }
   void set_protected(bool on) { protected_ = on; }
 
+  // Equal for pens whose cells are painted the same behind the text.
+  uint64_t backdrop() const {
+    const bool reversed = (attributes_ >> 7 & 1) != 0;
+    return reversed ? uint64_t{1} << 32 | foreground_ : background_;
+  }
+
   // What erased cells get: the background alone.
   Pen ForErasing() const {
     Pen pen;

@@ -79,7 +79,10 @@ absl::Status PrintTextJson(const Text& text) { return PrintJson(TextJson(text));
 
 absl::Status PrintWaitJson(const WaitResult& result) {
   Json json = {{"reason", ReasonName(result.reason)}};
-  if (result.reason == WaitResult::Reason::kPattern) json["match"] = result.match;
+  if (result.reason == WaitResult::Reason::kPattern ||
+      result.reason == WaitResult::Reason::kScreen) {
+    json["match"] = result.match;
+  }
   json.update(TextJson(result.text));
   json["session"] = SessionJson(result.session);
   return PrintJson(json);

@@ -5,7 +5,8 @@ add_library(ptyd_client STATIC
   input/input_queue.cc input/typing.cc
   sandbox/answers.cc sandbox/log.cc sandbox/log_line.cc
   ssh_agent/agent_lender.cc ssh_agent/agent_link.cc
-  text/line_selector.cc text/screen.cc text/text.cc text/text_feed.cc text/wait_for.cc)
+  text/line_selector.cc text/screen.cc text/screen_condition.cc text/text.cc text/text_feed.cc
+  text/wait_for.cc)
 target_include_directories(ptyd_client PUBLIC ${PROJECT_SOURCE_DIR}/client/include)
 target_link_libraries(ptyd_client PUBLIC ptyd_proto ptyd_clean_text Threads::Threads
   PRIVATE ptyd_sandbox_proto PkgConfig::re2)

@@ -12,13 +12,15 @@ class ScreenCommand final : public Command {
   void Declare(Options& options) override {
     options.Argument("ID", session_);
     options.Flag("--ansi", screen_.ansi, "With colours and attributes");
+    options.Flag("--highlights", screen_.highlights, "Mark what stands out, such as a choice");
     options.Details("One line for each row. --json adds the cursor, the size and the title.");
     options.Example("ptyctl screen editor", "See what a full-screen program shows");
   }
 
   absl::StatusOr<int> Run(const Globals& globals) override {
     PTYD_ASSIGN_OR_RETURN(Client client, Client::Connect(globals.connect));
-    PTYD_ASSIGN_OR_RETURN(const Screen screen, ReadScreen(client, session_, screen_));
+    PTYD_ASSIGN_OR_RETURN(Screen screen, ReadScreen(client, session_, screen_));
+    screen.lines = MarkedLines(screen);
     PTYD_RETURN_IF_ERROR(globals.json ? PrintScreenJson(screen) : PrintRows(screen));
     return 0;
   }

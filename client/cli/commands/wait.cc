@@ -1,6 +1,7 @@
 #include "client/cli/commands.h"
 #include "client/cli/json.h"
 #include "client/command_line/print.h"
+#include "client/command_line/values.h"
 #include "ptyd/text.h"
 
 namespace ptyd::cli {
@@ -13,7 +14,10 @@ class WaitCommand final : public Command {
   void Declare(Options& options) override {
     options.Argument("ID", session_);
     options.Value("--for", "RE", pattern_, "Until clean text matches this RE2 expression");
-    options.Flag("-i,--ignore-case", wait_.ignore_case, "Let --for ignore case");
+    options.Value("--screen", "RE", Parsing(NotEmpty, wait_.screen), "Until the screen matches");
+    options.Value("--screen-gone", "RE", Parsing(NotEmpty, wait_.screen_gone),
+                  "Until the screen no longer matches");
+    options.Flag("-i,--ignore-case", wait_.ignore_case, "Let these patterns ignore case");
     options.Value("--idle", "DURATION", wait_.idle, "Until there is no output for this long");
     options.Flag("--input", wait_.input, "Until the program waits for input");
     options.Value("--since", "CURSOR", since_, "Search from this byte, not all that is kept");
@@ -31,7 +35,8 @@ class WaitCommand final : public Command {
     wait_.since = since_.value_or(0);
     wait_.deadline = timeout_ ? After(*timeout_) : kNoDeadline;
     PTYD_ASSIGN_OR_RETURN(Client client, Client::Connect(globals.connect));
-    const bool conditional = pattern_ || wait_.idle || wait_.input;
+    const bool conditional = pattern_ || wait_.idle || wait_.input || !wait_.screen.empty() ||
+                             !wait_.screen_gone.empty();
     return conditional ? AwaitCondition(client, globals.json) : AwaitEnd(client, globals.json);
   }
 

@@ -112,8 +112,10 @@ class KeysCommand final : public Command {
     options.Details(
         "A KEY is one character, or Enter, Tab, BTab, Escape, Space, BSpace, Up, Down, Left,\n"
         "Right, Home, End, PageUp, PageDown, Insert, Delete or F1 to F12, after any of C-, M- and\n"
-        "S-. For words, use `ptyctl write`.");
+        "S-. For words, use `ptyctl write`. The mouse is Click, DoubleClick, MiddleClick,\n"
+        "RightClick, WheelUp or WheelDown, and then @ROW,COLUMN, counted from 1.");
     options.Example("ptyctl keys shell C-c Up Enter", "Interrupt a command and run it again");
+    options.Example("ptyctl keys editor Click@3,10", "Click in the third row");
   }
 
   absl::StatusOr<int> Run(const Globals& globals) override {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -10,6 +11,16 @@
 
 // A session's screen, as a person would see it now. It shows all output from before the call.
 namespace ptyd {
+
+// Text that stands out, as a menu's choice does.
+struct Highlight {
+  // The bytes from `begin` up to `end` of this one of the lines.
+  size_t row = 0;
+  size_t begin = 0;
+  size_t end = 0;
+  // By reverse video or its background. Otherwise no other row has its style, which means less.
+  bool by_background = false;
+};
 
 struct Screen {
   TerminalSize size;
@@ -26,15 +37,22 @@ struct Screen {
   bool approximate = false;
   // The screen shows the output up to here.
   uint64_t cursor = 0;
+  // If ScreenOptions asked for them. From the top left.
+  std::vector<Highlight> highlights;
 };
 
 struct ScreenOptions {
   // Lines carry colours and attributes, as SGR sequences. Each line stands alone.
   bool ansi = false;
+  // Find what stands out. Not with `ansi`.
+  bool highlights = false;
 };
 
 absl::StatusOr<Screen> ReadScreen(Client& client, std::string_view session,
                                   const ScreenOptions& options = {});
+
+// The screen's lines, with each highlight between « and ».
+std::vector<std::string> MarkedLines(const Screen& screen);
 
 // What a viewer shows first. Then it watches from `cursor`.
 struct Redraw {

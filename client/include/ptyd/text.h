@@ -80,13 +80,17 @@ struct WaitOptions {
   Deadline deadline = kNoDeadline;
   // Of more text than this, the result keeps the start and the end. All of it is searched.
   size_t max_text_bytes = size_t{1} << 20;
+  // The screen matches, or has not matched for 0.1 s. Its rows are lines, without trailing blanks.
+  // `ignore_case` applies, but `since` does not: either can hold from the start.
+  std::string screen;
+  std::string screen_gone;
 };
 
 struct WaitResult {
-  enum class Reason { kPattern, kIdle, kInput, kExit, kTimeout };
+  enum class Reason { kPattern, kIdle, kInput, kExit, kTimeout, kScreen, kScreenGone };
 
   Reason reason = Reason::kTimeout;
-  // What the pattern matched.
+  // What `pattern` or `screen` matched.
   std::string match;
   // From `since` to where the wait ended, which can be past the match.
   Text text;
@@ -94,7 +98,7 @@ struct WaitResult {
   SessionInfo session;
 };
 
-// "pattern", "idle", "input", "exit" or "timeout".
+// "pattern", "idle", "input", "exit", "timeout", "screen" or "screen-gone".
 std::string_view ReasonName(WaitResult::Reason reason);
 
 // Running out of time is a result, not an error. Kept output is searched even with kNoWait.

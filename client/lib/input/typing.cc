@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "client/lib/text/screen_query.h"
 #include "proto/errors.h"
 #include "ptyd/text.h"
 #include "terminal/keys.h"
+#include "terminal/mouse.h"
 
 namespace ptyd {
 namespace {
@@ -14,15 +17,31 @@ namespace {
 // How long a key waits for the program to read the text before it.
 constexpr std::chrono::milliseconds kReadingTime{250};
 
-// Asking starts a screen process, so it is done only if it matters.
-absl::StatusOr<terminal::Modes> ModesFor(Client& client, std::string_view session,
-                                         const Typing& typing) {
-  if (!typing.paste && std::ranges::none_of(typing.keys, terminal::KeyDependsOnModes)) {
-    return terminal::Modes();
-  }
-  PTYD_ASSIGN_OR_RETURN(const client::ScreenAnswer answer,
+// For its modes and size. Asking starts a screen process, so it is done only if they matter.
+absl::StatusOr<terminal::ScreenSnapshot> ScreenFor(Client& client, std::string_view session,
+                                                   const Typing& typing) {
+  const auto matters = [](const std::string& key) {
+    return terminal::KeyDependsOnModes(key) || terminal::ParseMouseAction(key);
+  };
+  if (!typing.paste && std::ranges::none_of(typing.keys, matters))
+    return terminal::ScreenSnapshot();
+  PTYD_ASSIGN_OR_RETURN(client::ScreenAnswer answer,
                         client::AskScreen(client, session, {terminal::Detail::kModes}));
-  return terminal::Modes::After(answer.snapshot.modes);
+  return std::move(answer.snapshot);
+}
+
+absl::StatusOr<std::string> BytesOfKey(const std::string& key, const terminal::Modes& modes,
+                                       TerminalSize size) {
+  const std::optional<terminal::MouseAction> mouse = terminal::ParseMouseAction(key);
+  if (!mouse) return terminal::EncodeKey(key, modes).value_or("");
+  if (std::cmp_greater(mouse->row, size.rows) || std::cmp_greater(mouse->col, size.cols)) {
+    return MakeError(wire::Error::BAD_REQUEST,
+                     absl::StrCat("nothing was sent: ", key, " is outside the screen's ", size.rows,
+                                  " rows and ", size.cols, " columns"));
+  }
+  terminal::MouseReport report = terminal::EncodeMouse(*mouse, modes);
+  if (report.problem.empty()) return std::move(report.bytes);
+  return MakeError(wire::Error::BAD_REQUEST, "nothing was sent: " + std::string(report.problem));
 }
 
 // Several writes, reported as one.
@@ -60,19 +79,24 @@ class WriteSeries {
 
 absl::Status CheckKeys(const std::vector<std::string>& keys) {
   for (const std::string& key : keys) {
-    if (terminal::EncodeKey(key, {})) continue;
-    return MakeError(wire::Error::BAD_REQUEST,
-                     "unknown key \"" + key +
-                         "\": give one character, or a name such as Enter, C-c, Up, F5 or M-x");
+    if (terminal::EncodeKey(key, {}) || terminal::ParseMouseAction(key)) continue;
+    return MakeError(
+        wire::Error::BAD_REQUEST,
+        "unknown key \"" + key +
+            "\": give one character, or a name such as Enter, C-c, Up, F5, M-x or Click@ROW,COL");
   }
   return absl::OkStatus();
 }
 
 absl::StatusOr<Written> Type(Client& client, std::string_view session, const Typing& typing) {
   PTYD_RETURN_IF_ERROR(CheckKeys(typing.keys));
-  PTYD_ASSIGN_OR_RETURN(const terminal::Modes modes, ModesFor(client, session, typing));
+  PTYD_ASSIGN_OR_RETURN(const terminal::ScreenSnapshot screen, ScreenFor(client, session, typing));
+  const terminal::Modes modes = terminal::Modes::After(screen.modes);
   std::vector<std::string> keys = typing.keys;
   if (typing.enter) keys.emplace_back("Enter");
+  for (std::string& key : keys) {
+    PTYD_ASSIGN_OR_RETURN(key, BytesOfKey(key, modes, {screen.cols, screen.rows}));
+  }
   WriteSeries series(client, session);
   if (!typing.text.empty() || keys.empty()) {
     PTYD_RETURN_IF_ERROR(series.Write(
@@ -80,8 +104,7 @@ absl::StatusOr<Written> Type(Client& client, std::string_view session, const Typ
   }
   if (!keys.empty()) PTYD_RETURN_IF_ERROR(series.LetProgramRead());
   for (const std::string& key : keys) {
-    PTYD_RETURN_IF_ERROR(series.Write(terminal::EncodeKey(key, modes).value_or(""),
-                                      {.stall_timeout = typing.write.stall_timeout}));
+    PTYD_RETURN_IF_ERROR(series.Write(key, {.stall_timeout = typing.write.stall_timeout}));
   }
   return series.total();
 }

@@ -7,6 +7,7 @@
 #include "client/lib/text/screen_query.h"
 #include "proto/errors.h"
 #include "proto/limits.h"
+#include "terminal/highlights.h"
 #include "terminal/modes.h"
 #include "terminal/unicode.h"
 
@@ -34,6 +35,17 @@ Redraw RedrawFromCursorRow(const client::ScreenAnswer& answer, uint32_t viewer_r
           .approximate = snapshot.approximate};
 }
 
+// Leaves the lines plain.
+std::vector<Highlight> TakeHighlights(terminal::ScreenSnapshot& snapshot) {
+  terminal::HighlightedRows found = terminal::FindHighlights(snapshot.lines, snapshot.cols);
+  snapshot.lines = std::move(found.text);
+  std::vector<Highlight> highlights;
+  for (const terminal::HighlightSpan& span : found.spans) {
+    highlights.push_back({span.row, span.begin, span.end, span.by_background});
+  }
+  return highlights;
+}
+
 }  // namespace
 
 absl::StatusOr<client::ScreenAnswer> client::AskScreen(Client& client, std::string_view session,
@@ -49,10 +61,16 @@ absl::StatusOr<client::ScreenAnswer> client::AskScreen(Client& client, std::stri
 
 absl::StatusOr<Screen> ReadScreen(Client& client, std::string_view session,
                                   const ScreenOptions& options) {
-  const auto detail = options.ansi ? terminal::Detail::kAnsi : terminal::Detail::kText;
+  if (options.ansi && options.highlights) {
+    return MakeError(wire::Error::BAD_REQUEST, "a screen has either colours or highlights");
+  }
+  const bool pens = options.ansi || options.highlights;
+  const auto detail = pens ? terminal::Detail::kAnsi : terminal::Detail::kText;
   PTYD_ASSIGN_OR_RETURN(client::ScreenAnswer answer, client::AskScreen(client, session, {detail}));
   terminal::ScreenSnapshot& snapshot = answer.snapshot;
-  if (!options.ansi) {
+  std::vector<Highlight> highlights;
+  if (options.highlights) highlights = TakeHighlights(snapshot);
+  if (!pens) {
     for (std::string& line : snapshot.lines) line = terminal::PrintableText(line);
   }
   const terminal::Modes modes = terminal::Modes::After(snapshot.modes);
@@ -64,7 +82,17 @@ absl::StatusOr<Screen> ReadScreen(Client& client, std::string_view session,
                 .title = terminal::PrintableText(snapshot.title),
                 .alternate = modes.Has(terminal::kAlternateScreen),
                 .approximate = snapshot.approximate,
-                .cursor = answer.cursor};
+                .cursor = answer.cursor,
+                .highlights = std::move(highlights)};
+}
+
+std::vector<std::string> MarkedLines(const Screen& screen) {
+  std::vector<std::string> lines = screen.lines;
+  // Backwards, so that a mark moves no highlight that is still to be marked.
+  for (auto it = screen.highlights.rbegin(); it != screen.highlights.rend(); ++it) {
+    lines[it->row].insert(it->end, "»").insert(it->begin, "«");
+  }
+  return lines;
 }
 
 absl::StatusOr<Redraw> ReadRedraw(Client& client, std::string_view session, uint32_t viewer_rows,

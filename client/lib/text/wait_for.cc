@@ -3,6 +3,7 @@
 #include <iterator>
 #include <utility>
 
+#include "client/lib/text/screen_condition.h"
 #include "client/lib/text/text_feed.h"
 #include "ptyd/text.h"
 
@@ -49,9 +50,11 @@ class HeadAndTail {
 class Waiter {
  public:
   Waiter(Client& client, SessionInfo session, const WaitOptions& options,
-         std::optional<client::Pattern> pattern)
-      : options_(options),
+         std::optional<client::Pattern> pattern, client::ScreenCondition screen)
+      : client_(client),
+        options_(options),
         pattern_(std::move(pattern)),
+        screen_(std::move(screen)),
         kept_(options.max_text_bytes),
         feed_(client, session, options.since,
               [this](uint64_t number, std::string_view text) { OnLine(number, text); }) {
@@ -67,6 +70,10 @@ class Waiter {
     std::optional<Reason> reason;
     while (!reason) {
       PTYD_ASSIGN_OR_RETURN(reason, Step(stream));
+      const bool look = reason ? reason != Reason::kPattern
+                               : !feed_.exited() && Deadline::clock::now() >= screen_.due();
+      if (!look) continue;
+      PTYD_ASSIGN_OR_RETURN(reason, LookAtScreen(reason));
     }
     result_.session = stream.session();
     return Conclude(*reason);
@@ -76,10 +83,16 @@ class Waiter {
   absl::StatusOr<std::optional<Reason>> Step(Stream& stream) {
     // Once the output has ended, the outcome is on its way, and worth more than the deadline.
     const Deadline deadline = feed_.exited() ? kNoDeadline : std::min(idle_at_, options_.deadline);
-    PTYD_ASSIGN_OR_RETURN(const std::optional<Event> event, stream.Next(deadline));
+    const Deadline look = feed_.exited() ? kNoDeadline : screen_.due();
+    PTYD_ASSIGN_OR_RETURN(const std::optional<Event> event, stream.Next(std::min(deadline, look)));
+    if (!event && look < deadline) return std::nullopt;
     if (!event) return idle_at_ <= options_.deadline ? Reason::kIdle : Reason::kTimeout;
     PTYD_RETURN_IF_ERROR(feed_.Take(*event));
     NoteForIdleTime(*event);
+    if (std::holds_alternative<event::Output>(*event) || std::holds_alternative<Gap>(*event) ||
+        std::holds_alternative<event::Resized>(*event)) {
+      screen_.Changed();
+    }
     if (Matched()) return Reason::kPattern;
     if (std::holds_alternative<event::Ended>(*event)) return Reason::kExit;
     if (feed_.exited()) return std::nullopt;
@@ -90,6 +103,17 @@ class Waiter {
     // A flood always has another event ready.
     if (Deadline::clock::now() >= options_.deadline) return Reason::kTimeout;
     return std::nullopt;
+  }
+
+  // A wait that ends for another `reason` takes a last look, since the screen may have changed.
+  absl::StatusOr<std::optional<Reason>> LookAtScreen(std::optional<Reason> reason) {
+    PTYD_ASSIGN_OR_RETURN(const std::optional<Reason> seen,
+                          screen_.Look(client_, result_.session.id, reason.has_value()));
+    if (!seen) return reason;
+    result_.match = screen_.match();
+    // The screen can be ahead of the stream.
+    if (!feed_.exited()) PTYD_RETURN_IF_ERROR(feed_.CatchUp());
+    return seen;
   }
 
   void NoteForIdleTime(const Event& event) {
@@ -142,8 +166,10 @@ class Waiter {
     return std::move(result_);
   }
 
+  Client& client_;
   const WaitOptions& options_;
   const std::optional<client::Pattern> pattern_;
+  client::ScreenCondition screen_;
   HeadAndTail kept_;
   // Whole lines: those not searched yet, after the last few that were.
   std::string window_;
@@ -157,7 +183,8 @@ class Waiter {
 }  // namespace
 
 std::string_view ReasonName(WaitResult::Reason reason) {
-  constexpr std::string_view kNames[] = {"pattern", "idle", "input", "exit", "timeout"};
+  constexpr std::string_view kNames[] = {"pattern", "idle",   "input",      "exit",
+                                         "timeout", "screen", "screen-gone"};
   return kNames[static_cast<size_t>(reason)];
 }
 
@@ -165,8 +192,9 @@ absl::StatusOr<WaitResult> WaitFor(Client& client, std::string_view session,
                                    const WaitOptions& options) {
   PTYD_ASSIGN_OR_RETURN(auto pattern,
                         client::Pattern::Compile(options.pattern, options.ignore_case));
+  PTYD_ASSIGN_OR_RETURN(auto screen, client::ScreenCondition::Create(options));
   PTYD_ASSIGN_OR_RETURN(SessionInfo info, client.StatusForReading(session));
-  return Waiter(client, std::move(info), options, std::move(pattern)).Run();
+  return Waiter(client, std::move(info), options, std::move(pattern), std::move(screen)).Run();
 }
 
 }  // namespace ptyd

@@ -8,6 +8,29 @@ namespace {
 
 using ScreenTest = TerminalTest;
 
+TEST_F(ScreenTest, AWaitSeesOnlyWhatIsShowing) {
+  const std::string id = SpawnReady(
+      R"(echo old; printf '\033[H\033[2JREADY \033[7mstep 1\033[m'; read v; printf '\033[1;12H2'; read v)");
+  EXPECT_EQ(Await(id, {"--screen", "STEP \\d$", "-i"})["match"], "step 1");
+  EXPECT_EQ(Ptyctl({"screen", "--highlights", id}).out.find("READY «step 1»\n"), 0U);
+  EXPECT_EQ(Ptyctl({"wait", id, "--screen", "old", "--timeout", "50ms"}).status, 124);
+  EXPECT_EQ(Ptyctl({"wait", id, "--screen-gone", "step 1", "--timeout", "150ms"}).status, 124);
+  PtyctlOk({"keys", id, "Enter"});
+  EXPECT_EQ(Await(id, {"--screen-gone", "step 1"})["reason"], "screen-gone");
+  PtyctlOk({"keys", id, "Enter"});
+  EXPECT_EQ(Ptyctl({"wait", id, "--screen", "step 3"}).status, 1);
+  EXPECT_EQ(Await(id, {"--screen", "step 2"})["reason"], "screen");
+}
+
+TEST_F(ScreenTest, AWaitFollowsTheScreenAsItChanges) {
+  const std::string id = Spawn(
+      R"(for i in $(seq 40); do printf '\033[H\033[2J'; printf "loading $i"; sleep 0.01; done;)"
+      R"(printf '\033[H\033[2Jdone'; read v)");
+  Await(id, {"--screen", "loading|done"});
+  Await(id, {"--screen-gone", "loading"});
+  EXPECT_EQ(Ptyctl({"screen", id}).out.find("done\n"), 0U);
+}
+
 TEST_F(ScreenTest, EqualsTmuxs) {
   // For printf, on a screen of 10x5.
   const Args outputs = {

@@ -27,6 +27,17 @@ TEST_F(TypingTest, AnUnknownKeySendsNothing) {
   EXPECT_EQ(InputSeenBy(id), "");
 }
 
+TEST_F(TypingTest, AClickNeedsAProgramThatAskedAndAPlaceOnTheScreen) {
+  const std::string deaf = SpawnReady(kShowInput);
+  EXPECT_CONTAINS(Ptyctl({"keys", deaf, "a", "Click@1,1"}).err, "has not asked for the mouse");
+  EXPECT_EQ(InputSeenBy(deaf), "");
+
+  const std::string id = SpawnReady(R"(printf '\033[?1000;1006h'; )" + kShowInput);
+  EXPECT_CONTAINS(Ptyctl({"keys", id, "a", "Click@41,1"}).err, "outside the screen's 40 rows");
+  PtyctlOk({"keys", id, "Click@40,120"});
+  EXPECT_EQ(InputSeenBy(id), "^[[<0;120;40M^[[<0;120;40m");
+}
+
 TEST_F(TypingTest, EnterIsACarriageReturnInAWriteOfItsOwn) {
   const std::string id = SpawnReady(R"(exec python3 -c '
 import os, tty
