@@ -14,6 +14,7 @@
 #include "client/mcp/jobs.h"
 #include "client/mcp/progress.h"
 #include "client/mcp/revisions.h"
+#include "client/tools/compact.h"
 #include "client/tools/errors.h"
 #include "client/tools/excerpt.h"
 #include "client/tools/json.h"
@@ -78,10 +79,11 @@ Json TextContent(const std::string& text) {
 }
 
 // Some hosts show only the text, and others only the structured form, which must be an object.
-Json ToolResult(const absl::StatusOr<Json>& result) {
+Json ToolResult(const absl::StatusOr<Json>& result, bool compact = false) {
   if (!result.ok()) {
     return {{"content", TextContent(tools::MessageForModel(result.status()))}, {"isError", true}};
   }
+  if (compact) return {{"content", TextContent(tools::CompactText(*result))}};
   return {{"content", TextContent(JsonText(*result))},
           {"structuredContent", result->is_array() ? Json{{"sessions", *result}} : *result}};
 }
@@ -212,8 +214,8 @@ class Server {
     const Json& params = Member(*request, "params");
     const std::string owner = OwnerOf(*request);
     const std::string lease = StringOr(Meta(*request, kCodexLeaseKey));
-    if (!tools::Toolbox::HasTool(StringOr(Member(params, "name")))) {
-      Fail(id, ErrorCode::kInvalidParams, "unknown tool; there are spawn, write, read, list, kill");
+    if (!toolbox_->HasTool(StringOr(Member(params, "name")))) {
+      Fail(id, ErrorCode::kInvalidParams, "unknown tool; there are " + toolbox_->ToolNames());
     } else if (!IsOwner(owner) || lease.size() > kMaxOwnerBytes) {
       FailForOwner(id);
     } else if (jobs_.running() >= kMaxConcurrentCalls) {
@@ -240,7 +242,7 @@ class Server {
         (*result)["notices"].push_back(std::move(notice));
       }
     }
-    Reply(request, ToolResult(result));
+    Reply(request, ToolResult(result, options_.tools.compact));
   }
 
   absl::StatusOr<Json> RunTool(Jobs::Job& job, const Json& request, Chat& chat,

@@ -49,7 +49,8 @@ export async function sendNotice(notice, send, warn) {
   const fail = (/** @type {unknown} */ why) => warn(`the exit notice of ${notice.id}: ${why}`);
   const timer = setTimeout(fail, NOTICE_TIMEOUT_MS, "the host has not confirmed it");
   try {
-    await send({ description: `PTY exited: ${notice.description}`, text: JSON.stringify(notice) });
+    const text = notice.text ?? JSON.stringify(notice);
+    await send({ description: `PTY exited: ${notice.description}`, text });
   } catch (error) {
     fail(error);
   } finally {

@@ -7,6 +7,8 @@ export interface PtyOptions {
   user?: boolean;
   /** Who must be listening on the socket, as `ptyctl --peer-uid`. */
   peerUid?: number;
+  /** Give results as plain text, take input literally, and add the tool `pty_shell`. */
+  compact?: boolean;
   /** The policy's profile for all commands. Default: "opencode"; inside a sandbox, that one's. */
   profile?: string;
   /** Run each opencode session's commands in one sandbox of this name. */
@@ -38,6 +40,8 @@ export interface ExitNotice extends SupervisorExit {
   timedOut: boolean;
   outputLines: number;
   lastLine: string;
+  /** With the option `compact`: all of this in one line. */
+  text?: string;
 }
 
 export interface ToolDefinition {
@@ -67,7 +71,7 @@ export interface Caller {
 /** One activation's way to the tools. */
 export interface SupervisorConnection {
   tools: ToolDefinition[];
-  /** Resolves to the result as JSON text. Rejects with a message for the model. */
+  /** Resolves to the result: JSON, or plain text with `compact`. Rejects with a message for the model. */
   call(tool: string, parameters: unknown, caller: Caller): Promise<string>;
   /** Removes the owner's sessions, and refuses its calls from now on. */
   deleteOwner(owner: string): Promise<void>;

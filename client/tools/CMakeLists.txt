@@ -1,8 +1,9 @@
 find_package(nlohmann_json REQUIRED)
 
 add_library(ptyd_tools STATIC
-  calls.cc environment.cc errors.cc escapes.cc excerpt.cc exit_watch.cc ledger.cc parameters.cc
-  permissions.cc results.cc sandbox_notes.cc sandboxes.cc schema.cc slots.cc toolbox.cc)
+  calls.cc compact.cc definitions.cc digest.cc environment.cc errors.cc escapes.cc excerpt.cc
+  exit_watch.cc ledger.cc output.cc parameters.cc permissions.cc results.cc sandbox_notes.cc
+  sandboxes.cc schema.cc screen_view.cc slots.cc toolbox.cc)
 target_link_libraries(ptyd_tools
   PUBLIC ptyd_client ptyd_json ptyd_pool nlohmann_json::nlohmann_json Threads::Threads
-  PRIVATE absl::strings absl::str_format)
+  PRIVATE absl::strings absl::str_format PkgConfig::re2)

@@ -4,14 +4,14 @@
 #include <csignal>
 #include <utility>
 
-#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
+#include "client/tools/compact.h"
 #include "client/tools/errors.h"
 #include "client/tools/excerpt.h"
+#include "client/tools/output.h"
 #include "client/tools/results.h"
 #include "client/tools/sandbox_notes.h"
 #include "proto/limits.h"
-#include "ptyd/screen.h"
 #include "ptyd/text.h"
 #include "ptyd/typing.h"
 
@@ -51,7 +51,9 @@ absl::StatusOr<WaitResult> Await(const ToolCall& call, const std::string& id,
                                                     .ignore_case = ignore_case,
                                                     .idle = wait.idle,
                                                     .input = wait.input,
-                                                    .deadline = After(wait.timeout)}));
+                                                    .deadline = After(wait.timeout),
+                                                    .screen = wait.screen,
+                                                    .screen_gone = wait.screen_gone}));
   // Only a status says whether it is at a password prompt.
   if (!waited.session.outcome) {
     PTYD_ASSIGN_OR_RETURN(waited.session, call.client.Status(id));
@@ -62,31 +64,21 @@ absl::StatusOr<WaitResult> Await(const ToolCall& call, const std::string& id,
 
 void AddReason(const WaitResult& waited, Json& result) {
   result["reason"] = ReasonName(waited.reason);
-  if (waited.reason == WaitResult::Reason::kPattern) {
+  if (waited.reason == WaitResult::Reason::kPattern ||
+      waited.reason == WaitResult::Reason::kScreen) {
     result["match"] = Clip(waited.match, kMaxPatternChars);
   } else if (waited.reason == WaitResult::Reason::kTimeout) {
     AddNote("The wait ran out, not the command: pty_read with wait goes on from here.", result);
   }
 }
 
-// A full-screen program draws by moving the cursor, so its output means little as lines.
-void AddNewOutput(const ToolCall& call, WaitResult waited, Json& result) {
-  std::optional<Screen> shown;
-  if (!waited.session.outcome) {
-    absl::StatusOr<Screen> screen = ReadScreen(call.client, waited.session.id);
-    if (screen.ok() && screen->alternate) shown = *std::move(screen);
-  }
-  if (shown) waited.text = {.total_lines = waited.text.total_lines, .cursor = waited.text.cursor};
-  AddText(std::move(waited.text), kWaitBudgetBytes, result);
-  if (shown) AddScreen(*shown, result);
-}
-
 absl::StatusOr<Json> WaitAndReport(const ToolCall& call, const char* type, const std::string& id,
-                                   const WaitParameters& wait, uint64_t since) {
+                                   const WaitParameters& wait, uint64_t since,
+                                   std::string_view echo = {}) {
   PTYD_ASSIGN_OR_RETURN(WaitResult waited, Await(call, id, wait, since));
   Json result = ResultFor(type, waited.session);
   AddReason(waited, result);
-  AddNewOutput(call, std::move(waited), result);
+  AddNewOutput(call, waited.session, std::move(waited.text), since, echo, result);
   return result;
 }
 
@@ -124,6 +116,11 @@ void EvictFor(const SharedState& shared, const Client& client, const SessionInfo
   if (!sessions.ok()) return;
   for (const SessionInfo& session : shared.slots.Evictions(newest, *std::move(sessions))) {
     shared.exits.Settle(all_owners, session);
+    shared.ledger.SetFate(
+        session.owner, session.id,
+        absl::StrCat(
+            "It was evicted, with its output, to make room for a newer session. It had ended: ",
+            StatePhrase(ResultFor("", session)), "."));
     all_owners.Remove(session.id, {.background = true}).IgnoreError();
   }
 }
@@ -141,6 +138,9 @@ absl::StatusOr<SessionInfo> Launch(const ToolCall& call, const SpawnParameters& 
                                       .description = spawn.description,
                                       .timeout = spawn.timeout});
   }
+  call.shared.ledger.SetFate(
+      session.owner, session.id,
+      "It was removed: by a person, or evicted by the supervisor for its age or the user's quota.");
   EvictFor(call.shared, client, session);
   return started;
 }
@@ -153,7 +153,24 @@ std::string ProjectOf(const ToolCall& call) {
   return host.worktree.empty() || host.worktree == "/" ? host.directory : host.worktree;
 }
 
-absl::StatusOr<SessionInfo> Start(const ToolCall& call, const SpawnParameters& spawn) {
+// A profile can drop or replace variables, and the command would then quietly do something else.
+void NoteIgnoredVariables(const ToolCall& call, const SpawnParameters& spawn, SpawnOptions options,
+                          Json& result) {
+  if (spawn.env.empty()) return;
+  options.env = spawn.env;
+  const absl::StatusOr<Explanation> explanation = call.client.Explain(options);
+  if (!explanation.ok()) return;
+  for (const Explanation::Finding& finding : explanation->findings) {
+    if (!finding.rule.ends_with("environment")) continue;
+    AddNote(
+        absl::StrCat("Not all of env was set: the policy (", finding.rule, ") ", finding.text, "."),
+        result);
+  }
+}
+
+// Adds to `remarks` what the agent should know about the new session.
+absl::StatusOr<SessionInfo> Start(const ToolCall& call, const SpawnParameters& spawn,
+                                  Json& remarks) {
   const auto list_all_owners = [&] { return call.client.With({.owner = ""}).List(); };
   PTYD_ASSIGN_OR_RETURN(const Slots::Reservation slot,
                         call.shared.slots.Reserve(call.caller.owner, list_all_owners));
@@ -161,7 +178,12 @@ absl::StatusOr<SessionInfo> Start(const ToolCall& call, const SpawnParameters& s
   slot.Tag(options.annotations);
   PTYD_RETURN_IF_ERROR(ApproveSpawn(call, spawn, options));
   PTYD_RETURN_IF_ERROR(call.shared.sandboxes.Place(call.client, ProjectOf(call), options));
-  return Launch(call, spawn, options);
+  PTYD_ASSIGN_OR_RETURN(SessionInfo session, Launch(call, spawn, options));
+  NoteIgnoredVariables(call, spawn, std::move(options), remarks);
+  if (const auto status = call.shared.sandboxes.Introduce(call.client, session)) {
+    remarks["sandbox"] = DescribeView(*status);
+  }
+  return session;
 }
 
 // Writing
@@ -212,9 +234,11 @@ absl::StatusOr<Json> ReportWrite(const ToolCall& call, const SessionInfo& sessio
     return Json{{"type", "pty.write"}, {"id", session.id}, {"cursor", since}};
   }
   const uint64_t unread = call.shared.ledger.ReadMark(session.id);
-  absl::StatusOr<Json> result = WaitAndReport(call, "pty.write", session.id, *write.wait, since);
+  const std::string_view echo = AtPasswordPrompt(session) ? std::string_view() : write.typing.text;
+  absl::StatusOr<Json> result =
+      WaitAndReport(call, "pty.write", session.id, *write.wait, since, echo);
   if (!result.ok()) return Annotate(result.status(), "The input was sent, but the wait failed");
-  if (unread < since && !result->contains("screen")) {
+  if (unread < since && !result->contains("screen") && !result->contains("showsScreen")) {
     AddNote(absl::StrCat("Earlier output is unread: pty_read with since ", unread, " shows it."),
             *result);
   }
@@ -223,60 +247,19 @@ absl::StatusOr<Json> ReportWrite(const ToolCall& call, const SessionInfo& sessio
 
 // Reading
 
-absl::StatusOr<Text> Search(const ToolCall& call, const std::string& id, ReadOptions options) {
-  if (options.pattern.empty()) return ReadText(call.client, id, options);
-  call.shared.searches.acquire();
-  const absl::Cleanup release = [&] { call.shared.searches.release(); };
-  options.search_timeout = kSearchTimeout;
-  absl::StatusOr<Text> text = ReadText(call.client, id, options);
-  if (text.ok() || GetErrorReason(text.status()) != ErrorReason::kTimedOut) return text;
-  return Refusal(absl::StrCat("pattern took over the limit of ", kSearchTimeout.count(),
-                              " ms. Simplify it, or search less with offset or since."));
-}
-
-absl::Status AddPage(const ToolCall& call, const std::string& id, const ReadParameters& read,
-                     uint64_t since, Json& result) {
-  const uint64_t limit = read.limit.value_or(read.tail.value_or(kDefaultReadLines));
-  PTYD_ASSIGN_OR_RETURN(Text text, Search(call, id,
-                                          {.since = since,
-                                           .offset = read.offset.value_or(0),
-                                           .pattern = read.pattern,
-                                           .ignore_case = read.ignore_case,
-                                           .tail = read.tail,
-                                           .limit = limit}));
-  const bool more = std::exchange(text.omitted_lines, 0) > 0 && !text.lines.empty();
-  if (more) result["nextOffset"] = text.lines.back().number;
-  if (!more && read.pattern.empty()) call.shared.ledger.AdvanceReadMark(id, text.cursor);
-  AddText(std::move(text), kReadBudgetBytes, result);
-  return absl::OkStatus();
-}
-
-absl::Status AddWholeScreen(const ToolCall& call, const std::string& id, Json& result) {
-  PTYD_ASSIGN_OR_RETURN(const Screen screen, ReadScreen(call.client, id));
-  PTYD_ASSIGN_OR_RETURN(const Text text, ReadText(call.client, id, {.since = screen.cursor}));
-  call.shared.ledger.AdvanceReadMark(id, screen.cursor);
-  AddText({.total_lines = text.total_lines, .cursor = screen.cursor}, 0, result);
-  AddScreen(screen, result);
-  return absl::OkStatus();
-}
-
-absl::Status AddSelection(const ToolCall& call, const std::string& id, const ReadParameters& read,
-                          uint64_t since, Json& result) {
-  return read.screen ? AddWholeScreen(call, id, result) : AddPage(call, id, read, since, result);
-}
-
 absl::StatusOr<Json> WaitAndRead(const ToolCall& call, const std::string& id,
                                  const ReadParameters& read, const WaitParameters& wait) {
   const uint64_t since = read.since.value_or(call.shared.ledger.ReadMark(id));
   PTYD_ASSIGN_OR_RETURN(WaitResult waited, Await(call, id, wait, since, read.ignore_case));
   Json result = ResultFor("pty.read", waited.session);
   AddReason(waited, result);
-  if (read.screen || read.offset || read.limit || read.tail || !read.pattern.empty()) {
+  if (read.screen || read.offset || read.limit || read.tail || read.column > 0 ||
+      !read.pattern.empty()) {
     // With an offset, lines that the agent has already read can be asked for again.
     const uint64_t start = read.offset ? read.since.value_or(0) : since;
     PTYD_RETURN_IF_ERROR(AddSelection(call, id, read, start, result));
   } else {
-    AddNewOutput(call, std::move(waited), result);
+    AddNewOutput(call, waited.session, std::move(waited.text), since, {}, result);
   }
   return result;
 }
@@ -306,22 +289,21 @@ absl::Status ToolCall::Ask(const PermissionRequest& request) const {
 }
 
 absl::StatusOr<Json> SpawnTool(const ToolCall& call, const Json& arguments) {
-  PTYD_ASSIGN_OR_RETURN(const SpawnParameters spawn, ParseSpawn(arguments));
-  PTYD_ASSIGN_OR_RETURN(const SessionInfo session, Start(call, spawn));
+  PTYD_ASSIGN_OR_RETURN(const SpawnParameters spawn, ParseSpawn(arguments, call.shared.style));
+  Json remarks = Json::object();
+  PTYD_ASSIGN_OR_RETURN(const SessionInfo session, Start(call, spawn, remarks));
   absl::StatusOr<Json> result = spawn.wait
                                     ? WaitAndReport(call, "pty.spawn", session.id, *spawn.wait, 0)
                                     : ResultFor("pty.spawn", session);
   if (!result.ok()) return Annotate(result.status(), session.id + " started, but the wait failed");
   (*result)["unitName"] = session.unit_name;
   (*result)["pid"] = session.pid;
-  if (const auto status = call.shared.sandboxes.Introduce(call.client, session)) {
-    (*result)["sandbox"] = DescribeView(*status);
-  }
+  AddRemarks(remarks, *result);
   return WithUnreached(call, session, std::move(result));
 }
 
 absl::StatusOr<Json> WriteTool(const ToolCall& call, const Json& arguments) {
-  PTYD_ASSIGN_OR_RETURN(WriteParameters write, ParseWrite(arguments));
+  PTYD_ASSIGN_OR_RETURN(WriteParameters write, ParseWrite(arguments, call.shared.style));
   PTYD_ASSIGN_OR_RETURN(const SessionInfo session, ApproveWrite(call, write));
   PTYD_ASSIGN_OR_RETURN(const Written written, Deliver(call, session, write));
   PTYD_ASSIGN_OR_RETURN(Json result, ReportWrite(call, session, write, written.start_cursor));
@@ -335,7 +317,7 @@ absl::StatusOr<Json> WriteTool(const ToolCall& call, const Json& arguments) {
 }
 
 absl::StatusOr<Json> ReadTool(const ToolCall& call, const Json& arguments) {
-  PTYD_ASSIGN_OR_RETURN(const ReadParameters read, ParseRead(arguments));
+  PTYD_ASSIGN_OR_RETURN(const ReadParameters read, ParseRead(arguments, call.shared.style));
   PTYD_ASSIGN_OR_RETURN(const SessionInfo session, call.client.Status(read.id));
   if (read.since > session.cursor) {
     return BadParameter(absl::StrCat("since is past the limit of ", session.cursor,
@@ -352,7 +334,10 @@ absl::StatusOr<Json> ListTool(const ToolCall& call, const Json& arguments) {
   PTYD_RETURN_IF_ERROR(ParseList(arguments));
   PTYD_ASSIGN_OR_RETURN(const std::vector<SessionInfo> sessions, call.client.List());
   Json list = Json::array();
-  for (const SessionInfo& session : sessions) list.push_back(ListEntry(session));
+  for (const SessionInfo& session : sessions) {
+    list.push_back(ListEntry(session));
+    if (call.compact()) list.back()["name"] = session.name;
+  }
   return list;
 }
 
@@ -369,7 +354,10 @@ absl::StatusOr<Json> KillTool(const ToolCall& call, const Json& arguments) {
     PTYD_ASSIGN_OR_RETURN(session, call.client.Stop(id));
   }
   call.shared.exits.Settle(call.client, session);
-  if (kill.cleanup) PTYD_RETURN_IF_ERROR(call.client.Remove(id));
+  if (kill.cleanup) {
+    PTYD_RETURN_IF_ERROR(call.client.Remove(id));
+    call.shared.ledger.SetFate(session.owner, id, "");
+  }
   Json result = ResultFor("pty.kill", session);
   result["removed"] = kill.cleanup;
   return result;

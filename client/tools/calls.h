@@ -15,7 +15,7 @@
 #include "client/tools/slots.h"
 #include "ptyd/client.h"
 
-// What each of the five tools does with its arguments. Toolbox::Run picks one by name.
+// What each of the tools does with its arguments. Toolbox::Run picks one by name.
 namespace ptyd::tools {
 
 struct Caller {
@@ -29,6 +29,7 @@ struct Caller {
 
 // What all calls share. The Toolbox owns it.
 struct SharedState {
+  Style style;
   // The profile, environment and lease of every spawn.
   const SpawnOptions& spawn_defaults;
   Sandboxes& sandboxes;
@@ -44,6 +45,7 @@ struct ToolCall {
   const Caller& caller;
   Client& client;
 
+  bool compact() const { return shared.style == Style::kCompact; }
   // Fails if the host has deleted the caller's session.
   absl::Status CheckOwner() const;
   // Asks the host, if it is one that asks.

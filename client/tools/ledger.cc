@@ -8,6 +8,7 @@ namespace {
 
 // Only calls that were under way can still come from a deleted owner, so old ones can go.
 constexpr size_t kMaxDeletedOwners = 10'000;
+constexpr size_t kMaxFates = 4096;
 
 }  // namespace
 
@@ -40,10 +41,37 @@ WallTime Ledger::AdvanceRefusalMark(const std::string& session, WallTime time) {
   return std::exchange(mark, std::max(mark, time));
 }
 
+std::optional<SeenScreen> Ledger::LastSeenScreen(const std::string& session) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = seen_screens_.find(session);
+  return found == seen_screens_.end() ? std::nullopt : std::optional(found->second);
+}
+
+void Ledger::SetSeenScreen(const std::string& session, std::optional<SeenScreen> screen) {
+  const std::scoped_lock lock(mutex_);
+  seen_screens_.erase(session);
+  if (screen) seen_screens_.emplace(session, *std::move(screen));
+}
+
 void Ledger::ForgetSession(const std::string& session) {
   const std::scoped_lock lock(mutex_);
   read_marks_.erase(session);
   refusal_marks_.erase(session);
+  seen_screens_.erase(session);
+}
+
+void Ledger::SetFate(const std::string& owner, const std::string& session, std::string sentence) {
+  const std::scoped_lock lock(mutex_);
+  if (fates_.size() == kMaxFates) fates_.pop_back();
+  fates_.push_front({owner, session, std::move(sentence)});
+}
+
+std::string Ledger::Fate(const std::string& owner, const std::string& session) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = std::ranges::find_if(fates_, [&](const SessionFate& fate) {
+    return fate.owner == owner && fate.session == session;
+  });
+  return found == fates_.end() ? "" : found->sentence;
 }
 
 }  // namespace ptyd::tools

@@ -4,8 +4,10 @@
 #include <deque>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <string>
 
+#include "client/tools/screen_view.h"
 #include "ptyd/session.h"
 
 namespace ptyd::tools {
@@ -22,13 +24,29 @@ class Ledger {
   // The time up to which the agent has been told, with this session, of hosts that were refused.
   // Returns the mark as it was before.
   WallTime AdvanceRefusalMark(const std::string& session, WallTime time);
+  // Unset unless the last output that the agent was given was the screen.
+  std::optional<SeenScreen> LastSeenScreen(const std::string& session) const;
+  void SetSeenScreen(const std::string& session, std::optional<SeenScreen> screen);
   void ForgetSession(const std::string& session);
 
+  // What to tell `owner` if `session` is not found. It outlasts the session, for a while.
+  void SetFate(const std::string& owner, const std::string& session, std::string sentence);
+  std::string Fate(const std::string& owner, const std::string& session) const;
+
  private:
+  struct SessionFate {
+    std::string owner;
+    std::string session;
+    std::string sentence;
+  };
+
   mutable std::mutex mutex_;
   std::deque<std::string> deleted_owners_;
   std::map<std::string, uint64_t> read_marks_;
   std::map<std::string, WallTime> refusal_marks_;
+  std::map<std::string, SeenScreen> seen_screens_;
+  // Newest first.
+  std::deque<SessionFate> fates_;
 };
 
 }  // namespace ptyd::tools

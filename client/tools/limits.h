@@ -29,6 +29,8 @@ inline constexpr size_t kMaxLineChars = 2000;
 inline constexpr size_t kReadBudgetBytes = 44'000;
 // Smaller, because the model did not choose these lines. The whole result stays under 8,000.
 inline constexpr size_t kWaitBudgetBytes = 6000;
+// For a compact page or screen. With some models, Codex cuts a result at 10,000 bytes.
+inline constexpr size_t kCompactBudgetBytes = 8000;
 
 inline constexpr std::chrono::milliseconds kSearchTimeout{250};
 inline constexpr std::ptrdiff_t kMaxConcurrentSearches = 4;

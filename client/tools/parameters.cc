@@ -1,7 +1,8 @@
 #include "client/tools/parameters.h"
 
+#include <algorithm>
 #include <csignal>
-#include <iterator>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
@@ -9,70 +10,13 @@
 #include "client/tools/escapes.h"
 #include "client/tools/limits.h"
 #include "client/tools/schema.h"
-#include "proto/limits.h"
 #include "ptyd/text.h"
 
 namespace ptyd::tools {
 namespace {
 
-using enum Field::Type;
-
-// clang-format off
-constexpr Field kWaitFields[] = {
-    {.name = "for", .type = kText, .description = "RE2 pattern in the new output, colours removed. Echoed input counts too.", .max = kMaxPatternChars},
-    {.name = "idleMs", .type = kInteger, .description = "No output for this long.", .min = 1, .max = kMaxWait.count()},
-    {.name = "exit", .description = "The command ends. That ends any wait."},
-    {.name = "input", .description = "The command is waiting for input."},
-    {.name = "timeoutMs", .type = kInteger, .description = "Default 30000, at most 55000.", .max = kMaxWait.count()},
-};
-constexpr Field kWaitField = {.name = "wait", .type = kObject, .description = "Return when the first of these holds, with the new output.", .fields = kWaitFields, .field_count = std::size(kWaitFields)};
-constexpr Field kIdField = {.name = "id", .type = kBytes, .required = true, .min = 1, .max = kMaxIdBytes};
-constexpr Field kColsField = {.name = "cols", .type = kInteger, .min = 1, .max = kMaxCols};
-constexpr Field kRowsField = {.name = "rows", .type = kInteger, .min = 1, .max = kMaxRows};
-
-constexpr Field kSpawnFields[] = {
-    {.name = "command", .type = kBytes, .description = "One program. No shell is involved.", .required = true, .min = 1, .max = kMaxProgramBytes},
-    {.name = "description", .type = kText, .description = "What it is for, in a few words.", .required = true, .max = kMaxDescriptionChars},
-    {.name = "args", .type = kList},
-    {.name = "workdir", .type = kBytes, .description = "Default: the project's directory.", .max = kMaxWorkdirBytes},
-    {.name = "env", .type = kMap},
-    {.name = "title", .type = kText, .max = kMaxTitleChars},
-    {.name = "notifyOnExit", .description = "Get a pty.exit notice when it ends."},
-    {.name = "timeoutSeconds", .type = kInteger, .description = "Stop it after this long, at most 3600. Default: never.", .min = 1, .max = kMaxTimeoutSeconds},
-    kColsField, kRowsField, kWaitField,
-};
-constexpr Field kWriteFields[] = {
-    kIdField,
-    {.name = "data", .type = kData, .description = R"(Text to type; may be empty. \n \r \t \xNN \uNNNN \\ are decoded.)", .required = true},
-    {.name = "literal", .description = "Do not decode escapes."},
-    {.name = "keys", .type = kList, .description = "Pressed after data: Enter, Escape, Tab, Up, C-c, M-x, F5."},
-    {.name = "paste", .description = "Send data as a paste, for several lines in an editor or REPL."},
-    kColsField, kRowsField, kWaitField,
-};
-constexpr Field kReadFields[] = {
-    kIdField,
-    {.name = "offset", .type = kInteger, .description = "Only lines numbered above this."},
-    {.name = "limit", .type = kInteger, .description = "Default 500 lines, at most 2000.", .min = 1, .max = kMaxReadLines},
-    {.name = "pattern", .type = kText, .description = "Only lines that match this RE2 pattern.", .max = kMaxPatternChars},
-    {.name = "ignoreCase"},
-    {.name = "since", .type = kInteger, .description = "Only output after this cursor, from an earlier result."},
-    {.name = "tail", .type = kInteger, .description = "Only the last so many lines.", .min = 1, .max = kMaxReadLines},
-    {.name = "screen", .description = "Show the screen as a person would see it, instead of lines."},
-    kWaitField,
-};
-constexpr Field kKillFields[] = {
-    kIdField,
-    {.name = "cleanup", .description = "Also remove the session and its output."},
-    {.name = "signal", .type = kBytes, .description = "Only send this signal, such as INT or HUP.", .max = 16},
-};
-// clang-format on
-
-Json Define(const char* name, std::span<const Field> fields, bool read_only,
-            const char* description) {
-  return {{"name", name},
-          {"description", description},
-          {"inputSchema", SchemaOf(fields)},
-          {"annotations", {{"readOnlyHint", read_only}}}};
+absl::Status ValidateFor(const char* tool, Style style, const Json& arguments) {
+  return Validate(arguments, FindDefinition(style, tool)->fields);
 }
 
 // These read what Validate has passed.
@@ -97,16 +41,26 @@ absl::Status Blame(const char* name, const absl::Status& status) {
   return status.ok() ? status : BadParameter(absl::StrCat(name, ": ", status.message()));
 }
 
-absl::StatusOr<std::optional<WaitParameters>> WaitOf(const Json& arguments) {
+absl::StatusOr<std::optional<WaitParameters>> WaitOf(const Json& arguments, Style style) {
   const Json& wait = Member(arguments, "wait");
   if (wait.is_null()) return std::optional<WaitParameters>();
   WaitParameters parsed = {.pattern = ValueOf<std::string>(wait, "for"),
+                           .screen = ValueOf<std::string>(wait, "screen"),
+                           .screen_gone = ValueOf<std::string>(wait, "screenGone"),
                            .input = ValueOf<bool>(wait, "input"),
                            .timeout = kDefaultWait};
   PTYD_RETURN_IF_ERROR(Blame("wait.for", CheckPattern(parsed.pattern)));
+  PTYD_RETURN_IF_ERROR(Blame("wait.screen", CheckPattern(parsed.screen)));
+  PTYD_RETURN_IF_ERROR(Blame("wait.screenGone", CheckPattern(parsed.screen_gone)));
   if (const auto idle = OptionalOf<int64_t>(wait, "idleMs")) parsed.idle.emplace(*idle);
-  if (const auto timeout = OptionalOf<int64_t>(wait, "timeoutMs")) {
-    parsed.timeout = std::chrono::milliseconds(*timeout);
+  const auto timeout = OptionalOf<int64_t>(wait, "timeoutMs");
+  if (timeout) parsed.timeout = std::chrono::milliseconds(*timeout);
+  const bool has_condition = parsed.idle || ValueOf<bool>(wait, "exit") ||
+                             !parsed.pattern.empty() || !parsed.screen.empty() ||
+                             !parsed.screen_gone.empty();
+  // In the JSON style, a timeout alone is a pause.
+  if (!has_condition && (!timeout || style == Style::kCompact)) {
+    parsed.input = OptionalOf<bool>(wait, "input").value_or(true);
   }
   return std::optional(std::move(parsed));
 }
@@ -129,9 +83,9 @@ absl::StatusOr<std::vector<std::string>> EnvOf(const Json& arguments) {
   return env;
 }
 
-absl::StatusOr<std::string> InputOf(const Json& arguments) {
+absl::StatusOr<std::string> InputOf(const Json& arguments, Style style) {
   auto input = ValueOf<std::string>(arguments, "data");
-  if (!ValueOf<bool>(arguments, "literal")) {
+  if (!OptionalOf<bool>(arguments, "literal").value_or(style == Style::kCompact)) {
     PTYD_ASSIGN_OR_RETURN(input, DecodeEscapes(input));
   }
   if (input.size() <= kMaxInputBytes) return input;
@@ -153,27 +107,8 @@ absl::StatusOr<std::optional<int>> SignalOf(const Json& arguments) {
 
 }  // namespace
 
-Json ToolDefinitions() {
-  return Json::array({
-      Define("spawn", kSpawnFields, false,
-             "Start a command on its own terminal: a server, build, REPL, debugger or editor. It "
-             "runs on between calls. Add `wait` to get its output in the same call: {for: "
-             "\"localhost:\\\\d+\"}, {input: true} or {exit: true}. Never sleep or poll."),
-      Define("write", kWriteFields, false,
-             "Type into a session. Add `wait` to get only the answer in the same call: data "
-             "\"1+1\\n\", wait {input: true}. A full-screen program gives its screen."),
-      Define("read", kReadFields, true,
-             "Read a session's output as numbered lines of clean text. With `wait`, wait for what "
-             "you have not read yet, and get only that."),
-      Define("list", {}, true, "List your sessions, with their state or how they ended."),
-      Define("kill", kKillFields, false,
-             "Stop a session and all that it started: TERM, then KILL after 2 s. Its output stays "
-             "readable unless `cleanup` is set."),
-  });
-}
-
-absl::StatusOr<SpawnParameters> ParseSpawn(const Json& arguments) {
-  PTYD_RETURN_IF_ERROR(Validate(arguments, kSpawnFields));
+absl::StatusOr<SpawnParameters> ParseSpawn(const Json& arguments, Style style) {
+  PTYD_RETURN_IF_ERROR(ValidateFor("spawn", style, arguments));
   SpawnParameters spawn = {
       .argv = ValueOf<std::vector<std::string>>(arguments, "args"),
       .description = ValueOf<std::string>(arguments, "description"),
@@ -184,12 +119,12 @@ absl::StatusOr<SpawnParameters> ParseSpawn(const Json& arguments) {
       .size = SizeOf(arguments)};
   spawn.argv.insert(spawn.argv.begin(), ValueOf<std::string>(arguments, "command"));
   PTYD_ASSIGN_OR_RETURN(spawn.env, EnvOf(arguments));
-  PTYD_ASSIGN_OR_RETURN(spawn.wait, WaitOf(arguments));
+  PTYD_ASSIGN_OR_RETURN(spawn.wait, WaitOf(arguments, style));
   return spawn;
 }
 
-absl::StatusOr<WriteParameters> ParseWrite(const Json& arguments) {
-  PTYD_RETURN_IF_ERROR(Validate(arguments, kWriteFields));
+absl::StatusOr<WriteParameters> ParseWrite(const Json& arguments, Style style) {
+  PTYD_RETURN_IF_ERROR(ValidateFor("write", style, arguments));
   WriteParameters write = {.id = ValueOf<std::string>(arguments, "id"),
                            .typing = {.paste = ValueOf<bool>(arguments, "paste"),
                                       .keys = ValueOf<std::vector<std::string>>(arguments, "keys")},
@@ -199,30 +134,31 @@ absl::StatusOr<WriteParameters> ParseWrite(const Json& arguments) {
     return BadParameter("data is required");
   }
   PTYD_RETURN_IF_ERROR(Blame("keys", CheckKeys(write.typing.keys)));
-  PTYD_ASSIGN_OR_RETURN(write.typing.text, InputOf(arguments));
-  PTYD_ASSIGN_OR_RETURN(write.wait, WaitOf(arguments));
+  PTYD_ASSIGN_OR_RETURN(write.typing.text, InputOf(arguments, style));
+  PTYD_ASSIGN_OR_RETURN(write.wait, WaitOf(arguments, style));
   return write;
 }
 
-absl::StatusOr<ReadParameters> ParseRead(const Json& arguments) {
-  PTYD_RETURN_IF_ERROR(Validate(arguments, kReadFields));
+absl::StatusOr<ReadParameters> ParseRead(const Json& arguments, Style style) {
+  PTYD_RETURN_IF_ERROR(ValidateFor("read", style, arguments));
   ReadParameters read = {.id = ValueOf<std::string>(arguments, "id"),
                          .since = OptionalOf<uint64_t>(arguments, "since"),
                          .offset = OptionalOf<uint64_t>(arguments, "offset"),
                          .limit = OptionalOf<uint64_t>(arguments, "limit"),
                          .tail = OptionalOf<uint64_t>(arguments, "tail"),
+                         .column = ValueOf<uint64_t>(arguments, "column"),
                          .pattern = ValueOf<std::string>(arguments, "pattern"),
                          .ignore_case = ValueOf<bool>(arguments, "ignoreCase"),
                          .screen = ValueOf<bool>(arguments, "screen")};
   PTYD_RETURN_IF_ERROR(Blame("pattern", CheckPattern(read.pattern)));
-  PTYD_ASSIGN_OR_RETURN(read.wait, WaitOf(arguments));
+  PTYD_ASSIGN_OR_RETURN(read.wait, WaitOf(arguments, style));
   return read;
 }
 
 absl::Status ParseList(const Json& arguments) { return Validate(arguments, {}); }
 
 absl::StatusOr<KillParameters> ParseKill(const Json& arguments) {
-  PTYD_RETURN_IF_ERROR(Validate(arguments, kKillFields));
+  PTYD_RETURN_IF_ERROR(ValidateFor("kill", Style::kJson, arguments));
   KillParameters kill = {.id = ValueOf<std::string>(arguments, "id"),
                          .cleanup = ValueOf<bool>(arguments, "cleanup")};
   PTYD_ASSIGN_OR_RETURN(kill.signal, SignalOf(arguments));

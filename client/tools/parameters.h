@@ -2,25 +2,22 @@
 
 #include <chrono>
 #include <cstdint>
-#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "base/status.h"
+#include "client/tools/definitions.h"
 #include "ptyd/session.h"
 #include "ptyd/typing.h"
 
-// The five tools as a model sees them, and its parameters as checked, typed values.
+// A model's parameters as checked, typed values.
 namespace ptyd::tools {
-
-using Json = nlohmann::ordered_json;
-
-// In the form of MCP's `tools/list`. Hosts put "pty_" before each name.
-Json ToolDefinitions();
 
 struct WaitParameters {
   std::string pattern;
+  std::string screen;
+  std::string screen_gone;
   std::optional<std::chrono::milliseconds> idle;
   bool input = false;
   std::chrono::milliseconds timeout{0};
@@ -54,6 +51,7 @@ struct ReadParameters {
   std::optional<uint64_t> offset;
   std::optional<uint64_t> limit;
   std::optional<uint64_t> tail;
+  uint64_t column = 0;
   std::string pattern;
   bool ignore_case = false;
   bool screen = false;
@@ -66,9 +64,9 @@ struct KillParameters {
   std::optional<int> signal;
 };
 
-absl::StatusOr<SpawnParameters> ParseSpawn(const Json& arguments);
-absl::StatusOr<WriteParameters> ParseWrite(const Json& arguments);
-absl::StatusOr<ReadParameters> ParseRead(const Json& arguments);
+absl::StatusOr<SpawnParameters> ParseSpawn(const Json& arguments, Style style = Style::kJson);
+absl::StatusOr<WriteParameters> ParseWrite(const Json& arguments, Style style = Style::kJson);
+absl::StatusOr<ReadParameters> ParseRead(const Json& arguments, Style style = Style::kJson);
 absl::Status ParseList(const Json& arguments);
 absl::StatusOr<KillParameters> ParseKill(const Json& arguments);
 

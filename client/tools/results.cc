@@ -59,16 +59,6 @@ uint64_t OffsetOfOmission(const Excerpt& excerpt) {
   return before == excerpt.lines.end() ? 0 : before->number;
 }
 
-void AddGaps(const Text& text, Json& result) {
-  if (text.gaps.empty()) return;
-  uint64_t bytes = 0;
-  for (const Gap& gap : text.gaps) bytes += gap.to - gap.from;
-  result["droppedBytes"] = bytes;
-  AddNote(bytes > 0 ? "Older output is no longer kept."
-                    : "A restart of the supervisor may have lost some output.",
-          result);
-}
-
 }  // namespace
 
 void AnnotateDescription(const std::string& description, Annotations& annotations) {
@@ -117,6 +107,16 @@ void AddText(Text text, size_t budget, Json& result) {
   AddGaps(text, result);
 }
 
+void AddGaps(const Text& text, Json& result) {
+  if (text.gaps.empty()) return;
+  uint64_t bytes = 0;
+  for (const Gap& gap : text.gaps) bytes += gap.to - gap.from;
+  result["droppedBytes"] = bytes;
+  AddNote(bytes > 0 ? "Older output is no longer kept."
+                    : "A restart of the supervisor may have lost some output.",
+          result);
+}
+
 void AddScreen(const Screen& screen, Json& result) {
   std::vector<Line> rows;
   for (size_t row = 0; row < screen.lines.size(); ++row) {
@@ -131,9 +131,17 @@ void AddScreen(const Screen& screen, Json& result) {
   if (excerpt.omitted > 0) {
     AddNote(absl::StrCat(excerpt.omitted, " rows are left out: use fewer cols and rows."), result);
   }
-  if (screen.approximate) {
-    AddNote("Parts of the screen may be stale: the key C-l redraws most programs.", result);
-  }
+  NoteIfApproximate(screen, result);
+}
+
+void NoteIfApproximate(const Screen& screen, Json& result) {
+  if (!screen.approximate) return;
+  AddNote("Parts of the screen may be stale: the key C-l redraws most programs.", result);
+}
+
+void AddRemarks(const Json& remarks, Json& result) {
+  if (remarks.contains("sandbox")) result["sandbox"] = remarks["sandbox"];
+  if (remarks.contains("note")) AddNote(remarks["note"].get<std::string>(), result);
 }
 
 void AddNote(const std::string& sentence, Json& result) {

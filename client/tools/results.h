@@ -23,8 +23,14 @@ Json NoticeJson(const ExitNotice& notice);
 // Adds `lines`, `totalLines` and `cursor`, and says what is missing. `text.omitted_lines` are taken
 // to be from its middle.
 void AddText(Text text, size_t budget, Json& result);
+// Only says what is no longer kept.
+void AddGaps(const Text& text, Json& result);
 // Adds `screen` in place of lines.
 void AddScreen(const Screen& screen, Json& result);
+void NoteIfApproximate(const Screen& screen, Json& result);
+
+// `remarks` has a `note`, a `sandbox`, both or neither.
+void AddRemarks(const Json& remarks, Json& result);
 
 // Adds a sentence to `note`, which tells the model what it has not seen and how to see it.
 void AddNote(const std::string& sentence, Json& result);

@@ -17,6 +17,8 @@ using Type = Field::Type;
 
 // Of a name that a model made up, when an error quotes it.
 constexpr size_t kMaxQuotedNameChars = 64;
+// Gemini CLI adds this to every tool for its own use, and passes it on.
+constexpr char kHostsParameter[] = "wait_for_previous";
 
 Json SchemaOfType(const Field& field) {  // NOLINT(misc-no-recursion): as deep as our own tables
   const Json string = {{"type", "string"}};
@@ -78,7 +80,7 @@ absl::Status CheckNames(const std::string& prefix, const Json& object,
                         std::span<const Field> fields) {
   for (const auto& member : object.items()) {
     const auto is_it = [&](const Field& field) { return member.key() == field.name; };
-    if (std::ranges::any_of(fields, is_it)) continue;
+    if (std::ranges::any_of(fields, is_it) || member.key() == kHostsParameter) continue;
     const auto name_of = [](std::string* out, const Field& field) { *out += field.name; };
     return BadParameter(absl::StrCat(
         prefix, Clip(member.key(), kMaxQuotedNameChars), " is not a parameter; there are ",
@@ -138,6 +140,7 @@ absl::Status CheckObject(const std::string& prefix, const Json& object,
 Json SchemaOf(std::span<const Field> fields) {  // NOLINT(misc-no-recursion)
   Json schema = {{"type", "object"}, {"properties", Json::object()}};
   for (const Field& field : fields) {
+    if (!field.listed) continue;
     Json property = SchemaOfType(field);
     if (*field.description != '\0') property["description"] = field.description;
     schema["properties"][field.name] = std::move(property);

@@ -35,6 +35,8 @@ struct Field {
   // Of a kObject.
   const Field* fields = nullptr;
   size_t field_count = 0;
+  // Otherwise it is taken, but no model is told of it.
+  bool listed = true;
 };
 
 // It states no bounds. Some hosts would enforce them, in words that help a model less than ours.

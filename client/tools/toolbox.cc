@@ -5,6 +5,8 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "client/tools/compact.h"
 #include "client/tools/environment.h"
 #include "client/tools/errors.h"
 #include "client/tools/results.h"
@@ -55,7 +57,8 @@ absl::StatusOr<std::unique_ptr<Toolbox>> Toolbox::Connect(const Endpoint& endpoi
 
 Toolbox::Toolbox(const Client& client, Client prototype, Canceller stop,
                  const ToolboxOptions& options, Whereabouts whereabouts, ExitListener on_exit)
-    : spawn_defaults_(SpawnDefaults(client, options)),
+    : style_(options.compact ? Style::kCompact : Style::kJson),
+      spawn_defaults_(SpawnDefaults(client, options)),
       sandboxes_(std::move(whereabouts), options.keep_sandbox),
       pool_(std::move(prototype)),
       slots_(options.limits),
@@ -63,18 +66,28 @@ Toolbox::Toolbox(const Client& client, Client prototype, Canceller stop,
 
 ExitWatch::Listener Toolbox::ListenerFor(ExitListener on_exit) {
   const auto tell = [this, on_exit = std::move(on_exit)](const ExitNotice& notice, bool due) {
-    if (!ledger_.IsDeleted(notice.owner)) on_exit(notice.owner, NoticeJson(notice), due);
+    if (ledger_.IsDeleted(notice.owner)) return;
+    Json json = NoticeJson(notice);
+    if (style_ == Style::kCompact) json["text"] = CompactText(json);
+    on_exit(notice.owner, std::move(json), due);
   };
   return {.on_expected = [tell](const ExitNotice& notice) { tell(notice, /*due=*/false); },
           .on_exit = [tell](const ExitNotice& notice) { tell(notice, /*due=*/true); },
           .on_removed = [this](const std::string& id) { ledger_.ForgetSession(id); }};
 }
 
-bool Toolbox::HasTool(std::string_view name) { return FindTool(name) != nullptr; }
+bool Toolbox::HasTool(std::string_view name) const {
+  return FindDefinition(style_, name) != nullptr;
+}
+
+std::string Toolbox::ToolNames() const {
+  const auto name_of = [](std::string* out, const ToolDefinition& tool) { *out += tool.name; };
+  return absl::StrJoin(ToolsOf(style_), ", ", name_of);
+}
 
 // Some hosts never show a server's instructions to the model.
 Json Toolbox::Definitions() const {
-  Json definitions = ToolDefinitions();
+  Json definitions = ToolDefinitions(style_);
   for (Json& tool : definitions) {
     if (whereabouts().empty() || tool["name"] != "spawn") continue;
     tool["description"] = absl::StrCat(tool["description"].get<std::string>(), " ", whereabouts());
@@ -85,19 +98,29 @@ Json Toolbox::Definitions() const {
 absl::StatusOr<Json> Toolbox::Run(std::string_view name, const Json& arguments,
                                   const Caller& caller) {
   const Tool* tool = FindTool(name);
-  if (tool == nullptr || caller.owner.empty()) return absl::InternalError("no such tool or owner");
+  if (!HasTool(name) || caller.owner.empty()) return absl::InternalError("no such tool or owner");
   const CallOptions options = {
       .owner = caller.owner, .timeout = kAnswerTimeout, .canceller = caller.canceller};
   PTYD_ASSIGN_OR_RETURN(const ClientPool::Loan client, pool_.Borrow(options));
   const ToolCall call = {
-      .shared = {spawn_defaults_, sandboxes_, slots_, ledger_, exits_, searches_},
+      .shared = {style_, spawn_defaults_, sandboxes_, slots_, ledger_, exits_, searches_},
       .caller = caller,
       .client = *client};
   PTYD_RETURN_IF_ERROR(call.CheckOwner());
   absl::StatusOr<Json> result = tool->run(call, arguments);
   // If the owner was deleted meanwhile, say that, and not whichever error it led to.
   PTYD_RETURN_IF_ERROR(call.CheckOwner());
+  if (!result.ok()) return ExplainAbsence(result.status(), arguments, caller);
   return result;
+}
+
+// "Not found" alone would have the agent doubt an id that it was given.
+absl::Status Toolbox::ExplainAbsence(const absl::Status& failure, const Json& arguments,
+                                     const Caller& caller) const {
+  const Json& id = Member(arguments, "id");
+  if (GetErrorReason(failure) != ErrorReason::kSessionNotFound || !id.is_string()) return failure;
+  const std::string fate = ledger_.Fate(caller.owner, id.get<std::string>());
+  return fate.empty() ? failure : Refusal(absl::StrCat(MessageForModel(failure), " ", fate));
 }
 
 absl::Status Toolbox::RemoveSessionsOf(const std::string& owner) {

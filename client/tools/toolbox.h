@@ -11,7 +11,7 @@
 #include "client/pool/client_pool.h"
 #include "client/tools/calls.h"
 
-// The five tools that an agent is given (spawn, write, read, list, kill), apart from any protocol
+// The tools that an agent is given (spawn, write, read, list, kill), apart from any protocol
 // that carries them. A server connects one Toolbox, and calls Run on a thread for each tool call.
 // The Toolbox owns what those calls share: connections, session limits and exit notices.
 namespace ptyd::tools {
@@ -29,6 +29,8 @@ struct ToolboxOptions {
   bool keep = false;
   // So do their sandboxes.
   bool keep_sandbox = false;
+  // Give results to CompactText.
+  bool compact = false;
 };
 
 // The agent tools of one host process. Calls block, and any number of threads may make them.
@@ -46,7 +48,9 @@ class Toolbox {
   Toolbox(const Client& client, Client prototype, Canceller stop, const ToolboxOptions& options,
           Whereabouts whereabouts, ExitListener on_exit);
 
-  static bool HasTool(std::string_view name);
+  bool HasTool(std::string_view name) const;
+  // "spawn, write, …".
+  std::string ToolNames() const;
 
   // For the model: what its commands can write and see. Empty unless they run in a sandbox.
   const std::string& whereabouts() const { return sandboxes_.description(); }
@@ -65,11 +69,14 @@ class Toolbox {
   absl::Status RemoveLeasedSessions();
 
  private:
+  absl::Status ExplainAbsence(const absl::Status& failure, const Json& arguments,
+                              const Caller& caller) const;
   absl::Status RemoveIf(const std::function<bool(const SessionInfo&)>& selected);
   absl::Status RemoveOne(const SessionInfo& session);
   absl::Status RemoveSandboxes(const std::optional<std::string>& owner);
   ExitWatch::Listener ListenerFor(ExitListener on_exit);
 
+  const Style style_;
   const SpawnOptions spawn_defaults_;
   Sandboxes sandboxes_;
   ClientPool pool_;

@@ -29,6 +29,8 @@ class McpCommand final : public Command {
  public:
   void Declare(Options& options) override {
     tools::ToolboxOptions& tools = server_.tools;
+    options.Flag("--compact", tools.compact,
+                 "Give results as plain text, and take input literally");
     options.Flag("--keep", tools.keep, "Leave the sessions running at the end; needs --owner");
     options.Value("--profile", "NAME", tools.profile, "The policy's profile for all commands");
     options.Value("--sandbox", "SANDBOX", Parsing(NotEmpty, tools.sandbox),

@@ -43,11 +43,16 @@ export class PluginHost {
     for await (const [event] of on(this.#events, "event", { signal })) yield event;
   }
 
+  /** Resolves to the text of the result. */
+  async call(name, parameters, sessionID = "ses_one", signal = undefined) {
+    const call = { sessionID, agent: "build", messageID: "msg_1", id: "call_1", signal };
+    return (await this.tools.get(`pty_${name}`).execute(parameters, call)).content;
+  }
+
   /** The five tools, as the host session `sessionID` calls them. */
   agent(sessionID = "ses_one", signal = undefined) {
-    const call = { sessionID, agent: "build", messageID: "msg_1", id: "call_1", signal };
     const tool = (name) => async (parameters) =>
-      JSON.parse((await this.tools.get(`pty_${name}`).execute(parameters, call)).content);
+      JSON.parse(await this.call(name, parameters, sessionID, signal));
     return Object.fromEntries(["spawn", "write", "read", "list", "kill"].map((n) => [n, tool(n)]));
   }
 

@@ -1,0 +1,114 @@
+#include "client/tools/screen_view.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "client/tools/digest.h"
+#include "terminal/scanner.h"
+
+namespace ptyd::tools {
+namespace {
+
+// For a row's numbers, and the mark of a row that is cut.
+constexpr size_t kRowFrameBytes = 16;
+
+// Gives the rows that differ from `seen`, and brings that up to date. Equal rows share a line.
+ScreenView ViewChanges(const std::vector<std::string>& rows, SeenScreen seen, size_t budget,
+                       size_t offset) {
+  ScreenView view;
+  size_t room = budget;
+  for (size_t row = offset, end = offset; row < rows.size(); row = end) {
+    end = row + 1;
+    if (seen.rows[row] == rows[row]) continue;
+    while (end < rows.size() && rows[end] == rows[row]) ++end;
+    const std::string_view start = StartWithin(rows[row], budget - kRowFrameBytes);
+    const std::string line =
+        absl::StrCat(row + 1, end > row + 1 ? absl::StrCat("-", end) : "", "|", std::string(start),
+                     start.size() < rows[row].size() ? "…" : "");
+    if (LineCost(line) > room) {
+      absl::StrAppend(&view.text, "\n[… more rows: pty_read screen, offset ", row, "]");
+      break;
+    }
+    room -= LineCost(line);
+    absl::StrAppend(&view.text, view.text.empty() ? "" : "\n", line);
+    for (size_t i = row; i < end; ++i) seen.rows[i] = rows[i];
+  }
+  view.seen = std::move(seen);
+  return view;
+}
+
+// A whole screen leaves out its blank rows.
+ScreenView ViewWhole(const std::vector<std::string>& rows, TerminalSize size, size_t budget,
+                     size_t offset) {
+  SeenScreen seen = {.size = size};
+  for (const std::string& row : rows) {
+    seen.rows.push_back(row.empty() ? std::optional(row) : std::nullopt);
+  }
+  return ViewChanges(rows, std::move(seen), budget, offset);
+}
+
+struct Jumps {
+  size_t count = 0;
+  size_t newlines_after_last = 0;
+};
+
+// To a given row. A shell or a progress bar does not know its row, and moves only up and down.
+Jumps FindJumps(std::string_view output) {
+  Jumps jumps;
+  terminal::Scanner scanner;
+  while (const terminal::Token* token = scanner.Next(output)) {
+    if (token->IsCsi('H') || token->IsCsi('f') || token->IsCsi('d')) jumps = {jumps.count + 1, 0};
+    if (token->IsControl('\n')) ++jumps.newlines_after_last;
+    // What a full-screen program drew has gone with it.
+    if (token->IsCsi('l', '?') && token->Parameter(0) == 1049) jumps = {};
+  }
+  return jumps;
+}
+
+bool HighlightsOneOf(const Screen& screen, const std::vector<Line>& lines) {
+  return std::ranges::any_of(screen.highlights, [&](const Highlight& highlight) {
+    return std::ranges::any_of(lines, [&](const Line& line) {
+      const std::string text(absl::StripAsciiWhitespace(line.text));
+      return !text.empty() && screen.lines[highlight.row].ends_with(text);
+    });
+  });
+}
+
+}  // namespace
+
+ScreenView ViewScreen(const Screen& screen, const std::optional<SeenScreen>& before, size_t budget,
+                      size_t offset) {
+  const std::vector<std::string> rows = MarkedLines(screen);
+  ScreenView view = ViewWhole(rows, screen.size, budget, offset);
+  view.summary = "screen";
+  if (before && before->size == screen.size && before->rows.size() == rows.size()) {
+    ScreenView changes = ViewChanges(rows, *before, budget, offset);
+    // A screen that did not fit goes on where it stopped.
+    if (changes.text.size() < view.text.size() || changes.seen.rows != view.seen.rows) {
+      changes.summary = changes.text.empty() ? "no row changed" : "changed rows";
+      view = std::move(changes);
+    }
+  }
+  if (screen.cursor_visible) {
+    absl::StrAppend(&view.summary, ", cursor ", screen.cursor_row + 1, ",", screen.cursor_col + 1);
+  }
+  return view;
+}
+
+bool IsDrawnOnScreen(const Screen& screen, const std::vector<Line>& lines, std::string_view output,
+                     bool waits_for_input) {
+  // Logs have colours too, but seldom these.
+  const bool looks_drawn =
+      !screen.cursor_visible || std::ranges::any_of(screen.highlights, &Highlight::by_background);
+  const Jumps jumps = FindJumps(output);
+  // One jump can be a shell's `clear`.
+  if (jumps.count > (looks_drawn ? 0 : 1) && jumps.newlines_after_last <= screen.size.rows) {
+    return true;
+  }
+  return looks_drawn && waits_for_input && lines.size() <= screen.size.rows &&
+         HighlightsOneOf(screen, lines);
+}
+
+}  // namespace ptyd::tools

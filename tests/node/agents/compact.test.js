@@ -1,0 +1,135 @@
+// The tools with --compact: what a model reads, to the byte.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import { connectMcp } from "./mcp-host.js";
+import { PluginHost } from "./plugin-host.js";
+import { Project } from "./project.js";
+import { eventually, ptyctl, shell, temporaryDirectory } from "./support.js";
+
+/** Each tool resolves to its result's text, and `start` to a spawn's `id` and the `rest`. */
+async function compactAgent(t, options = [], cwd = temporaryDirectory()) {
+  const { client } = await connectMcp(t, { args: ["mcp", "--compact", ...options], cwd });
+  const tool = (name) => async (parameters) => {
+    const result = await client.callTool({ name, arguments: parameters });
+    if (result.isError) throw new Error(result.content[0].text);
+    assert.equal(result.structuredContent, undefined);
+    // With some models, Codex cuts here.
+    assert.ok(Buffer.byteLength(JSON.stringify(result.content)) < 10_000);
+    return result.content[0].text;
+  };
+  const { tools } = await client.listTools();
+  const agent = Object.fromEntries(tools.map(({ name }) => [name, tool(name)]));
+  agent.start = async (parameters) => {
+    const [, id, rest] = /^\[(pty_\w+) (.*)/s.exec(await agent.spawn(parameters));
+    return { id, rest: `[${rest}` };
+  };
+  return { ...agent, tools };
+}
+
+const python = (script, wait = {}) => ({ command: "python3", args: ["-c", script], description: "", wait });
+
+test("tools/list is under 5 KB, also with a sandbox to describe", async (t) => {
+  for (const options of [[], ["--profile", "agent"]]) {
+    const { tools } = await compactAgent(t, options, new Project(t).path("src"));
+    const bytes = Buffer.byteLength(JSON.stringify({ tools }));
+    t.diagnostic(`${bytes} bytes`);
+    assert.ok(bytes < 5000);
+  }
+});
+
+test("a REPL takes literal text, and gives its answer without the echo", async (t) => {
+  const pty = await compactAgent(t);
+  const { id, rest } = await pty.start(python("while True: print(len(input('> ')))"));
+  assert.equal(rest, "[waiting for input]\n> ");
+  assert.equal(await pty.write({ id, data: "C:\\temp\\new\n", wait: {} }), "[waiting for input]\n11\n> ");
+  assert.equal(await pty.read({ id, wait: {} }), "[waiting for input]");
+  assert.match(await pty.list(), /^\[1 session\]\npty_\w+ \[waiting for input\] python3 -c /);
+  assert.equal(await pty.kill({ id, cleanup: true }), "[stopped; removed]");
+});
+
+test("a long build gives its head, its tail and the error between, and pages give the rest", async (t) => {
+  const pty = await compactAgent(t);
+  const units = (from, to) => `seq -f 'compiling "unit" %g' ${from} ${to}`;
+  const build = `${units(1, 39_999)}; echo 'a.c:3: error: no'; ${units(40_001, 80_000)}; exit 2`;
+  const { id, rest } = await pty.start(shell(build, { wait: { exit: true } }));
+  assert.match(rest, /^\[exit 2\]\ncompiling "unit" 1\n.*\n\[… lines 11-39999: pty_read offset 10\]\na.c:3: error: no\n.* 80000$/s);
+  let offset = 10;
+  for (let page = 0; page < 2; page++) {
+    const [status, ...lines] = (await pty.read({ id, offset, limit: 2000 })).split("\n");
+    assert.deepEqual(lines, lines.map((_, i) => `compiling "unit" ${offset + 1 + i}`));
+    assert.equal(status, `[exit 2; lines ${offset + 1}-${(offset += lines.length)} of 80000; more: offset ${offset}]`);
+  }
+  assert.match(await pty.read({ id, pattern: "error" }), /\]\n40000:a.c:3: error: no$/);
+});
+
+const MENU = String.raw`
+import os, sys, tty
+tty.setcbreak(0)
+print("Pick a fruit from those below")
+choice = 0
+while True:
+    for i, name in enumerate(["apple", "banana", "cherry"]):
+        print("\033[7m" * (i == choice) + name + "\033[m")
+    choice += os.read(0, 9) == b"\033[B"
+    print("\033[3A", end="")`;
+
+for (const [where, before] of [["alternate", "print(end='\\033[?1049h')"], ["main", ""]]) {
+  test(`a menu on the ${where} screen marks its choice, and a key gives the rows that changed`, async (t) => {
+    const pty = await compactAgent(t);
+    const { id, rest } = await pty.start(python(before + MENU));
+    const whole = "1|Pick a fruit from those below\n2|«apple»\n3|banana\n4|cherry";
+    assert.equal(rest, `[screen, cursor 5,1]\n${whole}`);
+    const press = (key) => pty.write({ id, keys: [key], wait: {} });
+    assert.equal(await press("x"), "[no row changed, cursor 5,1]");
+    assert.equal(await press("Down"), "[changed rows, cursor 5,1]\n2|apple\n3|«banana»");
+    assert.match(await pty.read({ id, screen: true }), /\n1\|Pick.*\n3\|«banana»\n4\|cherry$/s);
+  });
+}
+
+test("top gives its screen", async (t) => {
+  const pty = await compactAgent(t);
+  const { id, rest } = await pty.start({ command: "top", args: ["-d", "600"], description: "", wait: { screen: "COMMAND" } });
+  assert.match(rest, /screen\]\n1\|top - .*\n7\|\s+«PID .* COMMAND»\n/s);
+  const answer = await pty.write({ id, keys: ["k"], wait: { screen: "PID to signal" } });
+  assert.match(answer, /changed rows, cursor 6,\d+\]\n6\|«?PID to signal[^\n]*$/);
+});
+
+test("a click moves vim's cursor, once vim has asked for the mouse", async (t) => {
+  const pty = await compactAgent(t);
+  const args = ["--clean", "-c", "set mouse=", "-c", "call setline(1, ['first', 'second'])"];
+  const { id } = await pty.start({ command: "vim", args, description: "", wait: { screen: "second" } });
+  const click = () => pty.write({ id, keys: ["Click@2,4"], wait: { screen: " 2,4 " } });
+  await assert.rejects(click(), /has not asked for the mouse/);
+  await pty.write({ id, data: ":set mouse=a | echo 6 * 7\n", wait: { screen: "^42" } });
+  await pty.read({ id, wait: {} });
+  assert.match(await click(), /matched; changed rows/);
+});
+
+test("a session that has gone says why", async (t) => {
+  const pty = await compactAgent(t, ["--max-sessions-per-owner", "1"]);
+  const older = await pty.start(shell("exit 3", { wait: {} }));
+  const newer = await pty.start(shell("true", { wait: {} }));
+  await assert.rejects(pty.read({ id: older.id }), /was evicted.* exit 3/);
+  await ptyctl("rm", newer.id);
+  await assert.rejects(pty.read({ id: newer.id }), /was removed/);
+});
+
+test("a variable that the profile drops is named", async (t) => {
+  const pty = await compactAgent(t, ["--profile", "sandbox"]);
+  const start = async (env) => (await pty.start(shell("true", { env, wait: {} }))).rest;
+  assert.equal(await start({ CI: "1" }), "[exit 0]");
+  assert.match(await start({ CI: "1", TMUX: "x" }), /^\[exit 0; Not all of env .* drops TMUX\.\]$/);
+});
+
+test("an exit notice is one line, over MCP and in the plugin", async (t) => {
+  const failing = shell("echo oops; exit 3", { notifyOnExit: true });
+  const notice = /\[pty_\w+ "a test" ended: exit 3; last line "oops"\]/;
+  const pty = await compactAgent(t);
+  const { id, rest } = await pty.start(failing);
+  await eventually(async () => notice.test(rest) || notice.test(await pty.read({ id })));
+
+  const host = await PluginHost.start(t, { compact: true });
+  assert.match(await host.call("spawn", failing), /^\[pty_\w+ running\]$/);
+  assert.match((await eventually(() => host.messages[0])).text, notice);
+});
