@@ -1,7 +1,8 @@
 find_package(nlohmann_json REQUIRED)
 
 # The parts that unit tests link too.
-add_library(ptyd_cli STATIC attach/piped_input.cc json.cc sandbox/report.cc signals.cc
+add_library(ptyd_cli STATIC attach/detach_keys.cc attach/key_decoder.cc attach/loop_probe.cc
+  attach/piped_input.cc json.cc sandbox/report.cc signals.cc
   spawn_options.cc)
 target_link_libraries(ptyd_cli PUBLIC ptyd_command_line ptyd_json nlohmann_json::nlohmann_json)
 
@@ -9,20 +10,24 @@ add_executable(ptyctl
   commands.cc
   secret.cc
   attach/attached.cc
-  attach/detach_keys.cc
+  attach/choice.cc
+  attach/link_watch.cc
   attach/place.cc
   attach/session_input.cc
   attach/session_output.cc
+  attach/suspend_key.cc
   commands/attach.cc
   commands/check.cc
   commands/complete.cc
   commands/control.cc
+  commands/detach.cc
   commands/export.cc
   commands/history.cc
   commands/list.cc
   commands/mcp.cc
   commands/policy.cc
   commands/read.cc
+  commands/rename.cc
   commands/run.cc
   commands/sandbox.cc
   commands/sandbox_homes.cc

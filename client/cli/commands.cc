@@ -16,6 +16,8 @@ constexpr CommandEntry kCommands[] = {
     {"wait", "Wait for a session's end, for text, or until it needs input", MakeWaitCommand},
     {"screen", "Print a session's screen as a person would see it", MakeScreenCommand},
     {"attach", "Join a session from this terminal", MakeAttachCommand},
+    {"detach", "Detach the terminals that have joined a session", MakeDetachCommand},
+    {"rename", "Give a session another name", MakeRenameCommand},
     {"resize", "Change a session's terminal size", MakeResizeCommand},
     {"signal", "Send a signal to a session", MakeSignalCommand},
     {"stop", "End all of a session's processes, and keep its output", MakeStopCommand},

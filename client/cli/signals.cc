@@ -45,6 +45,15 @@ std::optional<int> SignalQueue::Take() const {
   return byte;
 }
 
+void SuspendSelf(bool whole_job) {
+  struct sigaction before {};
+  sigaction(SIGTSTP, nullptr, &before);
+  if (before.sa_handler == SIG_IGN) return;
+  std::signal(SIGTSTP, SIG_DFL);
+  kill(whole_job ? 0 : getpid(), SIGTSTP);
+  sigaction(SIGTSTP, &before, nullptr);
+}
+
 void DieBy(int signal) {
   std::signal(signal, SIG_DFL);
   std::raise(signal);

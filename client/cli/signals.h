@@ -31,4 +31,8 @@ class SignalQueue {
 // Ends this process by `signal`, so that a shell's loop sees an interrupt as one.
 [[noreturn]] void DieBy(int signal);
 
+// Stops this process by TSTP until it is continued; with `whole_job`, its process group, as Ctrl-Z
+// would. It returns at once if there is no shell that could continue it.
+void SuspendSelf(bool whole_job);
+
 }  // namespace ptyd::cli

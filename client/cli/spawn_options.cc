@@ -1,5 +1,6 @@
 #include "client/cli/spawn_options.h"
 
+#include "client/command_line/tty.h"
 #include "client/command_line/values.h"
 
 namespace ptyd::cli {
@@ -22,8 +23,6 @@ auto AboveZero(Parse parse) {
 }
 
 void DeclareLimits(Options& options, Limits& limits) {
-  options.Value("--timeout", "DURATION", Parsing(ParseDuration, limits.timeout),
-                "End it after this long, such as 90s or 2min");
   options.Value("--memory", "SIZE", Parsing(AboveZero(ParseBytes), limits.memory_bytes),
                 "Limit its memory, such as 512M");
   options.Value("--tasks", "N", Parsing(AboveZero(ParseCount), limits.tasks),
@@ -34,9 +33,13 @@ void DeclareLimits(Options& options, Limits& limits) {
 
 }  // namespace
 
-void DeclareSpawnOptions(Options& options, SpawnOptions& spawn) {
-  options.Value("--name", "NAME", Parsing(NotEmpty, spawn.name),
-                "A name to use in place of the id");
+void DefaultToOwnSize(SpawnOptions& spawn) {
+  if (spawn.size != TerminalSize{}) return;
+  spawn.size = OwnTerminalSize().value_or(TerminalSize{});
+  spawn.pixels = OwnTerminalPixels();
+}
+
+void DeclareSessionOptions(Options& options, SpawnOptions& spawn) {
   options.Value("--title", "TEXT", spawn.title, "A description for listings");
   options.Value("--cwd", "DIR", Parsing(NotEmpty, spawn.cwd), "Start in DIR");
   options.Value("--env", "NAME[=VALUE]", spawn.env,
@@ -49,6 +52,14 @@ void DeclareSpawnOptions(Options& options, SpawnOptions& spawn) {
   options.Value("--sandbox", "SANDBOX", Parsing(NotEmpty, spawn.sandbox),
                 "Run in this sandbox, which is made if need be");
   DeclareLimits(options, spawn.limits);
+}
+
+void DeclareSpawnOptions(Options& options, SpawnOptions& spawn) {
+  options.Value("--name", "NAME", Parsing(NotEmpty, spawn.name),
+                "A name to use in place of the id");
+  DeclareSessionOptions(options, spawn);
+  options.Value("--timeout", "DURATION", Parsing(ParseDuration, spawn.limits.timeout),
+                "End it after this long, such as 90s or 2min");
   options.CommandLine(spawn.argv);
 }
 

@@ -9,9 +9,12 @@
 #include <cerrno>
 #include <utility>
 
-#include "client/cli/attach/detach_keys.h"
+#include "client/cli/attach/link_watch.h"
+#include "client/cli/attach/loop_probe.h"
+#include "client/cli/attach/place.h"
 #include "client/cli/attach/session_input.h"
 #include "client/cli/attach/session_output.h"
+#include "client/cli/attach/suspend_key.h"
 #include "client/cli/sandbox/request_bell.h"
 #include "client/cli/signals.h"
 #include "client/command_line/tty.h"
@@ -27,6 +30,8 @@ constexpr size_t kInputReadBytes = 64 * kKiB;
 constexpr milliseconds kForegroundCheck{200};
 // After an interrupt, how long output may stand still before we ask what became of the command.
 constexpr milliseconds kStallAfterInterrupt{500};
+// Time to reconnect, since ssh is in our process group and gets our signals.
+constexpr std::chrono::seconds kSignalPatience{10};
 
 int MillisecondsUntil(Deadline deadline) {
   if (deadline == kNoDeadline) return -1;
@@ -45,8 +50,16 @@ class Attachment {
         bell_(client, viewer.session()),
         signals_(std::move(signal_pipe), {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGTSTP,
                                           SIGCONT, SIGWINCH, SIGUSR1, SIGUSR2, SIGALRM}),
+        keys_(options.detach_keys),
         input_(viewer),
-        output_(output) {}
+        output_(output),
+        link_(options.piped_input ? "" : client.endpoint().host, viewer, input_, output),
+        suspend_key_(client, viewer.session().id) {
+    viewer.InspectOutput([this](std::string_view bytes) { return Inspect(bytes); });
+  }
+  Attachment(const Attachment&) = delete;
+  Attachment& operator=(const Attachment&) = delete;
+  ~Attachment() { viewer_.InspectOutput(nullptr); }
 
   absl::StatusOr<AttachEnd> Run() {
     absl::StatusOr<AttachEnd> end = Loop();
@@ -61,14 +74,33 @@ class Attachment {
   absl::StatusOr<AttachEnd> Loop() {
     FollowSize();
     if (bell_.IsDue()) output_.Ring();
+    if (!options_.from_start) output_.Add(loop_probe_.mark());
     while (!end_) {
-      if (!options_.piped_input) raw_.Enter();
+      if (suspend_key_.IsTimeToSuspend()) Suspend(/*by_key=*/true);
+      TakeTerminal();
       PTYD_RETURN_IF_ERROR(TakeEvents());
+      if (end_) break;
       if (!viewer_.stream_ended()) PTYD_RETURN_IF_ERROR(input_.Send());
+      link_.Check();
       PTYD_ASSIGN_OR_RETURN(const bool more, MoveOutput());
+      if (looped_) return WouldLoop(viewer_.session());
       if (!end_) PTYD_RETURN_IF_ERROR(Await(more ? 0 : MillisecondsUntil(NextTurn())));
     }
     return *end_;
+  }
+
+  // Not while we are a background job.
+  void TakeTerminal() {
+    if (!options_.piped_input) raw_.Enter();
+    if (!InBackground() && std::exchange(terminal_lent_, false)) viewer_.Return();
+  }
+
+  bool InBackground() const { return !options_.piped_input && !raw_.entered(); }
+
+  size_t Inspect(std::string_view output) {
+    suspend_key_.OnOutput(output);
+    if (!options_.from_start && loop_probe_.FindsMarkIn(output)) looped_ = true;
+    return 0;
   }
 
   bool EndedInOrder() const {
@@ -81,6 +113,12 @@ class Attachment {
     while (const std::optional<event::InputLost> lost = viewer_.ReadAhead()) {
       PTYD_RETURN_IF_ERROR(OnInputLost(lost->cause));
     }
+    // Not after the backlog: the terminal to be detached is often one that has stalled.
+    if (!viewer_.stream_ended()) return absl::OkStatus();
+    if (const absl::Status failure = viewer_.failure();
+        GetErrorReason(failure) == ErrorReason::kDetached) {
+      end_ = {.cause = AttachEnd::Cause::kDetached, .farewell = std::string(failure.message())};
+    }
     return absl::OkStatus();
   }
 
@@ -89,6 +127,10 @@ class Attachment {
     if (input_.sent_eof()) return absl::OkStatus();
     if (options_.piped_input)
       return Annotate(status, "input was lost, so the command gets no more");
+    if (GetErrorReason(status) == ErrorReason::kTimedOut) {
+      link_.OnLateKeys();
+      return absl::OkStatus();
+    }
     lost_keys_ = true;
     output_.Warn(ToStd(Annotate(status, "input").message()));
     return absl::OkStatus();
@@ -96,7 +138,10 @@ class Attachment {
 
   // One write, so that a flood cannot hold up a Ctrl-C. Returns whether more can be done at once.
   absl::StatusOr<bool> MoveOutput() {
+    const Deadline too_long = After(kRemoteKeyLifetime);
     absl::StatusOr<bool> more = output_.Move();
+    // A redraw waits for the link, and the keys of that time wait in our terminal.
+    if (Deadline::clock::now() > too_long) link_.OnLateKeys();
     if (GetErrno(more.status()) == EPIPE) {
       EndBy(SIGPIPE);
       return false;
@@ -110,9 +155,9 @@ class Attachment {
   bool WantsInput() const { return (options_.piped_input || raw_.entered()) && input_.has_room(); }
 
   Deadline NextTurn() const {
-    const bool in_background = !options_.piped_input && !raw_.entered();
-    return std::min({in_background ? After(kForegroundCheck) : kNoDeadline,
-                     viewer_.stream_ended() ? kNoDeadline : input_.next_send(), StallDeadline()});
+    return std::min({InBackground() ? After(kForegroundCheck) : kNoDeadline,
+                     viewer_.stream_ended() ? kNoDeadline : input_.next_send(), StallDeadline(),
+                     keys_.flush_time(), link_.next_check(), suspend_key_.next_check()});
   }
 
   absl::Status Await(int timeout_ms) {
@@ -129,6 +174,8 @@ class Attachment {
       OnSignal(signals_.Take().value_or(0));
     } else if (fds[0].revents != 0) {
       return ReadInput();
+    } else if (keys_.flush_time() <= Deadline::clock::now()) {
+      return TypeKeys(keys_.Flush());
     } else if (fds[3].fd < 0 || fds[3].revents != 0) {
       if (interrupted_at_) interrupted_at_ = Deadline::clock::now();
     } else if (StallDeadline() <= Deadline::clock::now()) {
@@ -142,7 +189,9 @@ class Attachment {
     const ssize_t count = read(STDIN_FILENO, buffer.data(), buffer.size());
     if (count < 0 && (errno == EINTR || errno == EAGAIN)) return absl::OkStatus();
     const std::string_view data(buffer.data(), static_cast<size_t>(std::max<ssize_t>(count, 0)));
-    if (!options_.piped_input) return TypeKeys(data);
+    // No keys means that the terminal has hung up.
+    if (!options_.piped_input && data.empty()) EndBy(SIGHUP);
+    if (!options_.piped_input) return TypeKeys(keys_.Filter(data));
     // nohup leaves an input that is open only for writing.
     if (count < 0 && errno != EBADF) return ErrnoError(errno, "standard input");
     pollfd more{.fd = STDIN_FILENO, .events = POLLIN};
@@ -150,16 +199,18 @@ class Attachment {
     return absl::OkStatus();
   }
 
-  // No keys means that the terminal has hung up.
-  absl::Status TypeKeys(std::string_view keys) {
-    if (keys.empty()) EndBy(SIGHUP);
-    const std::string typed = detach_keys_.Filter(keys);
-    if (detach_keys_.detached()) end_ = {AttachEnd::Cause::kDetached};
-    if (options_.forward_interrupts && typed.find(CINTR) != std::string::npos) {
-      NoteInterrupt(SIGINT);
+  absl::Status TypeKeys(const KeyFilter::Keys& keys) {
+    if (keys.detach) {
+      end_ = {.cause = AttachEnd::Cause::kDetached,
+              .farewell = "detached from " + viewer_.session().id};
     }
-    if (options_.read_only || viewer_.stream_ended()) return absl::OkStatus();
-    input_.AddKeys(typed);
+    if (options_.forward_interrupts && keys.interrupt) NoteInterrupt(SIGINT);
+    if (keys.bytes.empty() || options_.read_only || viewer_.stream_ended() || !link_.AdmitKeys()) {
+      return absl::OkStatus();
+    }
+    if (options_.from_start && keys.suspend) suspend_key_.OnKey();
+    if (keys.typed_on) suspend_key_.OnOtherKey();
+    input_.AddKeys(keys.bytes);
     return input_.Send();
   }
 
@@ -167,8 +218,7 @@ class Attachment {
     if (signal == SIGWINCH || signal == SIGCONT) {
       FollowSize();
     } else if (signal == SIGTSTP) {
-      raw_.Leave();
-      std::raise(SIGSTOP);
+      Suspend(/*by_key=*/false);
     } else if (options_.forward_interrupts && (signal == SIGINT || signal == SIGQUIT)) {
       Forward(signal);
     } else if (signal != 0) {
@@ -176,11 +226,31 @@ class Attachment {
     }
   }
 
+  // Returns once we are continued. A TSTP from our terminal has stopped ssh too, so then a remote
+  // command cannot be reached.
+  void Suspend(bool by_key) {
+    const bool with_command = options_.from_start && (by_key || client_.endpoint().host.empty());
+    if (with_command) SignalCommand(SIGSTOP);
+    output_.LendTerminal();
+    terminal_lent_ = true;
+    raw_.Leave();
+    SuspendSelf(/*whole_job=*/by_key);
+    // Before the command can draw, or ask the terminal anything.
+    TakeTerminal();
+    FollowSize();
+    if (with_command) SignalCommand(SIGCONT);
+  }
+
+  void SignalCommand(int signal) {
+    const absl::Status sent = client_.With({.timeout = kSignalPatience})
+                                  .Signal(viewer_.session().id, signal, SignalTarget::kAll);
+    if (sent.ok() || GetErrorReason(sent) == ErrorReason::kSessionEnded) return;
+    output_.Warn(ToStd(Annotate(sent, "cannot send the command " + SignalName(signal)).message()));
+  }
+
   void Forward(int signal) {
-    // Time to reconnect, since ssh is in our process group.
-    constexpr std::chrono::seconds kPatience{10};
     forwarded_ = signal;
-    const absl::Status sent = client_.With({.timeout = kPatience})
+    const absl::Status sent = client_.With({.timeout = kSignalPatience})
                                   .Signal(viewer_.session().id, signal, SignalTarget::kForeground);
     if (!sent.ok() && GetErrorReason(sent) != ErrorReason::kSessionEnded) EndBy(signal);
     NoteInterrupt(signal);
@@ -223,12 +293,18 @@ class Attachment {
   // Before `raw_`, so that no signal can end us until the terminal is restored.
   const SignalQueue signals_;
   RawMode raw_;
-  DetachKeys detach_keys_;
+  KeyFilter keys_;
   SessionInput input_;
   SessionOutput& output_;
+  LinkWatch link_;
+  SuspendKeyWatch suspend_key_;
+  LoopProbe loop_probe_;
 
   std::optional<AttachEnd> end_;
   bool lost_keys_ = false;
+  bool looped_ = false;
+  // We were suspended, and have not set the terminal's modes again.
+  bool terminal_lent_ = false;
   int forwarded_ = 0;
   // The last interrupt, or the last progress of the output since then.
   std::optional<Deadline> interrupted_at_;
@@ -238,12 +314,18 @@ class Attachment {
 
 }  // namespace
 
+WatchOptions ForOwnTerminal(const Client& client, WatchOptions watch) {
+  watch.place = OwnPlace(client.endpoint());
+  if (!client.endpoint().host.empty()) watch.key_lifetime = kRemoteKeyLifetime;
+  return watch;
+}
+
 absl::StatusOr<AttachEnd> RunAttached(Client& client, Viewer& viewer,
                                       const AttachOptions& options) {
   PTYD_ASSIGN_OR_RETURN(Pipe signal_pipe, MakePipe());
   PTYD_ASSIGN_OR_RETURN(Outlet out, Outlet::Create(STDOUT_FILENO));
   PTYD_ASSIGN_OR_RETURN(Outlet err, Outlet::Create(STDERR_FILENO));
-  SessionOutput output(viewer, std::move(out), std::move(err));
+  SessionOutput output(viewer, /*repaints=*/!options.from_start, std::move(out), std::move(err));
   return Attachment(client, viewer, options, output, std::move(signal_pipe)).Run();
 }
 

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <string>
+
 #include "base/status.h"
+#include "client/cli/attach/detach_keys.h"
 #include "client/command_line/command.h"
 #include "ptyd/client.h"
 #include "ptyd/viewer.h"
@@ -21,8 +24,10 @@ struct AttachOptions {
   // No key is passed on.
   bool read_only = false;
   // The command is ours from its start, so if it ends by itself it leaves the terminal as it meant
-  // to. Otherwise the terminal is always restored.
+  // to, and it is suspended whenever we are. Otherwise the viewer is from a redraw, the terminal is
+  // always restored, and Ctrl-Z is a key like any other.
   bool from_start = false;
+  DetachKeys detach_keys;
 };
 
 struct AttachEnd {
@@ -34,10 +39,16 @@ struct AttachEnd {
   int signal = 0;
   // Keys or output were lost, or may have been. That was said on standard error.
   bool incomplete = false;
+  // With kDetached: what to tell the person.
+  std::string farewell;
 
   // What to exit with in place of `status`: never 0 after a loss.
   int ExitStatus(int status) const { return status == 0 && incomplete ? kExitFailure : status; }
 };
+
+// For the stream of a person who types at our terminal: adds where they sit, and how long their
+// keys may take to arrive.
+WatchOptions ForOwnTerminal(const Client& client, WatchOptions watch);
 
 // Joins standard input and output to `viewer`, which must have `manual_ack`: output is acknowledged
 // only once it is written. The terminal is restored on every way out. If piped input is lost, it

@@ -38,6 +38,13 @@ void SessionInput::EndData() {
   next_eof_ = kNoWait;
 }
 
+bool SessionInput::Withdraw() {
+  const bool any = !unsent_.empty() || viewer_.queued_input() > 0;
+  unsent_.clear();
+  viewer_.WithdrawInput();
+  return any;
+}
+
 absl::Status SessionInput::Send() {
   if (viewer_.queued_input() > overlap_bytes_) return absl::OkStatus();
   if (!unsent_.empty()) return viewer_.Type(std::exchange(unsent_, {}));

@@ -23,6 +23,8 @@ class SessionInput {
   // `more` says that further data can be read at once.
   void AddData(std::string_view data, bool more);
   void EndData();
+  // Takes back what the session does not have yet. Returns whether there was any.
+  bool Withdraw();
 
   // Sends what is due. For data, call Viewer::ReadAhead first, to learn of any that was lost.
   absl::Status Send();

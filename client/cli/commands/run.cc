@@ -1,8 +1,10 @@
 #include <unistd.h>
 
+#include <optional>
+#include <string>
 #include <utility>
+#include <vector>
 
-#include "absl/strings/str_cat.h"
 #include "client/cli/attach/attached.h"
 #include "client/cli/commands.h"
 #include "client/cli/json.h"
@@ -11,7 +13,6 @@
 #include "client/cli/spawn_options.h"
 #include "client/cli/ssh_agent.h"
 #include "client/command_line/print.h"
-#include "client/command_line/tty.h"
 #include "proto/limits.h"
 
 namespace ptyd::cli {
@@ -21,10 +22,16 @@ namespace {
 constexpr std::chrono::seconds kRemovalPatience{5};
 constexpr std::chrono::seconds kStopPatience = kStopGrace + kRemovalPatience;
 
-void DefaultToOwnSize(SpawnOptions& spawn) {
-  if (spawn.size != TerminalSize{}) return;
-  spawn.size = OwnTerminalSize().value_or(TerminalSize{});
-  spawn.pixels = OwnTerminalPixels();
+// The command has a terminal even if we do not, and so would start a pager that gets no keys.
+void TurnPagersOff(const Surroundings& inherited, SpawnOptions& spawn) {
+  std::vector<std::string> pagers = {"PAGER=cat", "GIT_PAGER=cat", "MANPAGER=cat",
+                                     "SYSTEMD_PAGER=cat"};
+  for (const std::string& entry : inherited.env) {
+    const std::string name = entry.substr(0, entry.find('='));
+    if (name.ends_with("_PAGER")) pagers.push_back(name + "=cat");
+  }
+  // In front, so that --env wins.
+  spawn.env.insert(spawn.env.begin(), pagers.begin(), pagers.end());
 }
 
 class SpawnCommand final : public Command {
@@ -54,9 +61,10 @@ class RunCommand final : public Command {
  public:
   void Declare(Options& options) override {
     DeclareSpawnOptions(options, spawn_);
+    DeclareDetachKeys(options, detach_keys_);
     options.Details(
         "The session is removed at the end, or stopped if ptyctl is killed. On a terminal, C-]\n"
-        "then d detaches and leaves it running.");
+        "then d detaches and leaves it running, and Ctrl-Z suspends it.");
     options.Example("ptyctl run --timeout 10min --memory 2G -- make -j8",
                     "Build within a deadline and a memory limit");
     options.Example("ptyctl run --profile agent -- codex", "Confine a whole agent to this project");
@@ -65,14 +73,15 @@ class RunCommand final : public Command {
 
   absl::StatusOr<int> Run(const Globals& globals) override {
     PTYD_ASSIGN_OR_RETURN(Client client, Client::Connect(globals.connect));
-    const AttachOptions attach = Prepare(client);
+    PTYD_ASSIGN_OR_RETURN(const AttachOptions attach, Prepare(client));
     PTYD_ASSIGN_OR_RETURN(const SessionInfo started, client.Spawn(spawn_));
-    PTYD_ASSIGN_OR_RETURN(Stream stream, client.Watch(started.id, Watching()));
+    PTYD_ASSIGN_OR_RETURN(Stream stream, client.Watch(started.id, Watching(client)));
     Viewer viewer =
         Viewer::FromReplay(client, std::move(stream), {.terminal = !spawn_.piped_output});
     const absl::StatusOr<AttachEnd> end = RunAttached(client, viewer, attach);
     if (end.ok() && end->cause == AttachEnd::Cause::kDetached) {
-      PTYD_RETURN_IF_ERROR(Detach(client, started.id));
+      PTYD_RETURN_IF_ERROR(client.DropLease(started.id, lease_));
+      Warn(end->farewell);
       ReportSandbox(client, started);
       return end->ExitStatus(0);
     }
@@ -90,7 +99,7 @@ class RunCommand final : public Command {
   }
 
  private:
-  AttachOptions Prepare(const Client& client) {
+  absl::StatusOr<AttachOptions> Prepare(const Client& client) {
     const bool size_given = spawn_.size != TerminalSize{};
     DefaultToOwnSize(spawn_);
     lease_ = client.NewLease();
@@ -99,24 +108,26 @@ class RunCommand final : public Command {
     spawn_.follow_ssh_agent = isatty(STDIN_FILENO) != 0 && HasSshAgent(client);
     spawn_.piped_input = isatty(STDIN_FILENO) == 0;
     spawn_.piped_output = isatty(STDOUT_FILENO) == 0;
-    return {.piped_input = spawn_.piped_input,
-            .follow_size = !size_given,
-            .forward_interrupts = true,
-            .from_start = true};
+    if ((spawn_.piped_input || spawn_.piped_output) && !spawn_.pipes && !spawn_.clean_env) {
+      TurnPagersOff(client.surroundings(), spawn_);
+    }
+    AttachOptions attach = {.piped_input = spawn_.piped_input,
+                            .follow_size = !size_given,
+                            .forward_interrupts = true,
+                            .from_start = true};
+    if (!attach.piped_input) {
+      PTYD_ASSIGN_OR_RETURN(attach.detach_keys, ChooseDetachKeys(detach_keys_));
+    }
+    return attach;
   }
 
-  WatchOptions Watching() const {
+  WatchOptions Watching(const Client& client) const {
     // A terminal can answer queries only if it both sees them and types.
-    return {.since = 0,
-            .viewer = !spawn_.piped_input && !spawn_.piped_output,
-            .lease_token = lease_.token,
-            .manual_ack = true};
-  }
-
-  absl::Status Detach(Client& client, const std::string& id) const {
-    PTYD_RETURN_IF_ERROR(client.DropLease(id, lease_));
-    Warn(absl::StrCat("detached from ", id));
-    return absl::OkStatus();
+    const WatchOptions watch = {.since = 0,
+                                .viewer = !spawn_.piped_input && !spawn_.piped_output,
+                                .lease_token = lease_.token,
+                                .manual_ack = true};
+    return spawn_.piped_input || spawn_.pipes ? watch : ForOwnTerminal(client, watch);
   }
 
   static absl::StatusOr<int> Finish(const SessionInfo& session, const AttachEnd& end, bool json) {
@@ -127,6 +138,7 @@ class RunCommand final : public Command {
   }
 
   SpawnOptions spawn_;
+  std::optional<DetachKeys> detach_keys_;
   Lease lease_;
 };
 

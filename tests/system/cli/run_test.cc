@@ -34,6 +34,17 @@ bool IsCooked(const termios& modes) {
          (modes.c_oflag & OPOST) != 0;
 }
 
+TEST_F(RunTest, WithoutATerminalNoPagerStarts) {
+  EXPECT_EQ(OutputOf(Script("GIT_PAGER=less ptyctl run -- git help -a </dev/null | wc -l")),
+            OutputOf(Script("git help -a | wc -l")));
+  EXPECT_EQ(
+      OutputOf(Script("GH_PAGER=less ptyctl run --env PAGER=mine -- printenv GH_PAGER PAGER")),
+      "cat\nmine");
+  Command on_terminal = OnTerminal(Piped("echo \"<$PAGER>\""));
+  on_terminal.env.emplace_back("PAGER=less");
+  EXPECT_CONTAINS(Execute(on_terminal).out, "<less>");
+}
+
 TEST_F(RunTest, PrintsNothingOfItsOwnAndLeavesNothing) {
   const Finished run = Execute(Piped("echo out; echo err >&2; test -t 0 && test -t 1"));
   EXPECT_EQ(run.status, 0);

@@ -184,10 +184,54 @@ TEST_F(RemoteTest, AttachResumesAfterADroppedLink) {
   PtyctlOk({"write", "--enter", id, "one"}, "bob");
   AwaitOutput(id, "missed", "bob");
   attach.Signal(SIGCONT);
-  attach.Write("two\r");
   EXPECT_LACKS(attach.Expect("missed"), "READY");
+  attach.Write("two\r");
   EXPECT_LACKS(attach.Expect("<one,two>"), "missed");
   EXPECT_EQ(attach.Wait().status, 6);
+}
+
+TEST_F(RemoteTest, AttachSaysThatTheLinkIsLostAndRunsNothingTypedBlind) {
+  const std::string id = Spawn("stty -echo; echo READY; read a; echo \"<$a>\"", {}, "bob");
+  Command command = On("far", {"attach", id});
+  command.terminal = TerminalSize{};
+  Process attach(command);
+  attach.Expect("READY");
+  EXPECT_EQ(StatusOf(id, "bob")["attached"][0]["host"], OutputOf({.argv = {"uname", "-n"}}));
+  {
+    const ScopedFile no_login(LookUp("bob").home + "/.bashrc", "exit", "bob");
+    DropLink(attach);
+    attach.Write("before the notice\r");
+    attach.Expect("lost the link to far");
+    attach.Write("after the notice\r");
+  }
+  attach.Expect("connected to far again; keys were dropped");
+  attach.Write("seen\r");
+  attach.Expect("<seen>");
+  EXPECT_EQ(attach.Wait().status, 0);
+}
+
+// These keys are in the network, and do arrive.
+TEST_F(RemoteTest, KeysThatASilentLinkDeliversLateAreRefused) {
+  Command command = On("jumped", {"run", "--", "sh", "-c", "echo READY; read a; echo \"<$a>\""});
+  command.terminal = TerminalSize{};
+  Process run(command);
+  run.Expect("READY");
+  const pid_t jump = OnlyChildOf(OnlyChildOf(run.pid()));
+  ASSERT_EQ(kill(jump, SIGSTOP), 0);
+  run.Write("blind\r");
+  run.Expect("lost the link to jumped");
+  ASSERT_EQ(kill(jump, SIGCONT), 0);
+  run.Expect("connected to jumped again; keys were dropped");
+  run.Write("seen\r");
+  EXPECT_LACKS(run.Expect("<seen>"), "blind");
+  EXPECT_EQ(run.Wait().status, 0);
+}
+
+TEST_F(RemoteTest, ALoopThroughAnotherHostIsRefused) {
+  const std::string id = Spawn("unset PTYD_SESSION; read id; exec ptyctl -H near attach $id");
+  PtyctlOk({"write", "--enter", id, id});
+  EXPECT_EQ(AwaitEnd(id)["exitCode"], 125);
+  EXPECT_CONTAINS(RawOutput(id), "would make a loop");
 }
 
 TEST_F(RemoteTest, McpKeepsItsSessionsOverADroppedLink) {

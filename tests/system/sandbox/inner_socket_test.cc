@@ -36,6 +36,15 @@ TEST_P(SharedSandboxTest, FromInsideOtherSessionsDoNotExist) {
   EXPECT_EQ(StatusOf(outside)["state"], "running");
 }
 
+TEST_P(SharedSandboxTest, FromInsideOnlyItsOwnSessionsAreRenamedOrDetached) {
+  const std::string id = StartIn("dev", "echo READY; exec cat");
+  for (const std::string& command : {"rename " + id + " work", "detach " + id}) {
+    EXPECT_CONTAINS(RunIn("dev", "ptyctl " + command).out, "from inside a sandbox") << command;
+  }
+  OutputIn("dev", "ptyctl rename $(ptyctl spawn cat) inner && ptyctl detach inner");
+  EXPECT_EQ(StatusOf("inner")["sandbox"], "dev");
+}
+
 TEST_P(SharedSandboxTest, FromInsideThereIsNoWayOut) {
   OutputIn("other", "true");
   const std::pair<const char*, const char*> attempts[] = {
