@@ -32,6 +32,7 @@ constexpr milliseconds kForegroundCheck{200};
 constexpr milliseconds kStallAfterInterrupt{500};
 // Time to reconnect, since ssh is in our process group and gets our signals.
 constexpr std::chrono::seconds kSignalPatience{10};
+constexpr std::chrono::seconds kLastKeysPatience{1};
 
 int MillisecondsUntil(Deadline deadline) {
   if (deadline == kNoDeadline) return -1;
@@ -65,6 +66,10 @@ class Attachment {
     absl::StatusOr<AttachEnd> end = Loop();
     if (!EndedInOrder()) {
       output_.RestoreTerminal(/*new_line=*/!end_ || end_->cause == AttachEnd::Cause::kDetached);
+    }
+    // Leaving would withdraw the keys that came just before the detach.
+    if (end.ok() && end->cause == AttachEnd::Cause::kDetached && !viewer_.stream_ended()) {
+      input_.Finish(After(kLastKeysPatience));
     }
     if (end.ok()) end->incomplete = lost_keys_ || output_.incomplete();
     return end;

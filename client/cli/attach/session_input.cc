@@ -55,6 +55,11 @@ absl::Status SessionInput::Send() {
   return viewer_.Type(encoder_.End());
 }
 
+void SessionInput::Finish(Deadline deadline) {
+  viewer_.FinishTyping(deadline);
+  if (Send().ok()) viewer_.FinishTyping(deadline);
+}
+
 Deadline SessionInput::next_send() const {
   return viewer_.queued_input() > 0 ? kNoDeadline : next_eof_;
 }

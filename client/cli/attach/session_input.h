@@ -28,6 +28,8 @@ class SessionInput {
 
   // Sends what is due. For data, call Viewer::ReadAhead first, to learn of any that was lost.
   absl::Status Send();
+  // Waits until the session has the keys. The Viewer's other events are lost.
+  void Finish(Deadline deadline);
   // When Send next has something to do, unless an event comes before.
   Deadline next_send() const;
   // All the data was delivered, and any later write is only an EOF.

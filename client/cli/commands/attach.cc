@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <optional>
-#include <utility>
 #include <string>
+#include <utility>
 
 #include "client/cli/attach/attached.h"
 #include "client/cli/attach/choice.h"
