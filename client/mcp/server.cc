@@ -31,6 +31,12 @@ using tools::Member;
 constexpr char kCodexExtension[] = "codex/connection-lease";
 constexpr char kCodexLeaseKey[] = "codex/connectionLease";
 
+// Claude Code and Codex show a model no tool of a server until it searches for one. This is all
+// that tells it when to.
+constexpr char kPurpose[] =
+    "Terminals that last between calls. Use them for servers, REPLs, debuggers, editors, long "
+    "builds, and any command that asks for input.";
+
 constexpr size_t kOwnerDigits = 16;
 constexpr size_t kMaxChats = 1024;
 constexpr size_t kMaxConcurrentCalls = 64;
@@ -159,9 +165,9 @@ class Server {
     if (std::optional<Json> error = CheckRevision(*request)) {
       Send({{"id", id}, {"error", *std::move(error)}});
     } else if (method == "initialize") {
-      Reply(*request, Greeting(*request, toolbox_->whereabouts()));
+      Reply(*request, Greeting(*request, Instructions()));
     } else if (method == "server/discover") {
-      Reply(*request, Discovery({{kCodexExtension, Json::object()}}, toolbox_->whereabouts()));
+      Reply(*request, Discovery({{kCodexExtension, Json::object()}}, Instructions()));
     } else if (method == "ping" || method == "codex/connection/open") {
       Reply(*request, Json::object());
     } else if (method == "tools/list") {
@@ -188,6 +194,12 @@ class Server {
     if (method == "notifications/cancelled" && IsRequestId(request)) {
       jobs_.Withdraw(JsonText(request));
     }
+  }
+
+  std::string Instructions() const {
+    const std::string& whereabouts = toolbox_->whereabouts();
+    if (!options_.tools.compact) return whereabouts;
+    return absl::StrCat(kPurpose, whereabouts.empty() ? "" : " ", whereabouts);
   }
 
   std::string OwnerOf(const Json& request) const {

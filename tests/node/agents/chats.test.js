@@ -42,7 +42,7 @@ async function startCodex(t, options) {
     async function call(tool, parameters) {
       const input = [{ type: "text", text: "Go." }];
       const { turn } = await request("turn/start", { threadId, input });
-      const result = await model.call(CODEX.prefix + tool, parameters);
+      const result = await model.call(`mcp__pty.${tool}`, parameters);
       await model.finish();
       const isEnd = ({ method, params }) =>
         method === "turn/completed" && params.turn.id === turn.id;
@@ -82,7 +82,7 @@ test("chats that share a server have their own sessions, limits, notices and san
   await eventually(async () => (await allSandboxes()).length === 1 && !(await exists(kept)));
   assert.deepEqual((await allSessions()).map(chatOf), [second.id]);
   const goesOn = { id: idIn(other), data: "still here\n", wait: { exit: true } };
-  assert.match(await second.call("write", goesOn), /still here/);
+  assert.match(await second.call("write", goesOn), /\[exit 0\]/);
 
   // A server's directory is its chats' project, so it must not serve a chat elsewhere.
   const elsewhere = new Project(t);

@@ -29,7 +29,7 @@ const opencode = (Version, tools) => ({
     Object.assign(home.env, OFFLINE);
     return [host.program, ...host.runOnce].join(" ");
   },
-  prefix: "pty_",
+  findTools: async (model) => (tool, parameters) => model.call(`pty_${tool}`, parameters),
   ...tools,
 });
 
@@ -110,7 +110,8 @@ for (const host of [OPENCODE_1, OPENCODE_2, CODEX, CLAUDE_CODE, GEMINI_CLI]) {
     assert.equal(readFileSync(greeting, "utf8"), "goodbye\n");
 
     const show = shell("cat src/greeting.txt; read v", { wait: { for: "goodbye" } });
-    const id = idIn(await model.call(`${host.prefix}spawn`, show));
+    const call = await host.findTools(model);
+    const id = idIn(await call("spawn", show));
     const session = (await allSessions()).find((each) => each.id === id);
     assert.deepEqual([session.sandbox, session.profile], ["work", "agent"]);
     assert.equal(await ptyctl("read", id), "goodbye\n");

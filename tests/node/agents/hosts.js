@@ -98,14 +98,25 @@ export class Home {
  * @property {string} name
  * @property {(home: Home, url: string) => Promise<string>} setUp Follows the guide, with the model
  *   at `url`. Resolves to the command that runs one turn.
- * @property {string} prefix What the model puts before the name of one of ptyd's tools.
- * @property {(model: object) => Promise<void>} [findTools] What the model must do to be given them.
+ * @property {(model: Model) => Promise<Call>} findTools Does what a model must to be given ptyd's
+ *   tools, once it has had its first request.
+ *
+ * @typedef {import("./model.js").ScriptedModel} Model
+ * @typedef {(tool: string, parameters: object) => Promise<string>} Call
  */
+
+/** @param {Model} model @param {string} prefix Before each tool's name. @returns {Call} */
+const offeredAs = (model, prefix) => (tool, parameters) => {
+  assert.ok(model.tools.includes(prefix + tool), `${tool} is not among ${model.tools}`);
+  return model.call(prefix + tool, parameters);
+};
+
+/** For a host that withholds the tools until the model asks. @param {Model} model */
+const assertKnowsWhatFor = (model) => assert.match(JSON.stringify(model.request), /servers, REPLs/);
 
 /** @type {Host} */
 export const CLAUDE_CODE = {
   name: "Claude Code",
-  prefix: "mcp__pty__",
   async setUp(home, url) {
     Object.assign(home.env, {
       ANTHROPIC_BASE_URL: new URL(url).origin,
@@ -117,16 +128,17 @@ export const CLAUDE_CODE = {
     return turn;
   },
   async findTools(model) {
+    assertKnowsWhatFor(model);
     await model.call("ToolSearch", { query: "pty", max_results: 10 });
+    return offeredAs(model, "mcp__pty__");
   },
 };
 
 /** @type {Host} */
 export const CODEX = {
   name: "Codex",
-  prefix: "mcp__pty.",
   async setUp(home, url) {
-    const [table, turn] = documented(this.name);
+    const [table, turn] = documented("Codex");
     home.append(
       ".codex/config.toml",
       `model = "model"
@@ -138,12 +150,25 @@ export const CODEX = {
     );
     return turn;
   },
+  findTools: async (model) => offeredAs(model, "mcp__pty."),
+};
+
+/** OpenAI's own models are given no tools, and call them from a script. @type {Host} */
+const CODEX_BY_SCRIPT = {
+  name: "Codex with an OpenAI model",
+  setUp: async (home, url) => `${await CODEX.setUp(home, url)} --model gpt-6.2-sol`,
+  async findTools(model) {
+    assertKnowsWhatFor(model);
+    return (tool, parameters) => {
+      const call = `tools.mcp__pty__${tool}(${JSON.stringify(parameters)})`;
+      return model.call("exec", `text((await ${call}).content[0].text)`);
+    };
+  },
 };
 
 /** @type {Host} */
 export const GEMINI_CLI = {
   name: "Gemini CLI",
-  prefix: "mcp_pty_",
   async setUp(home, url) {
     Object.assign(home.env, {
       GOOGLE_GEMINI_BASE_URL: new URL(url).origin,
@@ -164,6 +189,7 @@ export const GEMINI_CLI = {
     await home.run(add);
     return turn;
   },
+  findTools: async (model) => offeredAs(model, "mcp_pty_"),
 };
 
 /**
@@ -173,7 +199,6 @@ export const GEMINI_CLI = {
  */
 const opencode = (Version, way) => ({
   name: `opencode ${Version.version} by ${way}`,
-  prefix: "pty_",
   async setUp(home, url) {
     Object.assign(home.env, OFFLINE);
     const host = new Version();
@@ -187,12 +212,14 @@ const opencode = (Version, way) => ({
   // 2.x connects to a server in the background.
   async findTools(model) {
     while (!model.tools.includes("pty_list")) await model.call("read", {});
+    return offeredAs(model, "pty_");
   },
 });
 
 export const HOSTS = [
   CLAUDE_CODE,
   CODEX,
+  CODEX_BY_SCRIPT,
   GEMINI_CLI,
   ...[Opencode1, Opencode2].flatMap((Version) => [
     opencode(Version, "plugin"),

@@ -28,13 +28,17 @@ const openaiChat = {
 };
 
 // Here an MCP server's tools are in a namespace, which a test writes as "NAMESPACE.NAME".
+// An input that is a string is for a tool that takes free text.
 const openaiResponses = {
   path: /\/responses$/,
   events({ text, id, name, input }) {
     const [tool, namespace] = name?.split(".").reverse() ?? [];
-    const call = { call_id: id, namespace, name: tool, arguments: JSON.stringify(input) };
+    const form =
+      typeof input === "string"
+        ? { type: "custom_tool_call", input }
+        : { type: "function_call", arguments: JSON.stringify(input) };
     const item = id
-      ? { type: "function_call", ...call }
+      ? { call_id: id, namespace, name: tool, ...form }
       : { type: "message", role: "assistant", content: [{ type: "output_text", text }] };
     return [
       { type: "response.output_item.done", item },
@@ -43,8 +47,10 @@ const openaiResponses = {
   },
   result: ({ input }, id) =>
     contentOf({ content: input.findLast((item) => item.call_id === id).output }),
-  tools: ({ tools = [] }) =>
-    tools.flatMap(({ name, tools: inner }) => inner?.map((x) => `${name}.${x.name}`) ?? name),
+  tools: ({ tools = [], input }) =>
+    [...tools, ...input.flatMap((item) => item.tools ?? [])].flatMap(
+      ({ name, tools: inner }) => inner?.map((x) => `${name}.${x.name}`) ?? name,
+    ),
 };
 
 const anthropic = {

@@ -30,6 +30,8 @@ if (process.argv[1] === program) {
   for await (const line of createInterface(process.stdin)) {
     const [method, args] = JSON.parse(line);
     const result = await model[method](...args);
-    console.log(JSON.stringify({ result, url: model.url, request: model.request }));
+    console.log(
+      JSON.stringify({ result, url: model.url, request: model.request, tools: model.tools }),
+    );
   }
 }
