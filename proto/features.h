@@ -17,14 +17,16 @@ inline constexpr char kSandbox[] = "sandbox";
 inline constexpr char kRecordOnRequest[] = "record-on-request";
 // Sandboxes have names and keepers, and several sessions can run in one.
 inline constexpr char kSharedSandboxes[] = "shared-sandboxes";
+// Writes can be conditional and can start a ShellCommand, and Activity tells a shell's prompt.
+inline constexpr char kShellCommands[] = "shell-commands";
 // The policy is root's, and the caller cannot change it.
 inline constexpr char kRootPolicy[] = "root-policy";
 // A session can have three pipes in place of a terminal.
 inline constexpr char kPipes[] = "pipes";
 
-inline constexpr const char* kAll[] = {kUnits,       kSurvival,   kHistory,
-                                       kMemoryLimit, kTaskLimit,  kCpuLimit,
-                                       kSandbox,     kRootPolicy, kSharedSandboxes};
+inline constexpr const char* kAll[] = {kShellCommands, kUnits,          kSurvival, kHistory,
+                                       kMemoryLimit,   kTaskLimit,      kCpuLimit, kSandbox,
+                                       kRootPolicy,    kSharedSandboxes};
 
 // What a daemon of this version has in every mode, and so never lists as missing.
 inline constexpr char kHistoryFilters[] = "history-filters";

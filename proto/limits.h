@@ -19,6 +19,9 @@ inline constexpr size_t kMaxPathBytes = 4096;
 inline constexpr size_t kMaxNameBytes = 128;
 inline constexpr size_t kMaxOwnerBytes = 256;
 inline constexpr size_t kMaxTitleBytes = 2048;
+inline constexpr size_t kMaxDescriptionBytes = 512;
+// How much of a shell command's text the daemon keeps.
+inline constexpr size_t kMaxKeptCommandBytes = 2048;
 inline constexpr size_t kMaxTokenBytes = 64;
 // The name of a viewer's terminal, and of its host.
 inline constexpr size_t kMaxPlaceBytes = 64;

@@ -21,6 +21,7 @@ add_executable(ptyctl
   commands/complete.cc
   commands/control.cc
   commands/detach.cc
+  commands/exec.cc
   commands/export.cc
   commands/history.cc
   commands/list.cc

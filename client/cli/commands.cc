@@ -8,6 +8,7 @@ constexpr CommandEntry kCommands[] = {
     {"check", "Check that the supervisor works, or say how to fix it", MakeCheckCommand},
     {"run", "Run a command attached, and exit as it did", MakeRunCommand},
     {"spawn", "Start a command in the background, and print its id", MakeSpawnCommand},
+    {"exec", "Run a line in a session's shell, and exit with its status", MakeExecCommand},
     {"list", "List sessions", MakeListCommand, /*takes_many_hosts=*/true},
     {"status", "Show one session in full", MakeStatusCommand},
     {"read", "Print a session's output", MakeReadCommand},

@@ -13,6 +13,7 @@ std::unique_ptr<Command> MakeBridgeCommand();
 std::unique_ptr<Command> MakeCheckCommand();
 std::unique_ptr<Command> MakeCompleteCommand();
 std::unique_ptr<Command> MakeDetachCommand();
+std::unique_ptr<Command> MakeExecCommand();
 std::unique_ptr<Command> MakeExportCommand();
 std::unique_ptr<Command> MakeHistoryCommand();
 std::unique_ptr<Command> MakeKeysCommand();

@@ -1,6 +1,7 @@
 #include "client/json/dialects.h"
 
 #include <array>
+#include <chrono>
 #include <initializer_list>
 #include <nlohmann/json.hpp>
 
@@ -27,10 +28,27 @@ std::string OpencodeTitle(const SessionInfo& session) {
   return "Terminal " + session.id.substr(session.id.size() - kOpencodeTitleDigits);
 }
 
+// Under a name of its own, since the daemon has seen none of it.
+Json ReportedJson(const ShellCommand& command) {
+  Json object = {{"byUid", command.uid},
+                 {"command", command.text},
+                 {"commandCut", command.text_cut},
+                 {"description", command.description},
+                 {"startedAtMs", UnixMillis(command.started_at)},
+                 {"exitCode", nullptr},
+                 {"durationMs", nullptr},
+                 {"omittedBefore", command.omitted_before}};
+  if (!command.end) return object;
+  object["exitCode"] = command.end->exit_code;
+  object["durationMs"] =
+      std::chrono::floor<std::chrono::milliseconds>(command.end->duration).count();
+  return object;
+}
+
 }  // namespace
 
 Json HistoryJson(const HistoryRecord& record) {
-  constexpr std::array kEvents = {"spawn", "denial", "stop", "end"};
+  constexpr std::array kEvents = {"spawn", "denial", "stop", "end", "command"};
   Json object = {{"event", kEvents.at(static_cast<size_t>(record.kind))},
                  {"timeMs", UnixMillis(record.time)}};
   AddIdentity(record.session, object);
@@ -39,6 +57,8 @@ Json HistoryJson(const HistoryRecord& record) {
   AddAccounting(record.session, object);
   AddOutcome(record.session, object);
   if (!record.reason.empty()) object["reason"] = record.reason;
+  if (!record.session.description.empty()) object["description"] = record.session.description;
+  if (record.command) object["reported"] = ReportedJson(*record.command);
   return object;
 }
 

@@ -4,6 +4,8 @@ add_library(ptyd_client STATIC
   connection/round_trip.cc connection/ssh.cc connection/transport.cc
   input/input_queue.cc input/typing.cc
   sandbox/answers.cc sandbox/log.cc sandbox/log_line.cc
+  shell/banner.cc shell/command_output.cc shell/exec.cc shell/follow.cc shell/marks.cc
+  shell/prompt.cc shell/scripts.cc
   ssh_agent/agent_lender.cc ssh_agent/agent_link.cc
   text/line_selector.cc text/screen.cc text/screen_condition.cc text/text.cc text/text_feed.cc
   text/wait_for.cc)

@@ -14,6 +14,7 @@
 #include "client/lib/convert.h"
 #include "client/lib/monitoring.h"
 #include "client/lib/sandbox/answers.h"
+#include "client/lib/shell/feature.h"
 #include "client/lib/stream_impl.h"
 #include "client/lib/trial.h"
 #include "proto/errors.h"
@@ -341,6 +342,8 @@ absl::StatusOr<Stream> Client::WatchList(const WatchListOptions& options) {
 
 absl::StatusOr<Written> Client::Write(std::string_view session, std::string_view data,
                                       const WriteOptions& options) {
+  if (options.if_inputs || options.command)
+    PTYD_RETURN_IF_ERROR(client::CheckShellCommands(server()));
   wire::Request request = impl_->NewRequest(session);
   wire::Write& write = *request.mutable_write() = Encode(options);
   write.set_writer(RandomUint64());
@@ -349,10 +352,22 @@ absl::StatusOr<Written> Client::Write(std::string_view session, std::string_view
     write.set_data(std::string(data.substr(write.offset(), kMaxWriteBytes)));
     PTYD_ASSIGN_OR_RETURN(const Reply reply, impl_->Ask(request, Reply::kWritten, kNoTimeout));
     if (write.offset() == 0) total = reply.written();
+    if (total.overtaken()) break;
     total.set_cursor(reply.written().cursor());
     write.set_offset(write.offset() + write.data().size());
   } while (write.offset() < data.size());
   return Decode(total, data);
+}
+
+absl::Status Client::EndCommand(std::string_view session, uint64_t id,
+                                const ShellCommand::End& end) {
+  wire::Request request = impl_->NewRequest(session);
+  wire::CommandEnd& told = *request.mutable_end_command();
+  told.set_id(id);
+  told.set_exit_code(end.exit_code);
+  told.set_duration_us(static_cast<uint64_t>(end.duration.count()));
+  told.set_not_run(end.not_run);
+  return impl_->Do(std::move(request));
 }
 
 absl::Status Client::Resize(std::string_view session, TerminalSize size, PixelSize pixels) {
@@ -432,7 +447,7 @@ absl::Status Client::KeepConnected(Deadline deadline) {
 }
 
 absl::StatusOr<std::vector<HistoryRecord>> Client::History(uint32_t limit) {
-  PTYD_ASSIGN_OR_RETURN(HistoryResult result, SearchHistory({.limit = limit}));
+  PTYD_ASSIGN_OR_RETURN(HistoryResult result, SearchHistory({.limit = limit, .commands = false}));
   return std::move(result.records);
 }
 

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "base/session_variables.h"
+#include "base/utf8.h"
 #include "proto/errors.h"
 #include "proto/limits.h"
 
@@ -23,7 +24,7 @@ static_assert(SameNumber(Mode::kDirect, wire::Mode_MAX));
 static_assert(SameNumber(Outcome::Result::kOomKill, wire::Outcome::Result_MAX));
 static_assert(SameNumber(Stopper::Kind::kSandbox, wire::Stopper::Kind_MAX));
 static_assert(SameNumber(Activity::Waiting::kNo, wire::Activity::Waiting_MAX));
-static_assert(SameNumber(HistoryRecord::Kind::kEnd, wire::Record::Kind_MAX));
+static_assert(SameNumber(HistoryRecord::Kind::kCommand, wire::Record::Kind_MAX));
 static_assert(SameNumber(SignalTarget::kForeground, wire::Signal::Target_MAX));
 
 WallTime DecodeTime(int64_t micros) { return WallTime(std::chrono::microseconds(micros)); }
@@ -54,6 +55,42 @@ Usage DecodeUsage(const wire::Usage& usage) {
   return decoded;
 }
 
+// As much as fits, in whole characters.
+std::string StartOf(std::string_view text, size_t max_bytes) {
+  size_t size = std::min(text.size(), max_bytes);
+  while (size > 0 && size < text.size() && IsContinuationByte(text[size])) --size;
+  return std::string(text.substr(0, size));
+}
+
+wire::ShellCommand EncodeCommand(const ShellCommand& command) {
+  wire::ShellCommand encoded;
+  encoded.set_id(command.id);
+  encoded.set_text(StartOf(command.text, kMaxKeptCommandBytes));
+  encoded.set_text_cut(command.text_cut || encoded.text().size() < command.text.size());
+  encoded.set_description(StartOf(command.description, kMaxDescriptionBytes));
+  encoded.set_key(command.key);
+  return encoded;
+}
+
+ShellCommand DecodeCommand(const wire::ShellCommand& command) {
+  ShellCommand decoded{.id = command.id(),
+                       .text = command.text(),
+                       .text_cut = command.text_cut(),
+                       .description = command.description(),
+                       .key = command.key(),
+                       .uid = command.uid(),
+                       .started_at = DecodeTime(command.started_at_us()),
+                       .cursor = command.cursor(),
+                       .newlines = command.newlines(),
+                       .inputs = command.inputs(),
+                       .omitted_before = command.omitted_before()};
+  if (command.has_end()) {
+    const wire::CommandEnd& end = command.end();
+    decoded.end = {end.exit_code(), std::chrono::microseconds(end.duration_us()), end.not_run()};
+  }
+  return decoded;
+}
+
 void DecodeOptionalParts(const wire::Session& session, SessionInfo& info) {
   if (session.state() == wire::STATE_EXITED || session.has_outcome()) {
     const wire::Outcome& outcome = session.outcome();
@@ -67,6 +104,8 @@ void DecodeOptionalParts(const wire::Session& session, SessionInfo& info) {
   if (session.ended_at_us() != 0) info.ended_at = DecodeTime(session.ended_at_us());
   if (session.has_activity()) info.activity = Decode(session.activity());
   info.recording_error = session.recording_error();
+  if (session.has_command()) info.command = DecodeCommand(session.command());
+  info.description = session.description();
   for (const wire::Annotation& note : session.annotations()) {
     info.annotations[note.key()] = note.value();
   }
@@ -138,6 +177,7 @@ void AddPlainFields(const SpawnOptions& options, wire::Spawn& spawn) {
   if (options.size != TerminalSize{}) *spawn.mutable_size() = Encode(options.size, options.pixels);
   spawn.set_name(options.name);
   spawn.set_title(options.title);
+  spawn.set_description(StartOf(options.description, kMaxDescriptionBytes));
   spawn.set_profile(options.profile);
   spawn.set_record(options.record);
   spawn.set_sandbox(options.sandbox);
@@ -172,7 +212,9 @@ Activity Decode(const wire::Activity& activity) {
           activity.busy(),
           activity.password_prompt(),
           static_cast<Activity::Waiting>(activity.waiting_for_input()),
-          static_cast<Activity::SuspendKey>(activity.suspend_key())};
+          static_cast<Activity::SuspendKey>(activity.suspend_key()),
+          activity.shell_at_prompt(),
+          activity.inputs()};
 }
 
 SessionInfo Decode(const wire::Session& session) {
@@ -242,7 +284,8 @@ Explanation Decode(const wire::Explanation& explanation) {
 
 HistoryRecord Decode(const wire::Record& record) {
   return {static_cast<HistoryRecord::Kind>(record.kind()), DecodeTime(record.time_us()),
-          Decode(record.session()), record.reason()};
+          Decode(record.session()), record.reason(),
+          record.has_command() ? std::optional(DecodeCommand(record.command())) : std::nullopt};
 }
 
 RecordingPage Decode(const wire::Recording& recording) {
@@ -288,8 +331,9 @@ ServerInfo Decode(const wire::Welcome& welcome, const wire::Health& health) {
 }
 
 Written Decode(const wire::Written& written, std::string_view data) {
-  return {written.start_cursor(), written.cursor(), written.canonical(),
-          written.canonical() && HasOverlongLine(data)};
+  return {written.start_cursor(), written.cursor(),
+          written.canonical(),    written.canonical() && HasOverlongLine(data),
+          written.inputs(),       written.overtaken()};
 }
 
 wire::Size Encode(TerminalSize size, PixelSize pixels) {
@@ -330,6 +374,7 @@ wire::Watch Encode(const WatchOptions& options) {
     watch.mutable_place()->set_terminal(options.place->terminal.substr(0, kMaxPlaceBytes));
     watch.mutable_place()->set_host(options.place->host.substr(0, kMaxPlaceBytes));
   }
+  watch.set_command(options.command);
   return watch;
 }
 
@@ -337,6 +382,8 @@ wire::Write Encode(const WriteOptions& options) {
   wire::Write write;
   write.set_stall_timeout_ms(EncodeMillis(options.stall_timeout));
   write.set_secret(options.secret);
+  if (options.if_inputs) write.set_if_inputs(*options.if_inputs);
+  if (options.command) *write.mutable_command() = EncodeCommand(*options.command);
   return write;
 }
 

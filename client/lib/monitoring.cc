@@ -43,6 +43,7 @@ wire::History Encode(const HistoryQuery& query) {
   if (query.until) history.set_until_us(query.until->time_since_epoch().count());
   if (query.uid) history.set_uid(*query.uid);
   history.set_denials_only(query.denials_only);
+  history.set_commands(query.commands);
   return history;
 }
 

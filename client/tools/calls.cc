@@ -92,6 +92,7 @@ SpawnOptions OptionsFor(const SpawnParameters& spawn, SpawnOptions options) {
                   .rows = spawn.size.rows > 0 ? spawn.size.rows : kDefaultRows};
   options.title = spawn.title.empty() ? Clip(spawn.description, kMaxTitleChars) : spawn.title;
   options.limits.timeout = spawn.timeout;
+  options.description = spawn.description;
   AnnotateDescription(spawn.description, options.annotations);
   return options;
 }

@@ -1,3 +1,4 @@
+#include "base/units.h"
 #include "client/cli/commands.h"
 #include "client/cli/json.h"
 #include "client/command_line/print.h"
@@ -6,7 +7,25 @@
 namespace ptyd::cli {
 namespace {
 
+Table::Cell ReportedCell(const ShellCommand& command) {
+  if (!command.end) return {"reported: status unknown", Color::kYellow};
+  const auto time = std::chrono::ceil<std::chrono::milliseconds>(command.end->duration);
+  return {"reported: exit " + std::to_string(command.end->exit_code) + ", " + FormatDuration(time),
+          command.end->exit_code == 0 ? Color::kNone : Color::kRed};
+}
+
+std::string Described(const std::string& command, const std::string& description) {
+  return description.empty() ? command : command + "  # " + description;
+}
+
+std::string ReportedDetail(const ShellCommand& command) {
+  std::string text = Described(command.text + (command.text_cut ? " …" : ""), command.description);
+  if (command.omitted_before == 0) return text;
+  return "(after " + std::to_string(command.omitted_before) + " that were left out) " + text;
+}
+
 Table::Cell HistoryEventCell(const HistoryRecord& record) {
+  if (record.command) return ReportedCell(*record.command);
   const SessionInfo& session = record.session;
   if (session.outcome) {
     const char* escape = session.processes_escaped ? ", processes left its unit" : "";
@@ -17,8 +36,11 @@ Table::Cell HistoryEventCell(const HistoryRecord& record) {
 }
 
 std::string HistoryDetail(const HistoryRecord& record) {
+  if (record.command) return ReportedDetail(*record.command);
   std::string command = PrintableCommand(record.session.argv);
   if (record.session.argv_cut) command += " …";
+  if (record.kind == HistoryRecord::Kind::kSpawn)
+    command = Described(command, record.session.description);
   if (record.reason.empty()) return command;
   return command.empty() ? record.reason : command + ": " + record.reason;
 }
@@ -52,7 +74,8 @@ class HistoryCommand final : public Command {
 
   absl::StatusOr<int> Run(const Globals& globals) override {
     PTYD_ASSIGN_OR_RETURN(Client client, Client::Connect(globals.connect));
-    PTYD_ASSIGN_OR_RETURN(const std::vector<HistoryRecord> records, client.History(limit_));
+    PTYD_ASSIGN_OR_RETURN(const HistoryResult found, client.SearchHistory({.limit = limit_}));
+    const std::vector<HistoryRecord>& records = found.records;
     PTYD_RETURN_IF_ERROR(globals.json ? PrintHistoryJson(records)
                                       : Print(RenderHistory(records, client.endpoint())));
     return 0;

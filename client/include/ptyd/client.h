@@ -146,6 +146,9 @@ class Client {
   // Returns once the terminal has taken all of `data`, which can be of any size.
   absl::StatusOr<Written> Write(std::string_view session, std::string_view data,
                                 const WriteOptions& options = {});
+  // Tells how the session's last ShellCommand ended. Nothing happens if `id` is another's, or if
+  // that has been told already.
+  absl::Status EndCommand(std::string_view session, uint64_t id, const ShellCommand::End& end);
   absl::Status Resize(std::string_view session, TerminalSize size, PixelSize pixels = {});
   absl::Status Signal(std::string_view session, int number,
                       SignalTarget target = SignalTarget::kMain);

@@ -118,6 +118,8 @@ struct SpawnOptions {
   // SSH_AUTH_SOCK names a link, which leads to the ssh agent of whichever viewer came or typed
   // last. It has no effect with `clean_env`, or if `env` names that variable.
   bool follow_ssh_agent = false;
+  // What it is for. The history keeps the first 512 bytes.
+  std::string description;
 };
 
 struct Explanation {
@@ -200,6 +202,11 @@ struct WriteOptions {
   bool secret = false;
   // For a session with pipes: then close its input, so that the command reads the end of it.
   bool end_input = false;
+  // These two need the feature "shell-commands", and at most 1 MiB of data.
+  // Deliver nothing unless Activity::inputs is still this, and no other write waits.
+  std::optional<uint64_t> if_inputs;
+  // The write starts this command, which becomes the session's last.
+  std::optional<ShellCommand> command;
 };
 
 struct Written {
@@ -210,6 +217,10 @@ struct Written {
   bool canonical = false;
   // So it was, and this write had such a line.
   bool line_cut = false;
+  // Activity::inputs, once the terminal had taken the last byte.
+  uint64_t inputs = 0;
+  // Nothing was delivered, because of `if_inputs`.
+  bool overtaken = false;
 };
 
 // The screen process's answer to a query, both in that process's own encoding.
@@ -220,7 +231,7 @@ struct Snapshot {
 };
 
 struct HistoryRecord {
-  enum class Kind { kSpawn, kDenial, kStop, kEnd };
+  enum class Kind { kSpawn, kDenial, kStop, kEnd, kCommand };
 
   Kind kind = Kind::kSpawn;
   WallTime time;
@@ -228,6 +239,8 @@ struct HistoryRecord {
   SessionInfo session;
   // Why a denial was given.
   std::string reason;
+  // For kCommand, which only SearchHistory gives.
+  std::optional<ShellCommand> command;
 };
 
 // A record must pass every filter that is set.
@@ -242,6 +255,8 @@ struct HistoryQuery {
   // Another user's needs root or polkit's consent.
   std::optional<uid_t> uid;
   bool denials_only = false;
+  // Records of the kind kCommand too.
+  bool commands = true;
 };
 
 struct HistoryResult {

@@ -99,10 +99,15 @@ struct Activity {
   std::string foreground_program;
   // The foreground job is not the session's own command.
   bool busy = false;
-  // Canonical mode with echo off.
+  // Echo is off, and the terminal is in canonical mode or sudo is asking.
   bool password_prompt = false;
   Waiting waiting_for_input = Waiting::kUnknown;
   SuspendKey suspend_key = SuspendKey::kNothing;
+  // Set while an interactive shell waits in its line editor: the name of that program.
+  std::string shell_at_prompt;
+  // Only on a session's stream: a count that rises whenever the terminal takes input. It is 0 only
+  // if it never has.
+  uint64_t inputs = 0;
 };
 
 // Where a person sits, in their client's own words. Each is cut to 64 bytes.
@@ -120,6 +125,41 @@ struct ViewerInfo {
   WallTime since;
   // Empty if its client did not say, as a browser's does not.
   Place place;
+};
+
+// A command that was run in a session's shell, as by Exec in shell.h. The supervisor checks none of
+// it: it is the caller's word.
+struct ShellCommand {
+  struct End {
+    int exit_code = 0;
+    std::chrono::microseconds duration{0};
+    // The shell ran none of it, so it is left out of the history.
+    bool not_run = false;
+  };
+
+  // Random, and not 0.
+  uint64_t id = 0;
+  // Its first 2 KiB, if `text_cut`.
+  std::string text;
+  bool text_cut = false;
+  std::string description;
+  // What a client needs to know its end. Only those who may type are given it.
+  std::string key;
+
+  // The supervisor sets the rest.
+
+  // The caller.
+  uid_t uid = 0;
+  // The time, the output's cursor and its count of LFs when the command was sent.
+  WallTime started_at;
+  uint64_t cursor = 0;
+  uint64_t newlines = 0;
+  // Activity::inputs after that.
+  uint64_t inputs = 0;
+  // Unset unless a client has told of it.
+  std::optional<End> end;
+  // So many commands before this one are not in the history, for the limit on their rate.
+  uint64_t omitted_before = 0;
 };
 
 struct SessionInfo {
@@ -180,6 +220,10 @@ struct SessionInfo {
   bool gone = false;
   // The `viewers`, oldest first. Empty from release 0.1.0.
   std::vector<ViewerInfo> attached;
+  // As in SpawnOptions.
+  std::string description;
+  // Its last one. Only at the start of a stream that asked for it.
+  std::optional<ShellCommand> command;
 };
 
 // "running", "exit-code", "SIGTERM": the words of `ptyctl --json`.

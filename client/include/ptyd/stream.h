@@ -45,6 +45,8 @@ struct WatchOptions {
   // do those typed before their answer. Not for more than 512 bytes at once, nor with release
   // 0.1.0.
   std::chrono::milliseconds key_lifetime{0};
+  // Give SessionInfo::command.
+  bool command = false;
 };
 
 struct WatchListOptions {

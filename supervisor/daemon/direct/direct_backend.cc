@@ -216,7 +216,7 @@ class DirectBackend : public Backend {
   wire::Mode mode() const override { return wire::MODE_DIRECT; }
   // The launcher builds a sandbox by itself, or refuses to run the command.
   std::set<std::string> features() const override {
-    return {feature::kSandbox, feature::kSharedSandboxes};
+    return {feature::kSandbox, feature::kSharedSandboxes, feature::kShellCommands};
   }
 
   absl::Status health() const override {

@@ -66,6 +66,12 @@ std::string StopperText(const wire::Stopper& stopper) {
   }
 }
 
+std::string ShellCommandText(const wire::ShellCommand& command) {
+  return absl::StrCat(
+      "\"", EscapeForMessage(command.text()), command.text_cut() ? "\" ..., " : "\", ",
+      command.has_end() ? absl::StrCat("status ", command.end().exit_code()) : "status unknown");
+}
+
 std::string MessageText(const wire::Record& record) {
   const wire::Session& session = record.session();
   const std::string subject = absl::StrCat(session.id(), " of uid ", session.uid());
@@ -76,6 +82,9 @@ std::string MessageText(const wire::Record& record) {
       return absl::StrCat("Denied uid ", session.uid(), ": ", EscapeForMessage(record.reason()));
     case wire::Record::STOP:
       return absl::StrCat("Stopping ", subject, " ", StopperText(session.stopper()));
+    case wire::Record::COMMAND:
+      return absl::StrCat("Uid ", record.command().uid(), " reports a command in ", subject, ": ",
+                          ShellCommandText(record.command()));
     default:
       return absl::StrCat(
           "Ended ", subject, ": ", kResultNames.at(session.outcome().result()),
@@ -149,6 +158,7 @@ void AddCommand(const wire::Session& session, FieldList& fields) {
   fields.Add("PTYD_ARGV", argv);
   fields.AddUnlessZero("PTYD_ARGV_CUT", session.argv_cut() ? 1 : 0);
   fields.AddText("PTYD_CWD", session.cwd());
+  fields.AddText("PTYD_DESCRIPTION", session.description());
 }
 
 void ReadCommand(const FieldSource& field, wire::Session& session) {
@@ -157,6 +167,7 @@ void ReadCommand(const FieldSource& field, wire::Session& session) {
   for (std::string& argument : argv) session.add_argv(std::move(argument));
   session.set_argv_cut(!field("PTYD_ARGV_CUT").empty());
   session.set_cwd(ReadText(field, "PTYD_CWD"));
+  session.set_description(ReadText(field, "PTYD_DESCRIPTION"));
 }
 
 void AddStopper(const wire::Stopper& stopper, FieldList& fields) {
@@ -202,8 +213,33 @@ void ReadEnd(const FieldSource& field, wire::Session& session) {
   }
 }
 
+void AddShellCommand(const wire::ShellCommand& command, FieldList& fields) {
+  fields.Add("PTYD_REPORTER_UID", command.uid());
+  fields.AddText("PTYD_REPORTED_COMMAND", command.text());
+  fields.AddUnlessZero("PTYD_REPORTED_COMMAND_CUT", command.text_cut() ? 1 : 0);
+  fields.AddText("PTYD_REPORTED_DESCRIPTION", command.description());
+  fields.Add("PTYD_COMMAND_STARTED_USEC", command.started_at_us());
+  fields.AddUnlessZero("PTYD_OMITTED_COMMANDS", static_cast<int64_t>(command.omitted_before()));
+  if (!command.has_end()) return;
+  fields.Add("PTYD_REPORTED_STATUS", command.end().exit_code());
+  fields.Add("PTYD_REPORTED_DURATION_USEC", command.end().duration_us());
+}
+
+void ReadShellCommand(const FieldSource& field, wire::ShellCommand& command) {
+  command.set_uid(NumberIn<uint32_t>(field("PTYD_REPORTER_UID")));
+  command.set_text(ReadText(field, "PTYD_REPORTED_COMMAND"));
+  command.set_text_cut(!field("PTYD_REPORTED_COMMAND_CUT").empty());
+  command.set_description(ReadText(field, "PTYD_REPORTED_DESCRIPTION"));
+  command.set_started_at_us(NumberIn<int64_t>(field("PTYD_COMMAND_STARTED_USEC")));
+  command.set_omitted_before(NumberIn<uint64_t>(field("PTYD_OMITTED_COMMANDS")));
+  const std::string status = field("PTYD_REPORTED_STATUS");
+  if (status.empty()) return;
+  command.mutable_end()->set_exit_code(NumberIn<int32_t>(status));
+  command.mutable_end()->set_duration_us(NumberIn<uint64_t>(field("PTYD_REPORTED_DURATION_USEC")));
+}
+
 wire::State StateAfter(wire::Record::Kind kind) {
-  if (kind == wire::Record::SPAWN) return wire::STATE_RUNNING;
+  if (kind == wire::Record::SPAWN || kind == wire::Record::COMMAND) return wire::STATE_RUNNING;
   if (kind == wire::Record::STOP) return wire::STATE_STOPPING;
   return kind == wire::Record::END ? wire::STATE_EXITED : wire::STATE_STARTING;
 }
@@ -227,6 +263,7 @@ std::vector<std::string> JournalFields(const wire::Record& record, wire::Mode mo
   AddCommand(session, fields);
   if (session.has_stopper()) AddStopper(session.stopper(), fields);
   if (record.kind() == wire::Record::END) AddEnd(session, fields);
+  if (record.has_command()) AddShellCommand(record.command(), fields);
   return fields.Take();
 }
 
@@ -253,6 +290,7 @@ std::optional<wire::Record> RecordFromFields(const FieldSource& field) {
   ReadCommand(field, session);
   ReadStopper(field, session);
   if (*kind == wire::Record::END) ReadEnd(field, session);
+  if (*kind == wire::Record::COMMAND) ReadShellCommand(field, *record.mutable_command());
   return record;
 }
 

@@ -14,9 +14,10 @@
 namespace ptyd {
 
 // By wire::Record::Kind. ptyd.catalog explains each.
-inline constexpr std::array<const char*, 4> kMessageIds = {
+inline constexpr std::array<const char*, 5> kMessageIds = {
     "3a948dcbb6894b6f94d187805bc7da59", "d4a7e4c0c81c4a1880b9ae00842454f3",
-    "817865a8c760466fab99d6aa0a4df0df", "af1a63e2ba9a490dbc4298732e738aeb"};
+    "817865a8c760466fab99d6aa0a4df0df", "af1a63e2ba9a490dbc4298732e738aeb",
+    "c27b5e08d1f64a39b7e2906a4f3d8c15"};
 // The id of the entry that says how many records were lost.
 inline constexpr char kLossMessageId[] = "6f0c1de2b7a94c58a3e59d41c8b2f7e6";
 

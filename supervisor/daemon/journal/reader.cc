@@ -129,6 +129,7 @@ const char* FieldNaming(const std::string& session) {
 
 absl::Status MatchQuery(const Audit::Query& query, Journal& journal) {
   for (const char* id : kMessageIds) {
+    if (!query.commands && id == std::string_view(kMessageIds[wire::Record::COMMAND])) continue;
     if (!query.denials_only || id == std::string_view(kMessageIds[wire::Record::DENIAL]))
       PTYD_RETURN_IF_ERROR(journal.Match("MESSAGE_ID", id));
   }

@@ -56,6 +56,8 @@ class Share : public UserLoop {
   Allowance recording_reads{32, "waiting requests for recordings"};
   // Each can bring an answer of 60 KiB.
   Allowance keeper_queries{128, "waiting questions to sandboxes"};
+  // Shell commands' records in the journal.
+  TokenBucket command_records;
 
   // For a step that is too long for a turn, such as parsing a huge request. It has CPU time of
   // its own, so that a costly screen delays no request.

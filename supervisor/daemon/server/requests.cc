@@ -65,6 +65,7 @@ constexpr std::array kRules = std::to_array<Rule>({
     {R::kWatch,           kOneSession, kRead,   HandleWatch,     kInside | kOnKeepers},
     {R::kScreen,          kOneSession, kRead,   HandleScreen,    kInside},
     {R::kWrite,           kOneSession, kType,   HandleWrite,     kInside},
+    {R::kEndCommand,      kOneSession, kType,   HandleEndCommand, kInside},
     {R::kResize,          kOneSession, kManage, HandleResize,    kInside},
     {R::kSignal,          kOneSession, kManage, HandleSignal,    kInside},
     {R::kStop,            kOneSession, kManage, HandleStop,      kInside},
@@ -122,7 +123,8 @@ bool ReachesOtherUsers(const Rule& rule, const Call& call, const Scope& own) {
 // right to it the request is still served, but its handler leaves the option out.
 std::optional<ForeignAction> ActionOfOption(const wire::Request& request) {
   // A viewer counts among the session's own, and its terminal answers the program's queries.
-  if (request.watch().viewer()) return kType;
+  // A command's key would let its holder forge that command's end.
+  if (request.watch().viewer() || request.watch().command()) return kType;
   if (request.write().has_size()) return kManage;
   return std::nullopt;
 }

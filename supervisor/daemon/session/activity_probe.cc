@@ -58,6 +58,7 @@ std::optional<wire::Activity> Confirm(const Probe& probe, TerminalIo& io) {
   if (activity.waiting_for_input() == wire::Activity::YES) io.ReadOutput();
   if (!io.input().empty() || io.inputs() != probe.inputs_before) {
     activity.set_waiting_for_input(wire::Activity::NO);
+    activity.clear_shell_at_prompt();
   }
   return activity;
 }

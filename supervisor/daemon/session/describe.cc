@@ -28,6 +28,7 @@ void DescribeBriefArgv(std::string_view encoded_argv, wire::Session& out) {
 void DescribeSpec(const stored::Spec& spec, wire::Session& out) {
   out.set_id(spec.id());
   out.set_unit_name(spec.unit_name());
+  out.set_description(spec.description());
   out.set_uid(spec.uid());
   out.set_run_as_uid(spec.run_as_uid());
   out.set_owner(spec.owner());

@@ -339,6 +339,7 @@ void Session::Finish(const UnitEnd& end) {
     if (!stopped) status.clear_stopper();
     if (!launch_failure_.ok()) status.set_removing(true);
   });
+  shell_commands().RecordLast();
   if (stopped_by_manager && launch_failure_.ok()) Record(wire::Record::STOP);
   if (launch_failure_.ok()) Record(wire::Record::END);
   NotifyChange();

@@ -19,6 +19,7 @@
 #include "supervisor/daemon/session/interfaces/grant.h"
 #include "supervisor/daemon/session/launch.h"
 #include "supervisor/daemon/session/sandbox/keeper_channel.h"
+#include "supervisor/daemon/session/shell_commands.h"
 #include "supervisor/daemon/session/terminal/hangup.h"
 #include "supervisor/daemon/session/terminal/terminal_io.h"
 #include "supervisor/daemon/storage/fd_store.h"
@@ -125,6 +126,7 @@ class Session : public std::enable_shared_from_this<Session>, private UnitListen
 
   TerminalIo& io() { return io_; }
   InputQueue& input() { return io_.input(); }
+  ShellCommands shell_commands() { return {*this, *file_, context_.audit}; }
   absl::Status Resize(const wire::Size& size);
   // Unless `sender` is root, it reaches only what the session's user could kill(2).
   void Signal(const wire::Signal& signal, uid_t sender, std::function<void(absl::Status)> done);

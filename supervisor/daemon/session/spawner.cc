@@ -215,6 +215,7 @@ stored::Spec Spawner::MakeSpec(const Request& request, const Grant& grant) const
   spec.set_run_as_uid(grant.run_as_uid);
   spec.set_owner(request.owner);
   spec.set_name(request.spawn.name());
+  spec.set_description(request.spawn.description());
   spec.set_profile(grant.profile);
   spec.set_cwd(request.spawn.cwd());
   spec.set_token(request.spawn.token());
@@ -235,6 +236,7 @@ absl::Status Spawner::Deny(const Request& request, const absl::Status& cause) co
   wire::Record record = DenialRecord(request.caller.uid, request.owner, cause);
   wire::Session& asked = *record.mutable_session();
   asked.set_name(request.spawn.name());
+  asked.set_description(request.spawn.description());
   asked.set_profile(request.spawn.profile());
   asked.set_cwd(request.spawn.cwd());
   CopyBriefArgv(request.spawn.argv(), asked);

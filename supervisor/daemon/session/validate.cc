@@ -44,6 +44,18 @@ absl::Status CheckLabel(const char* what, std::string_view text, size_t limit) {
   return Malformed(absl::StrCat(what, " contains a control character"));
 }
 
+absl::Status CheckDescription(std::string_view text) {
+  return CheckAtMost("the description", text.size(), kMaxDescriptionBytes);
+}
+
+absl::Status CheckShellCommand(const wire::ShellCommand& command) {
+  if (command.id() == 0) return Malformed("a command needs an id");
+  PTYD_RETURN_IF_ERROR(
+      CheckAtMost("a command's text", command.text().size(), kMaxKeptCommandBytes));
+  PTYD_RETURN_IF_ERROR(CheckAtMost("a command's key", command.key().size(), kMaxTokenBytes));
+  return CheckDescription(command.description());
+}
+
 absl::Status CheckName(std::string_view name) {
   if (IsSessionId(name) || name.ends_with(".service")) {
     return Malformed("a session's name must not look like an id or a unit's name");
@@ -110,6 +122,7 @@ absl::Status ValidateSpawn(const wire::Spawn& spawn) {
     PTYD_RETURN_IF_ERROR(CheckDirectory(spawn.sandbox_directory()));
   PTYD_RETURN_IF_ERROR(CheckLabel("the profile", spawn.profile(), kMaxNameBytes));
   PTYD_RETURN_IF_ERROR(ValidateTitle(spawn.title()));
+  PTYD_RETURN_IF_ERROR(CheckDescription(spawn.description()));
   PTYD_RETURN_IF_ERROR(CheckLimits(spawn.limits()));
   PTYD_RETURN_IF_ERROR(CheckAgentLink(spawn.ssh_agent_link()));
   PTYD_RETURN_IF_ERROR(CheckAtMost("the token", spawn.token().size(), kMaxTokenBytes));
@@ -165,6 +178,7 @@ absl::Status ValidateSignal(const wire::Signal& signal) {
 }
 
 absl::Status ValidateWrite(const wire::Write& write) {
+  if (write.has_command()) PTYD_RETURN_IF_ERROR(CheckShellCommand(write.command()));
   PTYD_RETURN_IF_ERROR(CheckAtMost("a write's offset", write.offset(), kMaxCountedLimit));
   return CheckAtMost("a write", write.data().size(), kMaxWriteBytes);
 }

@@ -90,7 +90,7 @@ class ManagerBackend : public SystemdBackend {
 
   std::set<std::string> features() const override {
     std::set<std::string> given = {feature::kUnits, feature::kHistory, feature::kSandbox,
-                                   feature::kSharedSandboxes};
+                                   feature::kSharedSandboxes, feature::kShellCommands};
     if (fd_store_capacity_ > 0) given.insert(feature::kSurvival);
     if (mode_ == wire::MODE_SYSTEM) given.insert(feature::kRootPolicy);
     given.merge(cgroups_->LimitFeatures());

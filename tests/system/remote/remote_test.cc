@@ -98,6 +98,13 @@ TEST_F(RemoteTest, ASessionIsSteeredFromAfar) {
   EXPECT_EQ(StatusOf(id, "bob")["result"], "success");
 }
 
+TEST_F(RemoteTest, ACommandRunsInAShellFromAfar) {
+  OutputOf(On("far", {"exec", "--create", "sh", "v='a\tb!'"}));
+  const Finished finished = Execute(On("far", {"exec", "sh", "echo \"$USER $v\"; (exit 3)"}));
+  EXPECT_EQ(finished.out, "bob a\tb!\n");
+  EXPECT_EQ(finished.status, 3);
+}
+
 TEST_F(RemoteTest, RunLosesAndRepeatsNothingOverDroppedLinks) {
   const std::string input = Numbers(600'000);
   const TempDir dir;

@@ -83,6 +83,11 @@ void AnswerWrite(Call& call, const absl::StatusOr<wire::Written>& written) {
   call.Finish(std::move(reply));
 }
 
+bool IsOvertaken(const wire::Write& write, Session& session) {
+  return write.has_if_inputs() && !write.retry() &&
+         (write.if_inputs() != session.io().inputs() || !session.input().empty());
+}
+
 absl::Status PrepareSpawn(const RequestContext& context) {
   PTYD_RETURN_IF_ERROR(context.services.backend.health());
   PTYD_RETURN_IF_ERROR(
@@ -142,10 +147,25 @@ void HandleWrite(const RequestContext& context) {
       !context.session->exited())
     valid = context.session->Resize(write.size());
   if (!valid.ok()) return context.call->Finish(valid);
+  Session& session = *context.session;
+  if (IsOvertaken(write, session)) {
+    wire::Written nothing;
+    nothing.set_overtaken(true);
+    return AnswerWrite(*context.call, nothing);
+  }
+  if (write.has_command())
+    session.shell_commands().Begin(write.command(), context.call->caller().uid);
   context.call->Await(
-      context.session->input().Push(write, [call = context.call](const auto& written) {
+      session.input().Push(write, [call = context.call, &session](const auto& written) {
+        if (written.ok())
+          session.shell_commands().NoteTyped(call->request().write().command(), written->inputs());
         call->share().RunInTurn([call, written] { AnswerWrite(*call, written); });
       }));
+}
+
+void HandleEndCommand(const RequestContext& context) {
+  context.session->shell_commands().End(context.request.end_command());
+  context.call->Finish(absl::OkStatus());
 }
 
 void HandleResize(const RequestContext& context) {

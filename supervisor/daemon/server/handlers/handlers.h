@@ -57,6 +57,7 @@ void HandleExport(const RequestContext& context);
 // control.cc
 void HandleSpawn(const RequestContext& context);
 void HandleWrite(const RequestContext& context);
+void HandleEndCommand(const RequestContext& context);
 void HandleResize(const RequestContext& context);
 void HandleSignal(const RequestContext& context);
 void HandleStop(const RequestContext& context);

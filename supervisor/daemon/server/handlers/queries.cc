@@ -109,7 +109,8 @@ absl::StatusOr<Audit::Query> HistoryQueryOf(const RequestContext& context) {
                      .owner = scope.owner,
                      .limit = asked.limit() == 0 ? kDefaultHistoryRecords : asked.limit(),
                      .session = context.request.session(),
-                     .denials_only = asked.denials_only()};
+                     .denials_only = asked.denials_only(),
+                     .commands = asked.commands()};
   if (scope.uid && scope.uid != query.uid)
     return MakeError(wire::Error::DENIED, "another user's history takes all_users");
   if (query.session.size() > kMaxPathBytes) return SessionNotFound(query.session);

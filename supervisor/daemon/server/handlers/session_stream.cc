@@ -25,18 +25,32 @@ constexpr uint32_t kMaxViewers = 64;
 constexpr ActivitySampler::Pace kSessionPace{std::chrono::milliseconds(2),
                                              std::chrono::milliseconds(200)};
 
+// Somebody who may only read leaves no trace on the session.
+bool IsViewer(const wire::Watch& watch, Rights rights) {
+  return watch.viewer() && rights.Has(ForeignAction::kType);
+}
+
+wire::Session DescribeAtStart(const Session& session, const wire::Watch& watch, Rights rights) {
+  wire::Session described = Describe(session, Detail::kWithoutArgv);
+  if (!watch.command() || !session.status().has_command()) return described;
+  *described.mutable_command() = session.status().command();
+  if (!rights.Has(ForeignAction::kType)) described.mutable_command()->clear_key();
+  return described;
+}
+
 // Buffers nothing: it is a cursor into the ring and a few flags, and sends only while the
 // connection has room. So a stalled reader costs no memory, and finds a gap when it comes back.
 class SessionStream : public SessionTask, private ViewerStream {
  public:
-  SessionStream(Call& opened, Session& watched, Screens& screens, bool is_viewer)
+  SessionStream(Call& opened, Session& watched, Screens& screens, Rights rights)
       : SessionTask(opened, watched),
         watch_(opened.request().watch()),
         cursor_(watch_.has_since() ? watch_.since() : watched.ring().end()),
         acknowledged_(cursor_) {
+    const bool is_viewer = IsViewer(watch_, rights);
     if (is_viewer) JoinViewers();
     if (holds_lease()) watched.Acknowledge(cursor_);
-    opened.SendSession(Describe(watched, Detail::kWithoutArgv), watched);
+    opened.SendSession(DescribeAtStart(watched, watch_, rights), watched);
     changed_ = false;
     if (is_viewer && !watch_.read_only() && !watch_.no_output())
       candidacy_ = screens.AddViewer(watched, *this);
@@ -145,6 +159,7 @@ class SessionStream : public SessionTask, private ViewerStream {
     if (!activity || last_activity_ == activity->SerializeAsString()) return;
     last_activity_ = activity->SerializeAsString();
     activity_ = {*activity, session().ring().end()};
+    activity_->value.set_inputs(session().io().inputs());
     call().Wake();
   }
 
@@ -224,16 +239,11 @@ class SessionStream : public SessionTask, private ViewerStream {
   std::unique_ptr<Subscription> detachment_;
 };
 
-// Somebody who may only read leaves no trace on the session.
-bool IsViewer(const RequestContext& context) {
-  return context.request.watch().viewer() && context.rights.Has(ForeignAction::kType);
-}
-
 absl::Status PrepareWatch(const RequestContext& context) {
   const wire::Watch& watch = context.request.watch();
   PTYD_RETURN_IF_ERROR(ValidateCursor(watch.since(), context.session->ring().end()));
   PTYD_RETURN_IF_ERROR(ValidatePlace(watch.place()));
-  if (IsViewer(context) && context.session->viewers() >= kMaxViewers) {
+  if (IsViewer(watch, context.rights) && context.session->viewers() >= kMaxViewers) {
     return MakeError(wire::Error::LIMIT_REACHED,
                      absl::StrCat("this session is at the limit of ", kMaxViewers, " viewers"));
   }
@@ -252,7 +262,7 @@ absl::Status PrepareWatch(const RequestContext& context) {
 void HandleWatch(const RequestContext& context) {
   if (absl::Status ready = PrepareWatch(context); !ready.ok()) return context.call->Finish(ready);
   context.call->Run(std::make_unique<SessionStream>(*context.call, *context.session,
-                                                    context.services.screens, IsViewer(context)));
+                                                    context.services.screens, context.rights));
 }
 
 }  // namespace ptyd

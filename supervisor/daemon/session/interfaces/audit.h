@@ -13,7 +13,7 @@
 
 namespace ptyd {
 
-// The lasting record of each spawn, denial, stop and end.
+// The lasting record of each spawn, denial, stop and end, and of the commands run in shells.
 class Audit {
  public:
   struct Query {
@@ -29,6 +29,8 @@ class Audit {
     // From this time on, and before that one.
     int64_t since_us = 0;
     std::optional<int64_t> until_us;
+    // Shell commands too.
+    bool commands = false;
   };
 
   virtual ~Audit() = default;

@@ -16,6 +16,11 @@ constexpr size_t kMaxQueuedWrites = 2048;
 // The rest follow when the terminal is next reported writable.
 constexpr int kWritesPerFlush = 64;
 
+// The count is not stored. After a restart it goes on from the clock, which has run faster.
+uint64_t FirstInputCount(const Loop& loop, const SessionFile& file) {
+  return file.status().pid() == 0 ? 0 : loop.Now().time_since_epoch().count();
+}
+
 }  // namespace
 
 class InputQueue::Entry : public Subscription {
@@ -41,7 +46,11 @@ class InputQueue::Entry : public Subscription {
 
 InputQueue::InputQueue(Loop& loop, SessionFile& file, const Pty* pty,
                        std::function<void(bool)> on_progress)
-    : loop_(loop), file_(file), pty_(pty), on_progress_(std::move(on_progress)) {}
+    : loop_(loop),
+      file_(file),
+      pty_(pty),
+      on_progress_(std::move(on_progress)),
+      count_(FirstInputCount(loop, file)) {}
 
 InputQueue::~InputQueue() {
   for (Entry* entry : queue_) {
@@ -106,6 +115,7 @@ std::optional<absl::StatusOr<wire::Written>> InputQueue::Advance(Entry& entry) {
   }
   wire::Written written;
   written.set_cursor(file_.ring().end());
+  written.set_inputs(count_);
   written.set_start_cursor(entry.start_cursor.value_or(written.cursor()));
   written.set_canonical(pty_ != nullptr && pty_->HasMode(ICANON));
   return written;
@@ -133,6 +143,7 @@ absl::Status InputQueue::WriteSome(Entry& entry) {
     return ErrnoError(error, "cannot write to the terminal; " + entry.Progress());
   if (count > 0) {
     last_progress_ = loop_.Now();
+    ++count_;
     if (!entry.start_cursor) entry.start_cursor = file_.ring().end();
   }
   return absl::OkStatus();

@@ -34,6 +34,8 @@ class InputQueue {
   void Close();
 
   bool empty() const { return queue_.empty(); }
+  // As `inputs` in wire::Activity.
+  uint64_t count() const { return count_; }
 
  private:
   class Entry;
@@ -49,6 +51,7 @@ class InputQueue {
   SessionFile& file_;
   const Pty* pty_;
   std::function<void(bool)> on_progress_;
+  uint64_t count_;
   std::list<Entry*> queue_;
   size_t queued_bytes_ = 0;
   TimePoint last_progress_;

@@ -31,9 +31,7 @@ TerminalIo::TerminalIo(Loop& loop, SessionFile& file, std::optional<Pty> pty, Ca
       callbacks_(std::move(callbacks)),
       input_(loop, file, this->pty(), [this](bool delivered) {
         UpdateWatch();
-        if (!delivered) return;
-        ++inputs_;
-        callbacks_.on_input();
+        if (delivered) callbacks_.on_input();
       }) {}
 
 absl::Status TerminalIo::Start() {
@@ -44,10 +42,11 @@ absl::Status TerminalIo::Start() {
   return absl::OkStatus();
 }
 
-void TerminalIo::ReadOutput() { ReadWithinLease(kBatchBytes); }
+// Only a read that finds nothing waits for the kernel to pass on what was last written.
+void TerminalIo::ReadOutput() { ReadWithinLease(kDrainReserveBytes, 1); }
 
-void TerminalIo::ReadWithinLease(size_t limit) {
-  ReadUpTo(std::min(Room(), limit), kFloodReadBytes);
+void TerminalIo::ReadWithinLease(size_t limit, size_t worth_repeating) {
+  ReadUpTo(std::min(Room(), limit), worth_repeating);
   UpdateWatch();
 }
 
@@ -78,7 +77,7 @@ void TerminalIo::DrainAndClose() {
 void TerminalIo::OnReady(uint32_t events) {
   const uint64_t end_before = file_.ring().end();
   if ((events & EPOLLOUT) != 0) input_.Flush();
-  if ((events & EPOLLIN) != 0) ReadWithinLease(kReadTurnBytes);
+  if ((events & EPOLLIN) != 0) ReadWithinLease(kReadTurnBytes, kFloodReadBytes);
   const bool hung_up = (events & (EPOLLHUP | EPOLLERR)) != 0;
   if (hung_up && file_.ring().end() == end_before) PauseWhileHungUp();
 }

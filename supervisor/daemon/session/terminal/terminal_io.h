@@ -34,8 +34,7 @@ class TerminalIo {
   // For another thread, which may still be using it when the session ends.
   const std::shared_ptr<const Pty>& shared_pty() const { return pty_; }
   InputQueue& input() { return input_; }
-  // How often the terminal has taken input.
-  uint64_t inputs() const { return inputs_; }
+  uint64_t inputs() const { return input_.count(); }
 
   // Reads what the terminal has now, as far as a lossless lease allows.
   void ReadOutput();
@@ -51,7 +50,7 @@ class TerminalIo {
   // How much more may be read before the lease's holder or the disk has to catch up.
   size_t Room() const;
   size_t DrainReserve() const;
-  void ReadWithinLease(size_t limit);
+  void ReadWithinLease(size_t limit, size_t worth_repeating);
   // Reads up to `limit` bytes, stopping early after a read of less than `worth_repeating`.
   void ReadUpTo(size_t limit, size_t worth_repeating);
   void Announce();
@@ -62,7 +61,6 @@ class TerminalIo {
   std::shared_ptr<const Pty> pty_;
   Callbacks callbacks_;
   InputQueue input_;
-  uint64_t inputs_ = 0;
   std::optional<uint64_t> unrecorded_from_;
   // In the ring, but not yet told of by `on_output`.
   size_t unannounced_ = 0;
