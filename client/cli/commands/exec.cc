@@ -12,6 +12,7 @@
 #include "client/cli/json.h"
 #include "client/cli/signals.h"
 #include "client/cli/spawn_options.h"
+#include "client/cli/ssh_agent.h"
 #include "client/command_line/print.h"
 #include "proto/features.h"
 #include "ptyd/shell.h"
@@ -133,6 +134,7 @@ class ExecCommand final : public Command {
       return found.status();
     spawn_.argv = {"bash"};
     spawn_.name = session_;
+    spawn_.follow_ssh_agent = isatty(STDIN_FILENO) != 0 || HasSshAgent(client);
     DefaultToOwnSize(spawn_);
     const absl::Status spawned = client.Spawn(spawn_).status();
     // Another caller has just made it.
