@@ -23,12 +23,14 @@ Json TextJson(const Text& text) {
           {"exited", text.exited}};
 }
 
+// So that no C1 control can reach a terminal.
+std::string AsciiJson(const Json& value) {
+  return value.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);
+}
+
 }  // namespace
 
-absl::Status PrintJson(const Json& value) {
-  // ASCII only, so that no C1 control can reach a terminal.
-  return Print(value.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + "\n");
-}
+absl::Status PrintJson(const Json& value) { return Print(AsciiJson(value) + "\n"); }
 
 absl::Status PrintSessionJson(const SessionInfo& session) {
   return PrintJson(SessionJson(session));
@@ -65,14 +67,16 @@ absl::Status PrintWrittenJson(const Written& written) {
 }
 
 absl::Status PrintListJson(std::span<const HostSessions> hosts) {
-  Json list = Json::array();
+  // One object at a time, so that a long list reuses the same little memory.
+  std::string text;
   for (const auto& [endpoint, sessions] : hosts) {
     for (const SessionInfo& session : sessions) {
-      Json& json = list.emplace_back(SessionJson(session));
+      Json json = SessionJson(session);
       if (!endpoint.host.empty()) json["host"] = endpoint.host;
+      text.append(text.empty() ? "" : ",").append(AsciiJson(json));
     }
   }
-  return PrintJson(list);
+  return Print("[" + text + "]\n");
 }
 
 absl::Status PrintTextJson(const Text& text) { return PrintJson(TextJson(text)); }

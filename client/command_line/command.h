@@ -33,6 +33,10 @@ struct Globals {
 
 void DeclareGlobals(Options& options, Globals& globals);
 
+// For completions and suggestions, which must not make ssh or polkit ask for a password.
+bool ListsWithoutAsking(const Globals& globals);
+absl::StatusOr<Client> ConnectQuietly(const Globals& globals);
+
 // One subcommand of ptyctl. Only the chosen one is ever constructed.
 class Command {
  public:
@@ -51,7 +55,13 @@ struct CommandEntry {
   // For --help, which leaves out a command without one.
   std::string_view summary;
   std::unique_ptr<Command> (*make)();
+  // What other tools call it.
+  std::string_view alias;
   bool takes_many_hosts = false;
+
+  bool IsCalled(std::string_view words) const {
+    return words == name || (!alias.empty() && words == alias);
+  }
 };
 
 // Each program defines this.

@@ -9,14 +9,15 @@
 #include "client/command_line/command.h"
 #include "client/command_line/password_agent.h"
 #include "client/command_line/print.h"
+#include "client/command_line/suggest.h"
 #include "client/command_line/values.h"
 
 namespace ptyd::cli {
 namespace {
 
 constexpr char kHelpFooter[] = R"(
-ID is a session's id, name or unit name, and SANDBOX a sandbox's name or id.
-`ptyctl COMMAND --help` describes one command.
+ID is a session's name, its unit's name, its id, or the start of that, such as pty_3fa8. SANDBOX is
+a sandbox's name or id. `ptyctl help COMMAND` describes one command.
 
 Examples:
   ptyctl run --timeout 10min -- make -j8
@@ -52,11 +53,16 @@ std::string Section(const char* title, const std::string& body) {
   return body.empty() ? "" : absl::StrCat("\n", title, ":\n", body);
 }
 
+std::string SummaryOf(const CommandEntry& entry) {
+  if (entry.alias.empty()) return std::string(entry.summary);
+  return absl::StrFormat("%s (also: %s)", entry.summary, entry.alias);
+}
+
 std::string GeneralHelp(const Options& global_options) {
   std::string commands;
   for (const CommandEntry& entry : Commands()) {
     if (entry.summary.empty()) continue;
-    absl::StrAppendFormat(&commands, "  %-17s %s\n", entry.name, entry.summary);
+    absl::StrAppendFormat(&commands, "  %-17s %s\n", entry.name, SummaryOf(entry));
   }
   return absl::StrCat("Usage: ptyctl [OPTIONS] COMMAND ...\n\n",
                       "Runs terminal commands under ptyd, and reads, steers and stops them.\n",
@@ -67,7 +73,7 @@ std::string GeneralHelp(const Options& global_options) {
 std::string CommandHelp(const CommandEntry& entry, const Options& options) {
   std::string text =
       absl::StrFormat("Usage: ptyctl %s [OPTIONS]%s\n\n", entry.name, options.Synopsis());
-  if (!entry.summary.empty()) absl::StrAppend(&text, ToAbsl(entry.summary), ".\n");
+  if (!entry.summary.empty()) absl::StrAppend(&text, SummaryOf(entry), ".\n");
   if (!options.details().empty()) absl::StrAppend(&text, ToAbsl(options.details()), "\n");
   return absl::StrCat(text, Section("Options", options.DescribeOptions()),
                       Section("Examples", options.DescribeExamples()),
@@ -84,14 +90,29 @@ absl::StatusOr<int> Succeed(std::string_view text) {
   return 0;
 }
 
+// `group` is "" or, as in "policy ", the first word of a command's name.
+std::string SuggestCommand(const std::string& group, const std::string& word) {
+  std::vector<std::string> choices;
+  for (const CommandEntry& entry : Commands()) {
+    for (std::string_view name : {entry.name, entry.alias}) {
+      if (entry.summary.empty() || !name.starts_with(group)) continue;
+      name.remove_prefix(group.size());
+      choices.emplace_back(name.substr(0, name.find(' ')));
+    }
+  }
+  if (group.empty()) choices.emplace_back("help");
+  return DidYouMean(word, choices);
+}
+
 // Leaves `words` starting with the last word of the command's name.
 absl::StatusOr<const CommandEntry*> FindCommand(std::span<char*>& words) {
   const std::string first = words[0];
-  const std::string both = words.size() > 1 ? first + " " + words[1] : first;
+  const std::string second = words.size() > 1 ? words[1] : "";
+  const std::string both = second.empty() ? first : first + " " + second;
   std::string choices;
   for (const CommandEntry& entry : Commands()) {
-    if (entry.name == first) return &entry;
-    if (entry.name == both) {
+    if (entry.IsCalled(first)) return &entry;
+    if (entry.IsCalled(both)) {
       words = words.subspan(1);
       return &entry;
     }
@@ -99,7 +120,30 @@ absl::StatusOr<const CommandEntry*> FindCommand(std::span<char*>& words) {
     absl::StrAppend(&choices, choices.empty() ? "; use `" : " or `", ToAbsl(entry.name), "`");
   }
   const std::string& name = choices.empty() ? first : both;
-  return Misuse(absl::InvalidArgumentError("unknown command \"" + name + "\"" + choices), "");
+  const std::string guess =
+      choices.empty() ? SuggestCommand("", first) : SuggestCommand(first + " ", second);
+  return Misuse(absl::InvalidArgumentError(absl::StrCat("unknown command \"", name, "\"",
+                                                        guess.empty() ? choices : guess)),
+                "");
+}
+
+absl::StatusOr<int> DescribeCommand(std::span<char*> words) {
+  PTYD_ASSIGN_OR_RETURN(const CommandEntry* entry, FindCommand(words));
+  const std::unique_ptr<Command> command = entry->make();
+  Options options;
+  command->Declare(options);
+  return Succeed(CommandHelp(*entry, options));
+}
+
+absl::Status SuggestName(absl::Status failure, const Options& options, const Globals& globals) {
+  if (GetErrorReason(failure) != ErrorReason::kSessionNotFound) return failure;
+  absl::StatusOr<Client> client = ConnectQuietly(globals);
+  if (!client.ok()) return failure;
+  for (const auto& [name, value] : options.given_arguments()) {
+    if (name == "ID") failure = SuggestSession(failure, value, *client);
+    if (name == "SANDBOX") failure = SuggestSandbox(failure, value, *client);
+  }
+  return failure;
 }
 
 absl::StatusOr<int> RunSubcommand(std::span<char*> words, const Options& global_options,
@@ -113,10 +157,12 @@ absl::StatusOr<int> RunSubcommand(std::span<char*> words, const Options& global_
   if (options.help_wanted()) return Succeed(CommandHelp(*entry, options));
   parsed.Update(SettleGlobals(*entry, globals));
   if (!parsed.ok()) return Misuse(parsed, entry->name);
+  // Not for `mcp` or `web`, whose sessions a program names.
+  globals.connect.loose_sessions = options.Takes("ID") || options.Takes("SANDBOX");
   if (MayNeedPassword(globals.connect)) StartPasswordAgent();
   absl::StatusOr<int> status = command->Run(globals);
   StopPasswordAgent();
-  return status;
+  return status.ok() ? status : SuggestName(status.status(), options, globals);
 }
 
 absl::StatusOr<int> RunPtyctl(std::span<char*> arguments) {
@@ -130,10 +176,11 @@ absl::StatusOr<int> RunPtyctl(std::span<char*> arguments) {
   options.CommandLine(words);
   const absl::Status parsed = options.Parse(arguments);
   if (version_wanted) return Succeed(absl::StrCat("ptyctl ", Version(), "\n"));
-  if (options.help_wanted() || (words.size() == 1 && words[0] == "help")) {
+  if (options.help_wanted() || (!words.empty() && words[0] == "help" && words.back() == "help")) {
     return Succeed(GeneralHelp(options));
   }
   if (!parsed.ok()) return Misuse(parsed, "");
+  if (words[0] == "help") return DescribeCommand(arguments.last(words.size() - 1));
   return RunSubcommand(arguments.last(words.size()), global_options, globals);
 }
 
@@ -157,6 +204,18 @@ void FillClosedStandardStreams() {
 }
 
 }  // namespace
+
+bool ListsWithoutAsking(const Globals& globals) {
+  return !globals.connect.all_users || geteuid() == 0;
+}
+
+absl::StatusOr<Client> ConnectQuietly(const Globals& globals) {
+  if (!globals.hosts.empty()) return absl::UnavailableError("not over ssh");
+  ConnectOptions options = globals.connect;
+  options.all_users = options.all_users && ListsWithoutAsking(globals);
+  options.reconnect_timeout = {};
+  return Client::Connect(options);
+}
 
 void DeclareGlobals(Options& options, Globals& globals) {
   Endpoint& endpoint = globals.connect.endpoint;

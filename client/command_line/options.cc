@@ -2,10 +2,12 @@
 
 #include <getopt.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "client/command_line/suggest.h"
 #include "client/command_line/values.h"
 
 namespace ptyd::cli {
@@ -64,7 +66,14 @@ class Options::Scanner {
       return absl::InvalidArgumentError(absl::StrCat(word, ": this option takes no value"));
     }
     const std::string name = optopt == 0 ? word : std::string{'-', static_cast<char>(optopt)};
-    return absl::InvalidArgumentError("unknown option " + name);
+    return absl::InvalidArgumentError("unknown option " + name + SuggestOption(name));
+  }
+
+  std::string SuggestOption(std::string_view word) const {
+    if (!word.starts_with("--")) return "";
+    std::vector<std::string> names = {"--help"};
+    for (const Option& option : options_) names.push_back("--" + option.name);
+    return DidYouMean(word.substr(0, word.find('=')), names);
   }
 
   const std::vector<Option>& options_;
@@ -163,17 +172,25 @@ absl::Status Options::Parse(std::span<char*> arguments) {
   return help_wanted_ ? absl::OkStatus() : TakeArguments(rest);
 }
 
-absl::Status Options::TakeArguments(std::span<char*> arguments) const {
+absl::Status Options::TakeArguments(std::span<char*> arguments) {
   for (const Positional& positional : positionals_) {
     if (arguments.empty() && positional.required) {
       return absl::InvalidArgumentError(absl::StrCat(ToAbsl(positional.name), " is missing"));
     }
     const size_t count = positional.repeats || arguments.empty() ? arguments.size() : 1;
-    for (const char* value : arguments.first(count)) PTYD_RETURN_IF_ERROR(positional.set(value));
+    for (const char* value : arguments.first(count)) {
+      PTYD_RETURN_IF_ERROR(positional.set(value));
+      given_arguments_.emplace_back(positional.name, value);
+    }
     arguments = arguments.subspan(count);
   }
   if (arguments.empty()) return absl::OkStatus();
   return absl::InvalidArgumentError(absl::StrCat("unexpected argument \"", arguments[0], "\""));
+}
+
+bool Options::Takes(std::string_view name) const {
+  return std::ranges::count(positionals_, name, &Positional::name) > 0 ||
+         std::ranges::count(options_, name, &Option::value) > 0;
 }
 
 std::string_view Options::ArgumentName(size_t index) const {

@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "base/status.h"
@@ -66,6 +67,12 @@ class Options {
   // `arguments` starts with the command's own name. With --help among them, nothing is required.
   absl::Status Parse(std::span<char*> arguments);
   bool help_wanted() const { return help_wanted_; }
+  // After Parse: each argument's name, such as "ID", with what was given for it.
+  const std::vector<std::pair<std::string_view, std::string>>& given_arguments() const {
+    return given_arguments_;
+  }
+  // Whether an argument or an option's value has this name.
+  bool Takes(std::string_view name) const;
 
   // " ID [TEXT]", the table of options, and the examples.
   std::string Synopsis() const;
@@ -90,10 +97,11 @@ class Options {
   };
   class Scanner;
 
-  absl::Status TakeArguments(std::span<char*> arguments) const;
+  absl::Status TakeArguments(std::span<char*> arguments);
 
   std::vector<Option> options_;
   std::vector<Positional> positionals_;
+  std::vector<std::pair<std::string_view, std::string>> given_arguments_;
   std::string_view details_;
   std::vector<std::pair<std::string_view, std::string_view>> examples_;
   bool has_command_line_ = false;

@@ -83,13 +83,15 @@ std::vector<size_t> ColumnWidths(const std::vector<std::vector<Table::Cell>>& ro
   return widths;
 }
 
+// The last cell gets `least_room` even past the edge. If that is 0, no cell passes the edge.
 std::string RenderRow(const std::vector<Table::Cell>& row, const std::vector<size_t>& widths,
-                      size_t room, bool colored) {
+                      size_t room, size_t least_room, bool colored) {
   std::string line;
-  for (size_t i = 0; i < row.size(); ++i) {
+  for (size_t i = 0; i < row.size() && std::max(room, least_room) > 0; ++i) {
     const bool last = i + 1 == row.size();
-    const auto text =
-        last ? CutToColumns(row[i].text, std::max(room, kMinLastColumn)) : row[i].text;
+    const auto text = last || least_room == 0
+                          ? CutToColumns(row[i].text, std::max(room, least_room))
+                          : row[i].text;
     line += Painted(text, colored ? row[i].color : Color::kNone);
     if (!last) line.append(widths[i] - FitColumns(text).second, ' ');
     room -= std::min(room, widths[i]);
@@ -119,6 +121,7 @@ std::string_view WhyItEnded(const Outcome& outcome, const std::optional<Stopper>
 }  // namespace
 
 std::string Printable(std::string_view text) {
+  if (std::ranges::all_of(text, absl::ascii_isprint)) return std::string(text);
   std::string printable;
   while (!text.empty()) {
     const Utf8Character character = DecodeUtf8(text);
@@ -204,13 +207,30 @@ void Table::AddRow(std::vector<Cell> cells) {
   rows_.push_back(std::move(cells));
 }
 
+size_t Table::ColumnOf(std::string_view title) const {
+  return static_cast<size_t>(std::ranges::find(rows_[0], title, &Cell::text) - rows_[0].begin());
+}
+
+void Table::DropColumn(std::string_view title) {
+  const auto column = static_cast<ptrdiff_t>(ColumnOf(title));
+  for (std::vector<Cell>& row : rows_) row.erase(row.begin() + column);
+}
+
+void Table::DropColumnOfDashes(std::string_view title) {
+  const auto is_dash = [column = ColumnOf(title)](const auto& row) {
+    return row[column].text == "-";
+  };
+  if (std::all_of(rows_.begin() + 1, rows_.end(), is_dash)) DropColumn(title);
+}
+
 std::string Table::Render() const {
   const std::vector<size_t> widths = ColumnWidths(rows_);
   const std::optional<TerminalSize> screen = cut_ ? SizeOfTerminal(STDOUT_FILENO) : std::nullopt;
   const bool colored = ColorWanted();
   std::string text;
   for (const auto& row : rows_)
-    text += RenderRow(row, widths, screen ? screen->cols : SIZE_MAX, colored);
+    text += RenderRow(row, widths, screen ? screen->cols : SIZE_MAX, clipped_ ? 0 : kMinLastColumn,
+                      colored);
   return text;
 }
 

@@ -49,14 +49,22 @@ class Table {
 
   void AddHeader(const std::vector<std::string>& titles);
   void AddRow(std::vector<Cell> cells);
+  // By its title in the header. The second drops it only if each of its cells is "-".
+  void DropColumn(std::string_view title);
+  void DropColumnOfDashes(std::string_view title);
   std::string Render() const;
 
   // Lets the last column run past the terminal's edge.
   void KeepWhole() { cut_ = false; }
+  // Lets no column do so, however narrow the terminal.
+  void Clip() { clipped_ = true; }
 
  private:
+  size_t ColumnOf(std::string_view title) const;
+
   std::vector<std::vector<Cell>> rows_;
   bool cut_ = true;
+  bool clipped_ = false;
 };
 
 }  // namespace ptyd::cli

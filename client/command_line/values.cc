@@ -61,6 +61,13 @@ absl::StatusOr<int> ParseSignal(std::string_view text) {
   return IsNot(text, "a signal, such as TERM, SIGUSR1 or 9");
 }
 
+bool IsWholeId(std::string_view text) {
+  constexpr std::string_view kPrefix = "pty_";
+  constexpr size_t kDigits = 8;
+  return text.size() == kPrefix.size() + kDigits && text.starts_with(kPrefix) &&
+         text.find_first_not_of("0123456789abcdef", kPrefix.size()) == std::string_view::npos;
+}
+
 absl::StatusOr<uid_t> ParseUser(const std::string& text, const Endpoint& endpoint) {
   if (const absl::StatusOr<uint32_t> uid = ParseCount32(text); uid.ok()) return *uid;
   if (!endpoint.host.empty()) return IsNot(text, "a number, which a user of another host must be");

@@ -19,6 +19,8 @@ absl::StatusOr<uint32_t> ParseCount32(std::string_view text);
 absl::StatusOr<TerminalSize> ParseTerminalSize(std::string_view text);
 // "TERM", "sigterm" or "15".
 absl::StatusOr<int> ParseSignal(std::string_view text);
+// Such as "pty_3fa85f64". No name has this form.
+bool IsWholeId(std::string_view text);
 // A uid or, if the supervisor's host is this one, a user's name.
 absl::StatusOr<uid_t> ParseUser(const std::string& text, const Endpoint& endpoint);
 

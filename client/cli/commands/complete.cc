@@ -2,8 +2,6 @@
 // typed. It prints a candidate on each line, with a tab and a description, or else one of
 // ":files", ":directories", ":hosts", and ":command N" if a command line starts at the Nth word.
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <csignal>
 #include <cstring>
@@ -42,6 +40,7 @@ class PartialLine {
   std::string Complete(const std::string& word) {
     typed_ = word;
     if (foreign_start_ != 0) return absl::StrCat(":command ", foreign_start_, "\n");
+    if (awaiting_value_ != nullptr && awaiting_value_->name == "profile") return OfferProfiles();
     if (awaiting_value_ != nullptr) return OfferValues(awaiting_value_->value);
     if (IsOption(word)) return OfferOptions();
     if (command_ == nullptr) return OfferCommands();
@@ -69,7 +68,9 @@ class PartialLine {
   }
 
   void TakeCommandWord(const std::string& word) {
-    const auto entry = std::ranges::find(Commands(), first_word_ + word, &CommandEntry::name);
+    if (word == "help" && first_word_.empty()) return;
+    const auto entry = std::ranges::find_if(
+        Commands(), [&](const CommandEntry& each) { return each.IsCalled(first_word_ + word); });
     if (entry == Commands().end()) {
       first_word_ += word + " ";
       return;
@@ -108,6 +109,7 @@ class PartialLine {
     if (kind == "ID") return OfferSessions();
     if (kind == "SANDBOX") return OfferSandboxes();
     if (kind == "SIGNAL") return OfferSignals();
+    if (kind == "TIME") return Offer("today", "0:00") + Offer("yesterday", "0:00 the day before");
     if (kind == "DIR") return ":directories\n";
     if (kind == "PATH" || kind == "FILE") return ":files\n";
     if (kind.ends_with("HOST")) return ":hosts\n";
@@ -123,17 +125,17 @@ class PartialLine {
     return lines;
   }
 
-  // ssh and polkit might ask for a password in the middle of the line.
-  absl::StatusOr<Client> ConnectQuietly() const {
-    if (!globals_.hosts.empty()) return absl::UnavailableError("not over ssh");
-    ConnectOptions options = globals_.connect;
-    options.all_users = options.all_users && geteuid() == 0;
-    options.reconnect_timeout = {};
-    return Client::Connect(options);
+  std::string OfferProfiles() const {
+    const absl::StatusOr<Client> client = ConnectQuietly(globals_);
+    if (!client.ok()) return "";
+
+    std::string lines;
+    for (const std::string& profile : client->server().profiles) lines += Offer(profile, "profile");
+    return lines;
   }
 
   std::string OfferSandboxes() const {
-    absl::StatusOr<Client> client = ConnectQuietly();
+    absl::StatusOr<Client> client = ConnectQuietly(globals_);
     if (!client.ok()) return "";
 
     std::string lines;
@@ -144,11 +146,12 @@ class PartialLine {
   }
 
   std::string OfferSessions() const {
-    absl::StatusOr<Client> client = ConnectQuietly();
+    absl::StatusOr<Client> client = ConnectQuietly(globals_);
     if (!client.ok()) return "";
 
     std::string lines;
-    for (const SessionInfo& session : client->List().value_or(std::vector<SessionInfo>{})) {
+    for (const SessionInfo& session :
+         client->List({.brief_activity = true}).value_or(std::vector<SessionInfo>{})) {
       const std::string command = session.argv.empty() ? "" : session.argv.front();
       const std::string by_name = session.name.empty() ? "" : Offer(session.name, command);
       lines += by_name.empty() ? Offer(session.id, command) : by_name;

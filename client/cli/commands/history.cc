@@ -1,6 +1,14 @@
+#include <unistd.h>
+
+#include <limits>
+#include <optional>
+
+#include "absl/strings/str_cat.h"
 #include "base/units.h"
 #include "client/cli/commands.h"
 #include "client/cli/json.h"
+#include "client/cli/session_cells.h"
+#include "client/command_line/password_agent.h"
 #include "client/command_line/print.h"
 #include "client/command_line/values.h"
 
@@ -46,14 +54,13 @@ std::string HistoryDetail(const HistoryRecord& record) {
 }
 
 std::string RenderHistory(std::span<const HistoryRecord> records, const Endpoint& endpoint) {
-  const auto or_dash = [](const std::string& text) { return text.empty() ? "-" : text; };
   Table table;
   table.AddHeader({"TIME", "USER", "ID", "NAME", "EVENT", "COMMAND"});
   for (const HistoryRecord& record : records) {
     table.AddRow({{FormatTime(record.time)},
                   {FormatUser(record.session.uid, endpoint)},
-                  {or_dash(record.session.id)},
-                  {or_dash(record.session.name)},
+                  {OrDash(record.session.id)},
+                  {OrDash(record.session.name)},
                   HistoryEventCell(record),
                   {HistoryDetail(record)}});
   }
@@ -65,29 +72,66 @@ class HistoryCommand final : public Command {
   void Declare(Options& options) override {
     options.Value(
         "-n,--limit", "N", [this](const std::string& text) { return SetLimit(text); },
-        "Only the newest N records");
+        "Only the newest N; by default 200, or all with --since");
+    options.Value("-S,--since", "TIME", Parsing(ParseTimestamp, query_.since),
+                  "From then on, such as yesterday, -2h or 2026-01-31");
+    options.Value("-U,--until", "TIME", Parsing(ParseTimestamp, query_.until), "Before then");
+    options.Value("--session", "ID", Parsing(NotEmpty, query_.session),
+                  "Only this session, or all that had this name");
+    options.Value("--uid", "USER", user_, "Only this user, by number or name");
+    options.Flag("--denied", query_.denials_only, "Only denials");
     options.Details(
         "Spawns, denials, stops and ends from the journal, oldest first, also of "
-        "sessions that are gone. It holds no output.");
+        "sessions that are gone. It holds no output.\n"
+        "Another user's take root or polkit's consent.");
     options.Example("ptyctl history -n 10", "Show what happened last");
+    options.Example("sudo ptyctl history --uid alice --since yesterday --until today",
+                    "Show what she ran yesterday");
   }
 
   absl::StatusOr<int> Run(const Globals& globals) override {
+    PTYD_RETURN_IF_ERROR(SettleQuery(globals.connect));
     PTYD_ASSIGN_OR_RETURN(Client client, Client::Connect(globals.connect));
-    PTYD_ASSIGN_OR_RETURN(const HistoryResult found, client.SearchHistory({.limit = limit_}));
-    const std::vector<HistoryRecord>& records = found.records;
-    PTYD_RETURN_IF_ERROR(globals.json ? PrintHistoryJson(records)
-                                      : Print(RenderHistory(records, client.endpoint())));
+    PTYD_ASSIGN_OR_RETURN(const HistoryResult found, client.SearchHistory(query_));
+    PTYD_RETURN_IF_ERROR(globals.json ? PrintHistoryJson(found.records)
+                                      : Print(RenderHistory(found.records, client.endpoint())));
+    const bool filtered =
+        query_.until || query_.uid || query_.denials_only || !query_.session.empty();
+    if (found.more && filtered && !limit_)
+      Warn(absl::StrCat("these are the newest ", query_.limit, "; --since or --limit gives more"));
+    if (found.records.empty() && query_.session.starts_with("pty_") && !IsWholeId(query_.session))
+      Warn("a session that is gone is found only by its whole id");
     return 0;
   }
 
  private:
   absl::Status SetLimit(const std::string& text) {
     PTYD_ASSIGN_OR_RETURN(limit_, ParseCount32(text));
-    return limit_ > 0 ? absl::OkStatus() : absl::InvalidArgumentError("it must be at least 1");
+    return *limit_ > 0 ? absl::OkStatus() : absl::InvalidArgumentError("it must be at least 1");
   }
 
-  uint32_t limit_ = 0;
+  absl::Status SettleQuery(const ConnectOptions& connect) {
+    if (query_.since && query_.until && *query_.since > *query_.until) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "--since ", FormatTime(*query_.since), " is after --until ", FormatTime(*query_.until)));
+    }
+    if (query_.since) query_.limit = std::numeric_limits<uint32_t>::max();
+    query_.limit = limit_.value_or(query_.limit);
+    if (!user_) return absl::OkStatus();
+    const absl::StatusOr<uid_t> uid = ParseUser(*user_, connect.endpoint);
+    if (!uid.ok()) return Annotate(uid.status(), "--uid");
+    query_.uid = *uid;
+    // With --all-users there is one already.
+    if (*uid != geteuid() && !connect.all_users && !connect.no_ask_password &&
+        connect.endpoint.host.empty()) {
+      StartPasswordAgent();
+    }
+    return absl::OkStatus();
+  }
+
+  HistoryQuery query_;
+  std::optional<uint32_t> limit_;
+  std::optional<std::string> user_;
 };
 
 }  // namespace

@@ -108,6 +108,7 @@ std::string RenderStatus(const SessionInfo& session, const Endpoint& endpoint) {
       {"Started:", {session.started_at ? FormatTime(*session.started_at) : ""}},
       {"Ended:", {DescribeEnd(session)}},
       {"CPU time:", {usage.cpu ? FormatDuration(*usage.cpu) : ""}},
+      {"Memory:", {usage.memory_bytes ? FormatBytes(*usage.memory_bytes) : ""}},
       {"Peak memory:", {usage.peak_memory_bytes ? FormatBytes(*usage.peak_memory_bytes) : ""}},
       {"Terminal:", {DescribeTerminal(session)}},
       {"Output:", {DescribeOutput(session)}},

@@ -1,5 +1,6 @@
 #include "client/cli/commands.h"
 #include "client/cli/json.h"
+#include "client/cli/several.h"
 #include "client/command_line/print.h"
 #include "client/command_line/values.h"
 #include "ptyd/text.h"
@@ -12,7 +13,8 @@ constexpr int kExitEndedFirst = 1;
 class WaitCommand final : public Command {
  public:
   void Declare(Options& options) override {
-    options.Argument("ID", session_);
+    options.Argument("ID", sessions_);
+    options.Flag("--any", any_, "Until the first of them ends, and print its id");
     options.Value("--for", "RE", pattern_, "Until clean text matches this RE2 expression");
     options.Value("--screen", "RE", Parsing(NotEmpty, wait_.screen), "Until the screen matches");
     options.Value("--screen-gone", "RE", Parsing(NotEmpty, wait_.screen_gone),
@@ -24,7 +26,9 @@ class WaitCommand final : public Command {
     options.Value("--timeout", "DURATION", timeout_, "Give up after this long, with 124");
     options.Details(
         "With no condition, it waits for the end and exits as the command did. Otherwise it exits\n"
-        "with 0 at the first that holds, or with 1 if the session ends before.");
+        "with 0 at the first that holds, or with 1 if the session ends before. Several IDs take "
+        "no\n"
+        "condition: it waits for all, and exits as the first of them that failed.");
     options.Example("ptyctl wait build && echo built", "Wait for the end, and exit as it did");
     options.Example("ptyctl wait web --for 'localhost:\\d+' --timeout 30", "Wait for a server");
   }
@@ -37,12 +41,16 @@ class WaitCommand final : public Command {
     PTYD_ASSIGN_OR_RETURN(Client client, Client::Connect(globals.connect));
     const bool conditional = pattern_ || wait_.idle || wait_.input || !wait_.screen.empty() ||
                              !wait_.screen_gone.empty();
+    if (sessions_.size() > 1 || any_) {
+      if (conditional) return absl::InvalidArgumentError("a condition takes one ID, and no --any");
+      return AwaitEnds(client, sessions_, any_, wait_.deadline, globals);
+    }
     return conditional ? AwaitCondition(client, globals.json) : AwaitEnd(client, globals.json);
   }
 
  private:
   absl::StatusOr<int> AwaitEnd(Client& client, bool json) const {
-    const absl::StatusOr<SessionInfo> session = client.Wait(session_, wait_.deadline);
+    const absl::StatusOr<SessionInfo> session = client.Wait(sessions_[0], wait_.deadline);
     if (GetErrorReason(session.status()) == ErrorReason::kTimedOut) {
       Warn(ToStd(session.status().message()));
       return kExitTimedOut;
@@ -53,7 +61,7 @@ class WaitCommand final : public Command {
   }
 
   absl::StatusOr<int> AwaitCondition(Client& client, bool json) const {
-    PTYD_ASSIGN_OR_RETURN(const WaitResult result, WaitFor(client, session_, wait_));
+    PTYD_ASSIGN_OR_RETURN(const WaitResult result, WaitFor(client, sessions_[0], wait_));
     if (json) PTYD_RETURN_IF_ERROR(PrintWaitJson(result));
     const bool timed_out = result.reason == WaitResult::Reason::kTimeout;
     if (!timed_out && result.reason != WaitResult::Reason::kExit) return 0;
@@ -66,7 +74,8 @@ class WaitCommand final : public Command {
     return timed_out ? kExitTimedOut : kExitEndedFirst;
   }
 
-  std::string session_;
+  std::vector<std::string> sessions_;
+  bool any_ = false;
   std::optional<std::string> pattern_;
   std::optional<uint64_t> since_;
   std::optional<std::chrono::milliseconds> timeout_;

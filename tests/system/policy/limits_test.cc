@@ -32,6 +32,17 @@ class LimitsTest : public SystemTest {
   std::string bystander_;
 };
 
+TEST_F(LimitsTest, AListHasTheMemoryThatTheCgroupIsCharged) {
+  // A file in memory is no process's, so only the controller sees it.
+  const std::string id = Spawn("head -c 20M /dev/zero >/dev/shm/held; echo held; read _");
+  AwaitOutput(id, "held");
+  const Json listed = PtyctlJson({"list"})[0];
+  EXPECT_GT(listed["memoryBytes"].number(), 20 << 20);
+  EXPECT_GT(listed["peakMemoryBytes"].number(), 20 << 20);
+  Shell("rm /dev/shm/held");
+  EXPECT_LT(PtyctlJson({"list"})[0]["memoryBytes"].number(), 20 << 20);
+}
+
 TEST_F(LimitsTest, AMemoryHogEndsAsOomKill) {
   StartBystander();
   EXPECT_EQ(AwaitEnd(Spawn(kMemoryHog, {"--memory", "32M"}))["result"], "oom-kill");

@@ -4,6 +4,7 @@
 #include "absl/strings/str_split.h"
 #include "base/random.h"
 #include "supervisor/daemon/journal/fields.h"
+#include "tests/support/connection.h"
 #include "tests/system/survival/managed.h"
 
 namespace ptyd::test {
@@ -62,6 +63,58 @@ TEST_P(Managed, HistoryHasOneRecordForEachSpawnDenialStopAndEnd) {
   const std::string table = PtyctlOk({"--owner", owner, "history"});
   EXPECT_CONTAINS(table, "stopped");
   EXPECT_EQ(Args(absl::StrSplit(table, '\n')).size(), 5) << table;
+}
+
+TEST_P(Managed, HistoryIsFilteredBeforeItIsCutToTheLimit) {
+  const std::string owner = RandomHex(8);
+  const auto history = [&](Args filters) {
+    filters.insert(filters.begin(), {"--owner", owner, "history"});
+    return PtyctlJson(filters);
+  };
+  Ptyctl({"--owner", owner, "spawn", "--profile", "missing", "--", "true"});
+  const Json first = AwaitEnd(Spawn("true", {"--owner", owner, "--name", "first"}));
+  const std::string between = absl::StrCat("@", UnixMicrosNow() / 1000 + 1, "ms");
+  const Json second = AwaitEnd(Spawn("true", {"--owner", owner}));
+
+  EXPECT_EQ(EventsOf(history({"--denied", "-n", "1"})), Args{"denial"});
+  for (const char* key : {"id", "name", "unitName"}) {
+    const Json found = history({"--session", first[key].text(), "-n", "2"});
+    EXPECT_EQ(EventsOf(found), (Args{"spawn", "end"})) << key;
+    EXPECT_EQ(found[0]["id"], first["id"]) << key;
+  }
+  EXPECT_EQ(history({"--session", first["id"].text().substr(0, 11)}).size(), 2);
+  EXPECT_EQ(history({"--until", between, "-n", "1"})[0]["id"], first["id"]);
+  EXPECT_EQ(EventsOf(history({"--since", between})), (Args{"spawn", "end"}));
+  EXPECT_EQ(history({"--since", "-1h", "--until", "+1h", "--uid", "alice"}).size(), 5);
+  EXPECT_EQ(history({"--until", "-1h"}).size(), 0);
+  EXPECT_EQ(history({"--until", "1960-01-01"}).size(), 0);
+  EXPECT_EQ(history({"--since", "+1min"}).size(), 0);
+  EXPECT_EQ(Ptyctl({"history", "--uid", "bob"}).status, 125);
+  if (mode() != Mode::kSystem) return;
+  EXPECT_EQ(PtyctlJson({"--owner", owner, "history", "--uid", "alice"}, "root").size(), 5);
+  EXPECT_EQ(PtyctlJson({"--owner", owner, "history", "--uid", "bob"}, "root").size(), 0);
+  EXPECT_EQ(PtyctlJson({"history", "--session", second["id"].text()}, "bob").size(), 0);
+}
+
+TEST_F(SystemTest, HistoryThatIsTooLongForAFrameComesWhole) {
+  constexpr int kDenials = 400;
+  const std::string owner = RandomHex(8);
+  UsePolicy("[quotas]\nspawn_burst = 1000\n[profiles.default]\ndefault_for = [\"*\"]\n");
+  Connection alice(daemon().socket_path(), "alice");
+  wire::Request request;
+  request.set_owner(owner);
+  wire::Spawn& spawn = *request.mutable_spawn();
+  spawn.set_profile("missing");
+  spawn.set_cwd("/" + std::string(4000, 'd'));
+  spawn.add_argv(std::string(4000, 'a'));
+  for (int i = 0; i < kDenials; ++i) {
+    spawn.set_name(std::to_string(i));
+    ASSERT_TRUE(alice.Ask(request).has_error());
+  }
+  const Json history = PtyctlJson({"--owner", owner, "history", "--since", "-1h"});
+  ASSERT_EQ(history.size(), kDenials);
+  for (int i = 0; i < kDenials; ++i) ASSERT_EQ(history[i]["name"], std::to_string(i));
+  EXPECT_CONTAINS(Ptyctl({"--owner", owner, "history", "--denied"}).err, "the newest 200");
 }
 
 TEST_P(Managed, JournalctlShowsTheRecordsAndNoSecrets) {
