@@ -21,8 +21,6 @@ inline constexpr char kSharedSandboxes[] = "shared-sandboxes";
 inline constexpr char kShellCommands[] = "shell-commands";
 // The policy is root's, and the caller cannot change it.
 inline constexpr char kRootPolicy[] = "root-policy";
-// A session can have three pipes in place of a terminal.
-inline constexpr char kPipes[] = "pipes";
 
 inline constexpr const char* kAll[] = {kShellCommands, kUnits,          kSurvival, kHistory,
                                        kMemoryLimit,   kTaskLimit,      kCpuLimit, kSandbox,
@@ -32,7 +30,9 @@ inline constexpr const char* kAll[] = {kShellCommands, kUnits,          kSurviva
 inline constexpr char kHistoryFilters[] = "history-filters";
 // The request of that name, and live sessions' usage in lists.
 inline constexpr char kMetrics[] = "metrics";
+// A session can have three pipes in place of a terminal.
+inline constexpr char kPipes[] = "pipes";
 
-inline constexpr const char* kInEveryMode[] = {kHistoryFilters, kMetrics};
+inline constexpr const char* kInEveryMode[] = {kHistoryFilters, kMetrics, kPipes};
 
 }  // namespace ptyd::feature

@@ -41,6 +41,7 @@ add_executable(ptyctl
   commands/wait.cc
   commands/web.cc
   commands/write.cc
+  pipes/piped_run.cc
   sandbox/request_bell.cc
   top/full_screen.cc
 )

@@ -90,6 +90,15 @@ absl::Status CheckSandboxFields(const wire::Request& request, const ServerInfo& 
                                       : "ptyd " + server.version + " is too old for them"));
 }
 
+// An older daemon would start the command on a terminal, and leave its input open.
+absl::Status CheckPipeFields(const wire::Request& request, const ServerInfo& server) {
+  const bool needed = request.spawn().pipes() || request.write().end_input();
+  if (!needed || server.Has(feature::kPipes)) return absl::OkStatus();
+  return MakeError(wire::Error::UNSUPPORTED,
+                   absl::StrCat("this daemon has no sessions with pipes: ptyd ", server.version,
+                                " is too old for them"));
+}
+
 }  // namespace
 
 class Client::Impl {
@@ -124,6 +133,7 @@ class Client::Impl {
   absl::Status CheckFields(const wire::Request& request) const {
     PTYD_RETURN_IF_ERROR(CheckTextFields(request));
     PTYD_RETURN_IF_ERROR(CheckRecordingFields(request, known->server));
+    PTYD_RETURN_IF_ERROR(CheckPipeFields(request, known->server));
     return CheckSandboxFields(request, known->server);
   }
 
@@ -350,6 +360,7 @@ absl::StatusOr<Written> Client::Write(std::string_view session, std::string_view
   wire::Written total;
   do {
     write.set_data(std::string(data.substr(write.offset(), kMaxWriteBytes)));
+    write.set_end_input(options.end_input && data.size() - write.offset() <= kMaxWriteBytes);
     PTYD_ASSIGN_OR_RETURN(const Reply reply, impl_->Ask(request, Reply::kWritten, kNoTimeout));
     if (write.offset() == 0) total = reply.written();
     if (total.overtaken()) break;

@@ -190,6 +190,7 @@ void AddPlainFields(const SpawnOptions& options, wire::Spawn& spawn) {
   }
   spawn.set_piped_input(options.piped_input);
   spawn.set_piped_output(options.piped_output);
+  spawn.set_pipes(options.pipes);
   AddAnnotations(options.annotations, spawn);
 }
 
@@ -333,7 +334,8 @@ ServerInfo Decode(const wire::Welcome& welcome, const wire::Health& health) {
 Written Decode(const wire::Written& written, std::string_view data) {
   return {written.start_cursor(), written.cursor(),
           written.canonical(),    written.canonical() && HasOverlongLine(data),
-          written.inputs(),       written.overtaken()};
+          written.inputs(),       written.overtaken(),
+          written.pipes()};
 }
 
 wire::Size Encode(TerminalSize size, PixelSize pixels) {
@@ -384,6 +386,7 @@ wire::Write Encode(const WriteOptions& options) {
   write.set_secret(options.secret);
   if (options.if_inputs) write.set_if_inputs(*options.if_inputs);
   if (options.command) *write.mutable_command() = EncodeCommand(*options.command);
+  write.set_end_input(options.end_input);
   return write;
 }
 

@@ -83,6 +83,19 @@ absl::Status Stream::Impl::Type(std::string_view data) {
   write.set_data(data.data(), data.size());
   if (request_.watch().viewer()) write.set_stream(id_);
   if (size_) *write.mutable_size() = client::Encode(*size_, pixels_);
+  write.set_contiguous(session_.pipes);
+  return input_.Type(std::move(request));
+}
+
+absl::Status Stream::Impl::EndInput() {
+  if (!session_.pipes) {
+    return MakeError(wire::Error::UNSUPPORTED,
+                     "only a pipe can be closed, and this session has a terminal");
+  }
+  if (end_) return *end_;
+  wire::Request request = NewRequest();
+  request.mutable_write()->set_contiguous(true);
+  request.mutable_write()->set_end_input(true);
   return input_.Type(std::move(request));
 }
 
@@ -187,20 +200,22 @@ void Stream::Impl::OnEvent(wire::Event& event) {
 void Stream::Impl::OnOutput(wire::Output& output) {
   std::string& data = *output.mutable_data();
   const uint64_t cursor = output.cursor();
+  const bool is_error = output.standard_error();
   // Old and new output that came together are parted, so that CaughtUp can go between them.
   const uint64_t old_bytes = std::max(replay_end_.value_or(0), cursor) - cursor;
-  if (old_bytes == 0 || old_bytes >= data.size()) return AddOutput(cursor, std::move(data));
-  AddOutput(cursor, data.substr(0, old_bytes));
-  AddOutput(cursor + old_bytes, data.substr(old_bytes));
+  if (old_bytes == 0 || old_bytes >= data.size())
+    return AddOutput(cursor, std::move(data), is_error);
+  AddOutput(cursor, data.substr(0, old_bytes), is_error);
+  AddOutput(cursor + old_bytes, data.substr(old_bytes), is_error);
 }
 
-void Stream::Impl::AddOutput(uint64_t cursor, std::string data) {
+void Stream::Impl::AddOutput(uint64_t cursor, std::string data, bool standard_error) {
   received_ = cursor + data.size();
   auto* last = events_.empty() ? nullptr : events_.back().As<event::Output>();
-  if (last != nullptr && last->next_cursor() == cursor) {
+  if (last != nullptr && last->next_cursor() == cursor && last->standard_error == standard_error) {
     last->data += data;
   } else {
-    Push(event::Output{cursor, std::move(data)});
+    Push(event::Output{cursor, std::move(data), standard_error});
   }
   TellIfCaughtUp();
 }
@@ -272,6 +287,7 @@ uint64_t Stream::cursor() const { return impl_->cursor(); }
 bool Stream::read_only() const { return impl_->read_only(); }
 void Stream::Ack(uint64_t cursor) { impl_->Ack(cursor); }
 absl::Status Stream::Type(std::string_view data) { return impl_->Type(data); }
+absl::Status Stream::EndInput() { return impl_->EndInput(); }
 size_t Stream::queued_input() const { return impl_->queued_input(); }
 void Stream::WithdrawInput() { impl_->input().Abandon(); }
 void Stream::SetSize(TerminalSize size, PixelSize pixels) { impl_->SetSize(size, pixels); }

@@ -29,6 +29,7 @@ class Stream::Impl final : public client::Exchange {
   absl::StatusOr<std::optional<AnyEvent>> Next(Deadline deadline);
   void Ack(uint64_t cursor);
   absl::Status Type(std::string_view data);
+  absl::Status EndInput();
   void SetSize(TerminalSize size, PixelSize pixels);
 
   int fd() const { return link_->fd(); }
@@ -48,7 +49,7 @@ class Stream::Impl final : public client::Exchange {
   void OnResumed(const wire::Session& session);
   void OnEvent(wire::Event& event);
   void OnOutput(wire::Output& output);
-  void AddOutput(uint64_t cursor, std::string data);
+  void AddOutput(uint64_t cursor, std::string data, bool standard_error);
   void TellIfCaughtUp();
   void OnGap(const Gap& gap);
   void OnState(SessionInfo session);

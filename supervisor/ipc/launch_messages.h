@@ -24,9 +24,13 @@ namespace ptyd {
 struct LaunchOrder {
   // It is chosen after the launch record has been sealed.
   std::string_view session_id;
+  // There is no terminal. The pipes for standard output and standard error come before the
+  // descriptors of LaunchFd, whose kTerminalFd is the pipe for standard input.
+  bool pipes = false;
 
-  static auto Fields(auto& m) { return std::tie(m.session_id); }
+  static auto Fields(auto& m) { return std::tie(m.session_id, m.pipes); }
 };
+inline constexpr size_t kOutputPipeCount = 2;
 
 enum LaunchFd : uint8_t {
   // A sealed memfd that holds the record of launch_record.h.

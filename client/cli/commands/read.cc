@@ -19,6 +19,8 @@ class ReadCommand final : public Command {
     options.Flag("-n,--line-numbers", numbered_, "Put each line's number before it");
     options.Flag("-f,--follow", follow_, "Go on until the session ends");
     options.Flag("--raw", raw_, "The exact bytes, instead of clean text");
+    options.Flag("--stdout", only_output_, "Of a session with pipes: only its standard output");
+    options.Flag("--stderr", only_error_, "Of a session with pipes: only its standard error");
     options.Details(
         "Clean text has no escape sequences, and shows each line as it ended up. Output that is\n"
         "no longer kept is noted on standard error.");
@@ -28,9 +30,14 @@ class ReadCommand final : public Command {
 
   absl::StatusOr<int> Run(const Globals& globals) override {
     if (raw_ && (globals.json || SelectsLines())) {
-      return absl::InvalidArgumentError("--raw gives bytes: it takes only --since and --follow");
+      return absl::InvalidArgumentError(
+          "--raw gives bytes: it takes only --since, --follow, --stdout and --stderr");
+    }
+    if (only_output_ != only_error_) {
+      text_.streams = only_error_ ? Streams::kStandardError : Streams::kStandardOutput;
     }
     PTYD_ASSIGN_OR_RETURN(Client client, Client::Connect(globals.connect));
+    if (text_.streams != Streams::kBoth) PTYD_RETURN_IF_ERROR(RequirePipes(client));
     PTYD_RETURN_IF_ERROR(!raw_     ? PrintText(client, globals.json)
                          : follow_ ? FollowRaw(client)
                                    : PrintRaw(client));
@@ -38,6 +45,14 @@ class ReadCommand final : public Command {
   }
 
  private:
+  absl::Status RequirePipes(Client& client) const {
+    PTYD_ASSIGN_OR_RETURN(const SessionInfo session, client.Status(session_));
+    if (session.pipes) return absl::OkStatus();
+    return absl::FailedPreconditionError(
+        "this session has a terminal, which mixes the two streams; `spawn --pipe` keeps them "
+        "apart");
+  }
+
   bool SelectsLines() const {
     return offset_ || text_.tail || text_.limit || !text_.pattern.empty() || numbered_;
   }
@@ -70,7 +85,7 @@ class ReadCommand final : public Command {
     do {
       PTYD_ASSIGN_OR_RETURN(const Chunk chunk, client.Read(session_, cursor));
       if (chunk.gap) WarnOfGap(*chunk.gap);
-      PTYD_RETURN_IF_ERROR(Print(chunk.data));
+      PTYD_RETURN_IF_ERROR(Print(BytesOf(chunk, text_.streams)));
       cursor = chunk.next_cursor();
       end = std::min(end, chunk.end_cursor);
     } while (cursor < end);
@@ -83,7 +98,8 @@ class ReadCommand final : public Command {
       PTYD_ASSIGN_OR_RETURN(const std::optional<Event> event, stream.Next());
       if (!event || std::holds_alternative<event::Ended>(*event)) return absl::OkStatus();
       if (const auto* gap = std::get_if<Gap>(&*event)) WarnOfGap(*gap);
-      if (const auto* output = std::get_if<event::Output>(&*event)) {
+      const auto* output = std::get_if<event::Output>(&*event);
+      if (output != nullptr && Includes(text_.streams, output->standard_error)) {
         PTYD_RETURN_IF_ERROR(Print(output->data));
       }
     }
@@ -91,6 +107,8 @@ class ReadCommand final : public Command {
 
   std::string session_;
   bool raw_ = false;
+  bool only_output_ = false;
+  bool only_error_ = false;
   bool follow_ = false;
   bool numbered_ = false;
   std::optional<uint64_t> since_;

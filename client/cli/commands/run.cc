@@ -8,6 +8,7 @@
 #include "client/cli/attach/attached.h"
 #include "client/cli/commands.h"
 #include "client/cli/json.h"
+#include "client/cli/pipes/piped_run.h"
 #include "client/cli/sandbox/report.h"
 #include "client/cli/signals.h"
 #include "client/cli/spawn_options.h"
@@ -34,10 +35,15 @@ void TurnPagersOff(const Surroundings& inherited, SpawnOptions& spawn) {
   spawn.env.insert(spawn.env.begin(), pagers.begin(), pagers.end());
 }
 
+void DeclarePipes(Options& options, SpawnOptions& spawn) {
+  options.Flag("--pipe", spawn.pipes, "No terminal: three pipes, with standard error kept apart");
+}
+
 class SpawnCommand final : public Command {
  public:
   void Declare(Options& options) override {
     DeclareSpawnOptions(options, spawn_);
+    DeclarePipes(options, spawn_);
     options.Details("It returns once the exec has succeeded. The session stays until `ptyctl rm`.");
     options.Example("ptyctl spawn --name web -- python3 -m http.server",
                     "Start a server that outlives this login");
@@ -62,20 +68,27 @@ class RunCommand final : public Command {
   void Declare(Options& options) override {
     DeclareSpawnOptions(options, spawn_);
     DeclareDetachKeys(options, detach_keys_);
+    DeclarePipes(options, spawn_);
+    options.Flag("-n,--no-input", no_input_, "Read no input: the command's is empty");
     options.Details(
         "The session is removed at the end, or stopped if ptyctl is killed. On a terminal, C-]\n"
         "then d detaches and leaves it running, and Ctrl-Z suspends it.");
     options.Example("ptyctl run --timeout 10min --memory 2G -- make -j8",
                     "Build within a deadline and a memory limit");
     options.Example("ptyctl run --profile agent -- codex", "Confine a whole agent to this project");
-    options.Example("ptyctl run -- sort < words.txt | head", "Use it in a pipeline");
+    options.Example("tar c . | ptyctl run --pipe -- gzip > all.tgz", "Use it in a pipeline");
   }
 
   absl::StatusOr<int> Run(const Globals& globals) override {
+    if (no_input_) PTYD_RETURN_IF_ERROR(ReplaceByNull(STDIN_FILENO));
     PTYD_ASSIGN_OR_RETURN(Client client, Client::Connect(globals.connect));
     PTYD_ASSIGN_OR_RETURN(const AttachOptions attach, Prepare(client));
     PTYD_ASSIGN_OR_RETURN(const SessionInfo started, client.Spawn(spawn_));
     PTYD_ASSIGN_OR_RETURN(Stream stream, client.Watch(started.id, Watching(client)));
+    if (spawn_.pipes) {
+      const auto end = RunPiped(client, stream, {.keep_output_open = globals.json});
+      return Conclude(client, stream.session(), end, globals.json);
+    }
     Viewer viewer =
         Viewer::FromReplay(client, std::move(stream), {.terminal = !spawn_.piped_output});
     const absl::StatusOr<AttachEnd> end = RunAttached(client, viewer, attach);
@@ -85,20 +98,25 @@ class RunCommand final : public Command {
       ReportSandbox(client, started);
       return end->ExitStatus(0);
     }
-    // Before the removal, which takes a sandbox that was made for this session with it. However
-    // the session is ended, the person must hear what it left behind.
-    if (!started.sandbox_id.empty() &&
-        client.With({.timeout = kStopPatience}).Stop(started.id).ok())
-      ReportSandbox(client, started);
-    client.With({.timeout = kRemovalPatience})
-        .Remove(started.id, {.background = true})
-        .IgnoreError();
-    PTYD_RETURN_IF_ERROR(end.status());
-    if (end->cause == AttachEnd::Cause::kSignal) DieBy(end->signal);
-    return Finish(viewer.session(), *end, globals.json);
+    return Conclude(client, viewer.session(), end, globals.json);
   }
 
  private:
+  static absl::StatusOr<int> Conclude(Client& client, const SessionInfo& session,
+                                      const absl::StatusOr<AttachEnd>& end, bool json) {
+    // Before the removal, which takes a sandbox that was made for this session with it. However
+    // the session is ended, the person must hear what it left behind.
+    if (!session.sandbox_id.empty() &&
+        client.With({.timeout = kStopPatience}).Stop(session.id).ok())
+      ReportSandbox(client, session);
+    client.With({.timeout = kRemovalPatience})
+        .Remove(session.id, {.background = true})
+        .IgnoreError();
+    PTYD_RETURN_IF_ERROR(end.status());
+    if (end->cause == AttachEnd::Cause::kSignal) DieBy(end->signal);
+    return Finish(session, *end, json);
+  }
+
   absl::StatusOr<AttachOptions> Prepare(const Client& client) {
     const bool size_given = spawn_.size != TerminalSize{};
     DefaultToOwnSize(spawn_);
@@ -123,10 +141,11 @@ class RunCommand final : public Command {
 
   WatchOptions Watching(const Client& client) const {
     // A terminal can answer queries only if it both sees them and types.
-    const WatchOptions watch = {.since = 0,
-                                .viewer = !spawn_.piped_input && !spawn_.piped_output,
-                                .lease_token = lease_.token,
-                                .manual_ack = true};
+    const WatchOptions watch = {
+        .since = 0,
+        .viewer = !spawn_.pipes && !spawn_.piped_input && !spawn_.piped_output,
+        .lease_token = lease_.token,
+        .manual_ack = true};
     return spawn_.piped_input || spawn_.pipes ? watch : ForOwnTerminal(client, watch);
   }
 
@@ -139,6 +158,7 @@ class RunCommand final : public Command {
 
   SpawnOptions spawn_;
   std::optional<DetachKeys> detach_keys_;
+  bool no_input_ = false;
   Lease lease_;
 };
 

@@ -69,6 +69,7 @@ std::string DescribeLimits(const Limits& limits) {
 }
 
 std::string DescribeTerminal(const SessionInfo& session) {
+  if (session.pipes) return session.input_ended ? "none: pipes, input ended" : "none: pipes";
   std::string text = absl::StrCat(session.size.cols, "x", session.size.rows);
   if (session.viewers > 0) absl::StrAppend(&text, ", ", session.viewers, " attached");
   return text;

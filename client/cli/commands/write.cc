@@ -26,9 +26,11 @@ class WriteCommand final : public Command {
     options.Flag("--paste", paste_, "Send it as a paste, in brackets if the program wants them");
     options.Flag("--secret", secret_, "Ask for a line without echo, and answer a password prompt");
     options.Flag("--force", force_, "With --secret: trust a raw-mode program not to show it");
+    options.Flag("--eof", eof_, "Then end the input of a session that has pipes");
     options.Details("TEXT is sent as it is. Without it, standard input is sent.");
     options.Example("ptyctl write --enter repl 'print(6 * 7)'", "Type a line");
     options.Example("ptyctl write --secret deploy", "Give sudo your password");
+    options.Example("ptyctl write --eof sorter ''", "End a pipe's input");
   }
 
   absl::StatusOr<int> Run(const Globals& globals) override {
@@ -38,12 +40,21 @@ class WriteCommand final : public Command {
           "and no --paste");
     }
     PTYD_ASSIGN_OR_RETURN(Client client, Client::Connect(globals.connect));
+    if (eof_) PTYD_RETURN_IF_ERROR(RequirePipes(client));
     PTYD_RETURN_IF_ERROR(secret_ ? SendSecret(client) : SendText(client));
+    if (eof_) PTYD_RETURN_IF_ERROR(Send(client, {.write = {.end_input = true}}));
     if (globals.json) PTYD_RETURN_IF_ERROR(PrintWrittenJson(total_.value_or(Written{})));
     return 0;
   }
 
  private:
+  absl::Status RequirePipes(Client& client) const {
+    PTYD_ASSIGN_OR_RETURN(const Written probe, client.Write(session_, ""));
+    if (probe.pipes) return absl::OkStatus();
+    return absl::FailedPreconditionError(
+        "--eof closes a pipe, and this session has a terminal: use `ptyctl keys ID C-d`");
+  }
+
   absl::Status SendText(Client& client) {
     if (!text_ && !paste_ && !enter_) return SendStandardInput(client);
     if (!text_) {
@@ -100,6 +111,7 @@ class WriteCommand final : public Command {
   bool paste_ = false;
   bool secret_ = false;
   bool force_ = false;
+  bool eof_ = false;
   std::optional<Written> total_;
   bool warned_ = false;
 };

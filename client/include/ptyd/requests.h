@@ -195,6 +195,13 @@ struct Chunk {
   uint64_t next_cursor() const { return cursor + data.size(); }
 };
 
+// Which of a session's output to take. All that a terminal shows counts as standard output.
+enum class Streams { kBoth, kStandardOutput, kStandardError };
+
+bool Includes(Streams streams, bool standard_error);
+// The bytes of `chunk` that are of `streams`, and lie before the cursor `end`.
+std::string BytesOf(const Chunk& chunk, Streams streams, uint64_t end = UINT64_MAX);
+
 struct WriteOptions {
   // Give up once the terminal has taken nothing for this long. Zero waits for ever.
   std::chrono::milliseconds stall_timeout{0};
@@ -221,6 +228,8 @@ struct Written {
   uint64_t inputs = 0;
   // Nothing was delivered, because of `if_inputs`.
   bool overtaken = false;
+  // The session has pipes, and no terminal.
+  bool pipes = false;
 };
 
 // The screen process's answer to a query, both in that process's own encoding.

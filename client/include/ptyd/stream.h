@@ -93,6 +93,9 @@ class Stream {
   // has no room for waits. Later input goes on after a failure: to leave no hole in the data, call
   // this only once the Typed event before has come, and stop if that one failed.
   absl::Status Type(std::string_view data);
+  // For a session with pipes: closes its input after all that was typed; a Typed event follows.
+  // There, nothing is delivered after a failure, so neither call need wait for the one before.
+  absl::Status EndInput();
 
   // Typed bytes that the terminal has not taken yet.
   size_t queued_input() const;

@@ -55,6 +55,8 @@ struct ReadOptions {
   std::optional<uint64_t> limit;
   // Searching gives up with kTimedOut after this long. It is checked between lines.
   std::optional<std::chrono::milliseconds> search_timeout;
+  // This applies first. With one stream, line numbers hold only if reading begins at cursor 0.
+  Streams streams = Streams::kBoth;
 };
 
 // What is kept now. Never waits for output.

@@ -44,7 +44,11 @@ void InputQueue::Abandon() {
 InputQueue::Position InputQueue::NextToSend() {
   auto next = queue_.begin();
   for (size_t open = 0; next != queue_.end() && next->piece; ++next) {
-    const bool may_be_followed = next->data.size() <= kSmallWriteBytes && next->refusal.ok();
+    const wire::Write& piece = next->piece->request().write();
+    const bool is_last_piece = next->delivered + piece.data().size() == next->data.size();
+    const bool keeps_order =
+        piece.contiguous() ? is_last_piece : next->data.size() <= kSmallWriteBytes;
+    const bool may_be_followed = keeps_order && next->refusal.ok();
     if (!may_be_followed || ++open == kMaxOpenWrites) return queue_.end();
   }
   if (next == queue_.end() || next->refusal.ok()) return next;

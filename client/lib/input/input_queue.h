@@ -22,6 +22,7 @@ namespace ptyd::client {
 // the input out of order. So a large write must be answered before the next is sent. Only small
 // ones (keys), which are hardly ever refused, are sent without waiting. A refused write is sent
 // again, in smaller pieces or after a pause, and fails only if a later one has overtaken it.
+// The daemon lets no `contiguous` write overtake another, so those do not wait either.
 class InputQueue {
  public:
   using Report = std::function<void(absl::StatusOr<Written>)>;
@@ -31,7 +32,7 @@ class InputQueue {
 
   InputQueue(Link& link, Report report);
 
-  // `request` is a write of at least one byte, but for its writer and offset. It gets one report.
+  // `request` is a write, but for its writer and offset. It gets one report.
   absl::Status Type(wire::Request request);
   size_t queued_bytes() const { return queued_bytes_; }
   // As in WatchOptions.

@@ -44,6 +44,16 @@ absl::StatusOr<std::string> BytesOfKey(const std::string& key, const terminal::M
   return MakeError(wire::Error::BAD_REQUEST, "nothing was sent: " + std::string(report.problem));
 }
 
+absl::StatusOr<Written> TypeIntoPipe(Client& client, std::string_view session,
+                                     const Typing& typing) {
+  if (!typing.keys.empty() || typing.paste) {
+    return MakeError(wire::Error::UNSUPPORTED,
+                     "the session has pipes and no terminal, so it takes no keys and no paste; "
+                     "write text to it, end its input, or send it a signal");
+  }
+  return client.Write(session, typing.text + '\n', typing.write);
+}
+
 // Several writes, reported as one.
 class WriteSeries {
  public:
@@ -90,6 +100,12 @@ absl::Status CheckKeys(const std::vector<std::string>& keys) {
 
 absl::StatusOr<Written> Type(Client& client, std::string_view session, const Typing& typing) {
   PTYD_RETURN_IF_ERROR(CheckKeys(typing.keys));
+  if (typing.enter || !typing.keys.empty()) {
+    // An empty write tells what the session has, and needs only the right to type.
+    PTYD_ASSIGN_OR_RETURN(const Written probe,
+                          client.Write(session, "", {.stall_timeout = typing.write.stall_timeout}));
+    if (probe.pipes) return TypeIntoPipe(client, session, typing);
+  }
   PTYD_ASSIGN_OR_RETURN(const terminal::ScreenSnapshot screen, ScreenFor(client, session, typing));
   const terminal::Modes modes = terminal::Modes::After(screen.modes);
   std::vector<std::string> keys = typing.keys;

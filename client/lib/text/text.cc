@@ -25,7 +25,7 @@ absl::StatusOr<Text> ReadText(Client& client, std::string_view session,
                               const ReadOptions& options) {
   PTYD_ASSIGN_OR_RETURN(LineSelector selector, LineSelector::Create(options));
   PTYD_ASSIGN_OR_RETURN(const SessionInfo info, client.StatusForReading(session));
-  TextFeed feed(client, info, options.since, Into(selector));
+  TextFeed feed(client, info, options.since, Into(selector), options.streams);
   PTYD_RETURN_IF_ERROR(feed.CatchUp());
   feed.text().HandOverShowing();
   return TakeText(feed, selector);
@@ -35,7 +35,7 @@ absl::Status FollowText(Client& client, std::string_view session, const ReadOpti
                         const std::function<absl::Status(const Text&)>& sink) {
   PTYD_ASSIGN_OR_RETURN(LineSelector selector, LineSelector::Create(options));
   PTYD_ASSIGN_OR_RETURN(const SessionInfo info, client.StatusForReading(session));
-  TextFeed feed(client, info, options.since, Into(selector));
+  TextFeed feed(client, info, options.since, Into(selector), options.streams);
   PTYD_RETURN_IF_ERROR(feed.CatchUp());
   PTYD_ASSIGN_OR_RETURN(Stream stream, feed.Watch(/*activity=*/false));
   while (true) {

@@ -42,9 +42,10 @@ std::optional<std::string_view> Pattern::Find(std::string_view text) const {
 }
 
 TextFeed::TextFeed(Client& client, const SessionInfo& session, uint64_t since,
-                   terminal::CleanText::LineSink sink)
+                   terminal::CleanText::LineSink sink, Streams streams)
     : client_(client),
       session_(session.id),
+      streams_(streams),
       cursor_(since),
       text_(static_cast<int>(session.size.cols), static_cast<int>(session.size.rows),
             std::move(sink)) {}
@@ -78,6 +79,9 @@ void TextFeed::JumpTo(const Chunk& chunk, uint64_t newlines_before) {
 // A shell's line editing and a progress display make sense only at the size that they were for.
 void TextFeed::Play(const Chunk& chunk, uint64_t end,
                     void (terminal::CleanText::*take)(std::string_view)) {
+  if (!chunk.parts.empty() || streams_ == Streams::kStandardError) {
+    return (text_.*take)(BytesOf(chunk, streams_, end));
+  }
   uint64_t at = chunk.cursor;
   const auto play_to = [&](uint64_t cursor) {
     const uint64_t to = std::clamp(cursor, at, chunk.next_cursor());
@@ -118,7 +122,10 @@ absl::Status TextFeed::Take(const Event& event) {
   if (const auto* gap = std::get_if<Gap>(&event); gap && gap->to >= cursor_) return CatchUp();
   const auto* output = std::get_if<event::Output>(&event);
   if (output != nullptr && output->next_cursor() > cursor_) {
-    text_.Feed(std::string_view(output->data).substr(cursor_ - std::min(cursor_, output->cursor)));
+    const size_t seen = cursor_ - std::min(cursor_, output->cursor);
+    if (Includes(streams_, output->standard_error)) {
+      text_.Feed(std::string_view(output->data).substr(seen));
+    }
     cursor_ = output->next_cursor();
   }
   if (const auto* resized = std::get_if<event::Resized>(&event)) Resize(resized->size);

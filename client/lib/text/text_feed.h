@@ -37,7 +37,7 @@ class Pattern {
 class TextFeed {
  public:
   TextFeed(Client& client, const SessionInfo& session, uint64_t since,
-           terminal::CleanText::LineSink sink);
+           terminal::CleanText::LineSink sink, Streams streams = Streams::kBoth);
 
   // Reads up to where the output ends now. It must come first.
   absl::Status CatchUp();
@@ -62,6 +62,7 @@ class TextFeed {
 
   Client& client_;
   const std::string session_;
+  const Streams streams_;
   uint64_t cursor_;
   std::vector<Gap> gaps_;
   std::optional<uint64_t> first_line_;

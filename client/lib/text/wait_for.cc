@@ -4,6 +4,7 @@
 #include "client/lib/text/head_and_tail.h"
 #include "client/lib/text/screen_condition.h"
 #include "client/lib/text/text_feed.h"
+#include "proto/errors.h"
 #include "ptyd/text.h"
 
 namespace ptyd {
@@ -161,6 +162,11 @@ absl::StatusOr<WaitResult> WaitFor(Client& client, std::string_view session,
                         client::Pattern::Compile(options.pattern, options.ignore_case));
   PTYD_ASSIGN_OR_RETURN(auto screen, client::ScreenCondition::Create(options));
   PTYD_ASSIGN_OR_RETURN(SessionInfo info, client.StatusForReading(session));
+  const bool has_other_end = pattern || options.idle;
+  if (info.pipes && options.input && !has_other_end && !info.outcome) {
+    return MakeError(wire::Error::UNSUPPORTED,
+                     info.id + " has pipes, and only a terminal tells of a wait for input");
+  }
   return Waiter(client, std::move(info), options, std::move(pattern), std::move(screen)).Run();
 }
 

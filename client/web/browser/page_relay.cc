@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstring>
+#include <string>
 #include <utility>
 
 #include "client/web/bodies.h"
@@ -19,18 +20,29 @@ namespace {
 
 // While the screen is approximate, how soon after output to ask whether it still is.
 constexpr std::chrono::seconds kRecheckDelay{1};
+// Resets the terminal, erases its scrollback, and has each newline return to the left.
+constexpr char kBlankScreenForPipes[] = "\033c\033[3J\033[20h";
 
 class PageRelay : public Relay {
  public:
   PageRelay(WebSocket& socket, Viewer viewer, Client& client, bool replays)
       : Relay(socket, std::move(viewer)), client_(client), replays_(replays) {}
 
+  // Stands in for the redraw of a session with pipes, whose output is then replayed.
+  void BeginWithBlankScreen() {
+    AnnounceRedraw({.size = viewer().session().size});
+    SendOutput(kBlankScreenForPipes, 0);
+  }
+
  private:
   absl::Status OnMessage(const Message& message) override {
     if (message.binary) {
       // What is typed is meant for the size that the person sees.
       ApplyWantedSize();
-      Type(message.data);
+      std::string keys(message.data);
+      // No terminal turns Enter into a newline.
+      if (viewer().session().pipes) std::ranges::replace(keys, '\r', '\n');
+      Type(keys);
       return absl::OkStatus();
     }
     PTYD_ASSIGN_OR_RETURN(const PageControl control, ParsePageControl(message.data));
@@ -124,10 +136,15 @@ bool ReplayWouldMislead(Client& client, const SessionInfo& session, uint64_t sin
 
 absl::Status RelayToPage(WebSocket& socket, Client& client, const SessionInfo& session,
                          const WatchOptions& watch) {
-  if (watch.since && !ReplayWouldMislead(client, session, *watch.since)) {
-    PTYD_ASSIGN_OR_RETURN(Stream stream, client.Watch(session.id, watch));
+  // A session with pipes has no screen to redraw.
+  if (session.pipes || (watch.since && !ReplayWouldMislead(client, session, *watch.since))) {
+    WatchOptions replay = watch;
+    replay.since = watch.since.value_or(0);
+    PTYD_ASSIGN_OR_RETURN(Stream stream, client.Watch(session.id, replay));
     Viewer viewer = Viewer::FromReplay(client, std::move(stream));
-    return PageRelay(socket, std::move(viewer), client, /*replays=*/true).Run();
+    PageRelay relay(socket, std::move(viewer), client, /*replays=*/true);
+    if (!watch.since) relay.BeginWithBlankScreen();
+    return relay.Run();
   }
   if (watch.since) socket.SendText(NoticeJson("gap"));
   PTYD_ASSIGN_OR_RETURN(Viewer viewer,

@@ -35,6 +35,8 @@ class OffLoopQueue {
   // Destroying the result withdraws the job, or drops its completion if it has begun.
   [[nodiscard]] std::unique_ptr<Subscription> RunWhileWanted(Worker::Job job);
 
+  bool idle() const { return !busy_; }
+
  private:
   class Ticket;
 

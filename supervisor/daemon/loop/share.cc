@@ -9,6 +9,7 @@ namespace ptyd {
 namespace {
 
 constexpr TokenBucket::Rate kHelperSeconds{.per_second = 0.25, .burst = 0.5};
+constexpr size_t kPipeWorkQueues = 4;
 
 // Once a user holds this much less than before, the freed heap is returned to the kernel.
 constexpr size_t kWorthTrimmingBytes = 1 * kMiB;
@@ -19,7 +20,17 @@ constexpr std::chrono::seconds kTrimDelay{1};
 Share::Share(Timekeeper& timekeeper, const OffLoopQueue::PostJob& post_job)
     : UserLoop(timekeeper),
       long_work(*this, post_job, LongWorkPayment()),
-      blocking_work(*this, post_job, {.spend = [this](Duration time) { Spend(time); }}) {}
+      blocking_work(*this, post_job, {.spend = [this](Duration time) { Spend(time); }}) {
+  for (size_t i = 0; i < kPipeWorkQueues; ++i) {
+    pipe_work_.emplace_back(*this, post_job,
+                            OffLoopQueue::Payment{.spend = [this](Duration time) { Spend(time); }});
+  }
+}
+
+OffLoopQueue& Share::PipeWork() {
+  const auto idle = std::ranges::find_if(pipe_work_, &OffLoopQueue::idle);
+  return idle != pipe_work_.end() ? *idle : pipe_work_[next_pipe_work_++ % kPipeWorkQueues];
+}
 
 OffLoopQueue::Payment Share::LongWorkPayment() {
   return {.spend = [this](Duration time) { SpendLongWorkTime(time); },

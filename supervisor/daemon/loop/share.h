@@ -64,6 +64,9 @@ class Share : public UserLoop {
   OffLoopQueue long_work;
   // For a short step that could block, such as reading /proc. It costs the loop's time.
   OffLoopQueue blocking_work;
+  // For a step on a command's pipe, which that command can block for any time. It costs the loop's
+  // time. There are a few such queues, so that one stuck command seldom holds up its user's others.
+  OffLoopQueue& PipeWork();
 
   Tally tally;
 
@@ -75,6 +78,8 @@ class Share : public UserLoop {
   TokenBucket helper_seconds_;
   TokenBucket long_work_seconds_;
   size_t peak_memory_ = 0;
+  std::deque<OffLoopQueue> pipe_work_;
+  size_t next_pipe_work_ = 0;
   std::unique_ptr<Subscription> work_timer_;
   std::unique_ptr<Subscription> trim_timer_;
   // Last, since what waits here can add to the queues above when it is destroyed.

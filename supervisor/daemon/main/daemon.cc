@@ -35,8 +35,8 @@ constexpr std::chrono::seconds kStopPatience{60};
 constexpr std::chrono::seconds kWorkersHandOverPatience{2};
 constexpr std::chrono::seconds kWorkersStopPatience{10};
 constexpr std::chrono::milliseconds kExitCheckInterval{5};
-// Each user keeps two busy at most.
-constexpr size_t kMaxShareThreads = 64;
+// Each user keeps six busy at most.
+constexpr size_t kMaxShareThreads = 192;
 
 class Daemon {
  public:
@@ -159,7 +159,7 @@ absl::Status RunDaemon(const DaemonOptions& options) {
   Shares shares(*loop,
                 [threads = worker.get()](Worker::Job job) { threads->Post(std::move(job)); });
   const std::unique_ptr<Worker> worker_ends_before_shares = std::move(worker);
-  PTYD_ASSIGN_OR_RETURN(Platform platform, Platform::Create(*loop, options.mode));
+  PTYD_ASSIGN_OR_RETURN(Platform platform, Platform::Create(*loop, options.mode, inherited.stored));
   const GatekeeperOptions policy{.mode = options.mode,
                                  .policy_path = options.policy_path,
                                  .features = platform.backend->features(),

@@ -41,7 +41,7 @@ std::string UnsentCountPath(wire::Mode mode) {
 
 }  // namespace
 
-absl::StatusOr<Platform> Platform::Create(Loop& loop, wire::Mode mode) {
+absl::StatusOr<Platform> Platform::Create(Loop& loop, wire::Mode mode, const StoredFds& stored) {
   Platform platform{.fd_store = std::make_unique<NoFdStore>(),
                     .is_stopping_for_good = [](const auto& done) { done(true); }};
   if (mode == wire::MODE_DIRECT) {
@@ -53,7 +53,7 @@ absl::StatusOr<Platform> Platform::Create(Loop& loop, wire::Mode mode) {
                         SystemdBackend::Create(loop, mode));
   platform.fd_store_capacity = systemd->fd_store_capacity();
   if (platform.fd_store_capacity > 0) {
-    platform.fd_store = std::make_unique<SystemdFdStore>();
+    platform.fd_store = std::make_unique<SystemdFdStore>(platform.fd_store_capacity, stored);
     platform.is_stopping_for_good =
         std::bind_front(&SystemdBackend::CheckForStopJob, systemd.get());
   }

@@ -16,7 +16,7 @@ namespace ptyd {
 
 // All that differs between the three modes.
 struct Platform {
-  static absl::StatusOr<Platform> Create(Loop& loop, wire::Mode mode);
+  static absl::StatusOr<Platform> Create(Loop& loop, wire::Mode mode, const StoredFds& stored);
 
   std::unique_ptr<Backend> backend;
   std::unique_ptr<Audit> audit;

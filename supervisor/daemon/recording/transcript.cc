@@ -109,9 +109,11 @@ bool Transcript::TakeOutput() {
   const Ring ring = session_->ring();
   cursor_ = std::min(cursor_, ring.end());
   while (cursor_ < ring.end() && HasRoom()) {
-    const Ring::Piece piece = ring.ReadAt(cursor_, kEntryBytes);
+    const Ring::Piece piece = ring.ReadOneStreamAt(cursor_, kEntryBytes);
     if (piece.gap) NoteGap(*piece.gap);
-    AddEntry(piece.data.size()).set_output(piece.data.data(), piece.data.size());
+    wire::Recording::Entry& entry = AddEntry(piece.data.size());
+    entry.set_output(piece.data.data(), piece.data.size());
+    entry.set_standard_error(piece.standard_error);
     cursor_ = piece.cursor + piece.data.size();
     if (block_bytes_ >= kFullBlockBytes) Flush();
   }

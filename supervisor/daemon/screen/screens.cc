@@ -61,9 +61,9 @@ class ProcessScreens : public Screens, private RegistryObserver {
     if (recovered && !session.exited()) OnOutput(session);
   }
 
-  // A keeper's output is a log, which needs no screen.
+  // A keeper's output is a log, and a pipe's is data. Neither needs a screen.
   void OnOutput(Session& session) override {
-    if (!session.is_keeper()) screens_.at(&session)->OnOutput();
+    if (!session.is_keeper() && !session.spec().pipes()) screens_.at(&session)->OnOutput();
   }
   void OnResize(Session& session) override { screens_.at(&session)->OnResize(); }
   void OnChange(Session& session) override { screens_.at(&session)->StopHelperIfDone(); }

@@ -39,6 +39,7 @@ void DescribeSpec(const stored::Spec& spec, wire::Session& out) {
   out.set_sandbox(spec.sandbox());
   out.set_sandbox_id(spec.sandbox_id());
   out.set_ssh_agent_link(spec.ssh_agent_link());
+  out.set_pipes(spec.pipes());
   out.set_recorded(spec.recording_bytes() > 0);
 }
 
@@ -49,6 +50,8 @@ void DescribeStatus(const stored::Status& status, wire::Session& out) {
   out.set_title(status.title());
   *out.mutable_annotations() = status.annotations();
   out.set_leased(status.has_lease());
+  out.set_input_ended(status.input_ended());
+  out.set_output_ended(status.output_ended());
   if (status.has_stopper()) *out.mutable_stopper() = status.stopper();
   if (status.state() != wire::STATE_EXITED) return;
   *out.mutable_outcome() = status.outcome();

@@ -9,6 +9,7 @@
 #include <span>
 #include <utility>
 #include <variant>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "base/socket.h"
@@ -46,16 +47,18 @@ absl::Status LaunchFailure(const LaunchReport& report) {
 }
 
 // Gives a socket on which the order waits. The sending end is not needed again.
-absl::StatusOr<UniqueFd> QueueLaunchOrder(const LaunchOrder& order, int record, const Pty& pty,
-                                          int reports, int sandbox) {
-  PTYD_ASSIGN_OR_RETURN(const UniqueFd terminal, pty.OpenSlave());
+absl::StatusOr<UniqueFd> QueueLaunchOrder(const LaunchOrder& order, int record,
+                                          std::span<const UniqueFd> streams, int reports,
+                                          int sandbox) {
   PTYD_ASSIGN_OR_RETURN(SocketPair input, MakeSocketPair(SOCK_SEQPACKET));
   std::array<int, kLaunchFdCount> fds{};
   fds[kRecordFd] = record;
-  fds[kTerminalFd] = terminal.get();
+  fds[kTerminalFd] = streams.front().get();
   fds[kReportFd] = reports;
   fds[kSandboxFd] = sandbox;
-  const auto given = std::span(fds).first(sandbox < 0 ? kSandboxFd : kLaunchFdCount);
+  std::vector<int> given;
+  for (const UniqueFd& output : streams.subspan(1)) given.push_back(output.get());
+  given.insert(given.end(), fds.begin(), sandbox < 0 ? fds.begin() + kSandboxFd : fds.end());
   const ipc::Channel<ToLauncher, FromLauncher> channel(std::move(input.ours), ipc::Blocking::kNo);
   if (!channel.Send(order, given)) return ErrnoError(errno, "cannot queue the launch");
   return std::move(input.theirs);
@@ -64,14 +67,15 @@ absl::StatusOr<UniqueFd> QueueLaunchOrder(const LaunchOrder& order, int record, 
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Launch>> Launch::Prepare(Loop& loop, const LaunchOrder& order,
-                                                        int record, const Pty& pty, int sandbox,
-                                                        Done done) {
+                                                        int record,
+                                                        std::span<const UniqueFd> streams,
+                                                        int sandbox, Done done) {
   PTYD_ASSIGN_OR_RETURN(SocketPair reports, MakeSocketPair(SOCK_SEQPACKET));
   RefuseDescriptors(reports.ours.get());
   std::unique_ptr<Launch> launch(new Launch(std::move(reports.ours), std::move(done)));
   if (!launch->reports_.IdentifySenders()) return ErrnoError(errno, "SO_PASSCRED");
   PTYD_ASSIGN_OR_RETURN(launch->launcher_socket_,
-                        QueueLaunchOrder(order, record, pty, reports.theirs.get(), sandbox));
+                        QueueLaunchOrder(order, record, streams, reports.theirs.get(), sandbox));
   Launch* self = launch.get();
   PTYD_ASSIGN_OR_RETURN(launch->watch_,
                         loop.Watch(launch->reports_.fd(), EPOLLIN, [self](uint32_t) {

@@ -5,13 +5,13 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <utility>
 
 #include "base/status.h"
 #include "base/unique_fd.h"
 #include "supervisor/daemon/loop/loop.h"
-#include "supervisor/daemon/session/terminal/pty.h"
 #include "supervisor/ipc/channel.h"
 #include "supervisor/ipc/launch_messages.h"
 
@@ -32,10 +32,12 @@ class Launch {
   // Given the command's pid, as the kernel states it. It may destroy the Launch.
   using Done = std::function<void(absl::StatusOr<pid_t>)>;
 
-  // `record` is the kRecordFd. `sandbox` is the kSandboxFd, or -1.
+  // `record` is the kRecordFd. `sandbox` is the kSandboxFd, or -1. `streams` is the terminal's
+  // slave, or else the pipes for standard input, output and error.
   static absl::StatusOr<std::unique_ptr<Launch>> Prepare(Loop& loop, const LaunchOrder& order,
-                                                         int record, const Pty& pty, int sandbox,
-                                                         Done done);
+                                                         int record,
+                                                         std::span<const UniqueFd> streams,
+                                                         int sandbox, Done done);
 
   // To become the launcher's standard input.
   UniqueFd TakeLauncherSocket() { return std::move(launcher_socket_); }

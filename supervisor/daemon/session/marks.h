@@ -3,7 +3,9 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
 
 namespace ptyd {
 
@@ -17,5 +19,7 @@ struct SessionMarks {
 
 std::string TerminalName(int master);
 uint32_t AuditSessionOf(pid_t pid);
+std::optional<uid_t> LoginUidOf(pid_t pid);
+bool RunsInUnit(pid_t pid, std::string_view unit_name);
 
 }  // namespace ptyd

@@ -12,8 +12,6 @@
 namespace ptyd {
 namespace {
 
-using StoredFds = std::map<std::string, UniqueFd>;
-
 absl::Status ResumeSession(const SessionContext& context, Registry& registry,
                            const ParsedFileName& name, UniqueFd file_fd, StoredFds& stored) {
   PTYD_ASSIGN_OR_RETURN(std::unique_ptr<SessionFile> file,
@@ -32,7 +30,7 @@ absl::Status ResumeSession(const SessionContext& context, Registry& registry,
     if (!master.empty()) pty = Pty::Recover(std::move(master.mapped()), spec.run_as_uid());
   }
   auto session = std::make_unique<Session>(context, std::move(file), std::move(pty));
-  session->Resume();
+  session->Resume(stored);
   registry.Add(std::move(session), /*recovered=*/true);
   return absl::OkStatus();
 }

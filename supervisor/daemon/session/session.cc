@@ -53,20 +53,26 @@ Session::Session(const SessionContext& context, std::unique_ptr<SessionFile> fil
       command_memory_(share_.memory, encoded_argv().size()),
       io_(share_, *file_, std::move(pty),
           {.on_output = [this] { observers_.Notify(&SessionObserver::OnOutput, *this); },
-           .on_input = [this] { observers_.Notify(&SessionObserver::OnInput, *this); }}) {}
+           .on_input = [this] { observers_.Notify(&SessionObserver::OnInput, *this); }}) {
+  if (!spec().pipes()) return;
+  pipes_ = std::make_unique<Pipes>(
+      share_, file_, context_.fd_store,
+      Pipes::Callbacks{
+          .on_output = [this] { observers_.Notify(&SessionObserver::OnOutput, *this); },
+          .on_change = [this] { NotifyChange(); },
+          .on_drain_stalled = [this] { MarkStopping(); }});
+}
 
 absl::Status Session::Start(const Grant& grant, const CommandFiles& command, int sandbox_socket) {
   command_memory_.Resize(encoded_argv().size() + command.launch_record_bytes);
-  PTYD_RETURN_IF_ERROR(io_.Start());
-  PTYD_ASSIGN_OR_RETURN(
-      launch_,
-      Launch::Prepare(share_, {.session_id = id()}, command.launch_record.get(), *io_.pty(),
-                      sandbox_socket, [this](const auto& pid) { OnLaunched(pid); }));
+  PTYD_ASSIGN_OR_RETURN(const std::vector<UniqueFd> streams, OpenStreams());
+  PTYD_ASSIGN_OR_RETURN(launch_,
+                        Launch::Prepare(share_, {.session_id = id(), .pipes = spec().pipes()},
+                                        command.launch_record.get(), streams, sandbox_socket,
+                                        [this](const auto& pid) { OnLaunched(pid); }));
   // Stored before the unit exists, so that no command runs whose session the next daemon lacks.
-  PTYD_RETURN_IF_ERROR(context_.fd_store.Keep(MasterName(id()), io_.pty()->master()));
-  if (absl::Status kept = context_.fd_store.Keep(FileName(id(), spec().uid()), file_->fd());
-      !kept.ok()) {
-    context_.fd_store.Forget(MasterName(id()));
+  if (absl::Status kept = KeepDescriptors(); !kept.ok()) {
+    ForgetStreams();
     return kept;
   }
   UnitSpec& unit = unit_to_start_.emplace(MakeUnitSpec());
@@ -79,6 +85,24 @@ absl::Status Session::Start(const Grant& grant, const CommandFiles& command, int
   awaited_recordings_ = int{spec().recording_required()} + int{spec().recording_requested()};
   if (awaited_recordings_ == 0) StartUnit();
   return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<UniqueFd>> Session::OpenStreams() {
+  if (pipes_) return pipes_->Open();
+  PTYD_RETURN_IF_ERROR(io_.Start());
+  std::vector<UniqueFd> slave(1);
+  PTYD_ASSIGN_OR_RETURN(slave.front(), io_.pty()->OpenSlave());
+  return slave;
+}
+
+absl::Status Session::KeepDescriptors() {
+  FdStore& store = context_.fd_store;
+  PTYD_RETURN_IF_ERROR(pipes_ ? pipes_->Keep() : store.Keep(MasterName(id()), io_.pty()->master()));
+  return store.Keep(FileName(id(), spec().uid()), file_->fd());
+}
+
+void Session::ForgetStreams() {
+  pipes_ ? pipes_->Forget() : context_.fd_store.Forget(MasterName(id()));
 }
 
 void Session::OnRecordingBegun(const absl::Status& result) {
@@ -106,12 +130,14 @@ void Session::StopUnit() {
       share_.After(Duration::zero(), [this] { OnUnitMissing(StoppedBeforeExec()); });
 }
 
-void Session::Resume() {
+void Session::Resume(StoredFds& stored) {
   if (exited()) return;
   unit_ = context_.backend.Adopt(MakeUnitSpec(), *this);
-  absl::Status usable = io_.pty() != nullptr ? io_.Start() : absl::DataLossError("it was not kept");
+  const absl::Status usable = pipes_                 ? pipes_->Recover(stored)
+                              : io_.pty() != nullptr ? io_.Start()
+                                                     : absl::DataLossError("it was not kept");
   if (!usable.ok()) {
-    LogError(absl::StrCat("stopping ", id(), ", whose terminal is unusable: ", usable.message()));
+    LogError(absl::StrCat("stopping ", id(), ", whose streams are unusable: ", usable.message()));
     file_->ring().MarkBreak();
   }
   if (!usable.ok() || status().has_stopper()) unit_->Stop();
@@ -124,7 +150,16 @@ std::optional<wire::Activity> Session::ProbeTerminal() const {
   return ptyd::ProbeTerminal(io_.pty()->master(), status().pid());
 }
 
+absl::Status Session::RequireTerminal() const {
+  if (!pipes_) return absl::OkStatus();
+  return MakeError(wire::Error::UNSUPPORTED,
+                   absl::StrCat(id(),
+                                " has pipes and no terminal, so it has no screen or size; "
+                                "read its output, and write to its input"));
+}
+
 absl::Status Session::Resize(const wire::Size& size) {
+  PTYD_RETURN_IF_ERROR(RequireTerminal());
   PTYD_RETURN_IF_ERROR(ValidateSize(size));
   if (io_.pty() == nullptr) return SessionEnded();
   const wire::Size& old = status().size();
@@ -147,12 +182,14 @@ absl::Status Session::Resize(const wire::Size& size) {
 void Session::Signal(const wire::Signal& signal, uid_t sender,
                      std::function<void(absl::Status)> done) {
   if (absl::Status valid = ValidateSignal(signal); !valid.ok()) return done(valid);
-  if (io_.pty() == nullptr) return done(SessionEnded());
+  const bool ended = pipes_ ? exited() || pipes_->output().draining() : io_.pty() == nullptr;
+  if (ended) return done(SessionEnded());
   if (status().pid() == 0) {
     return done(MakeError(wire::Error::UNAVAILABLE, "the command has not started yet"));
   }
-  if (signal.target() != wire::Signal::FOREGROUND) {
-    const bool all = signal.target() == wire::Signal::ALL;
+  // With no terminal, all of the command is in the foreground.
+  if (signal.target() != wire::Signal::FOREGROUND || pipes_) {
+    const bool all = signal.target() != wire::Signal::MAIN;
     if (sender == 0) return unit_->Kill(signal.number(), all, std::move(done));
     return unit_->KillAsUser(signal.number(), all, status().pid(), std::move(done));
   }
@@ -177,6 +214,7 @@ void Session::Stop(const wire::Stopper& stopper) {
   if (exited() || status().has_stopper()) return;
   file_->Update([&](stored::Status& status) { *status.mutable_stopper() = stopper; });
   StopUnit();
+  ReconsiderReading();
   if (status().state() == wire::STATE_STARTING) return;
   Record(wire::Record::STOP);
   MarkStopping();
@@ -191,12 +229,14 @@ void Session::Remove(const wire::Stopper& stopper) {
 void Session::Acknowledge(uint64_t cursor) {
   std::atomic<uint64_t>& acknowledged = file_->header().acknowledged;
   acknowledged = std::clamp<uint64_t>(cursor, acknowledged, ring().end());
-  io_.UpdateWatch();
+  ReconsiderReading();
 }
+
+void Session::ReconsiderReading() { pipes_ ? pipes_->output().ReadIfDue() : io_.UpdateWatch(); }
 
 void Session::DropLease() {
   file_->Update([](stored::Status& status) { status.clear_lease(); });
-  io_.UpdateWatch();
+  ReconsiderReading();
   NotifyChange();
 }
 
@@ -284,15 +324,18 @@ void Session::OnLaunched(const absl::StatusOr<pid_t>& pid) {
 }
 
 void Session::MarkRunning(pid_t pid) {
-  // The one file in /proc that is read on the loop: the kernel takes no lock for it, and a moment
-  // later the process may be gone.
+  // The only files in /proc that are read on the loop: no process can make them block, and a moment
+  // later this one may be gone.
   const uint32_t audit_session = AuditSessionOf(pid);
-  // Otherwise the command has ended, and its pid may be a stranger's by now.
-  const bool leads_terminal = io_.pty() != nullptr && tcgetsid(io_.pty()->master()) == pid;
+  // Otherwise the command has ended, and its pid may be a stranger's by now. With pipes
+  // there is no terminal to ask, and `sudo -i` may already have left the unit.
+  const bool is_ours = pipes_
+                           ? RunsInUnit(pid, spec().unit_name()) || LoginUidOf(pid) == spec().uid()
+                           : io_.pty() != nullptr && tcgetsid(io_.pty()->master()) == pid;
   file_->Update([&](stored::Status& status) {
     status.set_state(wire::STATE_RUNNING);
     status.set_pid(pid);
-    if (leads_terminal) status.set_audit_session(audit_session);
+    if (is_ours) status.set_audit_session(audit_session);
   });
   Record(wire::Record::SPAWN);
   if (status().has_stopper()) Record(wire::Record::STOP);
@@ -326,7 +369,12 @@ void Session::FinishOnceSandboxIsChecked(const UnitEnd& end) {
 void Session::Finish(const UnitEnd& end) {
   hangup_.reset();
   frozen_ = false;
+  if (pipes_) return pipes_->DrainAndClose([this, end] { MarkExited(end); });
   io_.DrainAndClose();
+  MarkExited(end);
+}
+
+void Session::MarkExited(const UnitEnd& end) {
   const bool stopped = end.outcome.result() == wire::Outcome::STOPPED;
   const bool stopped_by_manager = stopped && !status().has_stopper();
   file_->Update([&](stored::Status& status) {
@@ -346,9 +394,9 @@ void Session::Finish(const UnitEnd& end) {
   ReleaseUnit();
 }
 
-// The result is in the session's file now, so neither the unit nor the PTY is needed.
+// The result is in the session's file now, so neither the unit nor its streams are needed.
 void Session::ReleaseUnit() {
-  context_.fd_store.Forget(MasterName(id()));
+  ForgetStreams();
   if (!unit_) return;
   unit_->Release([weak = weak_from_this()] {
     const std::shared_ptr<Session> self = weak.lock();

@@ -18,6 +18,7 @@
 #include "supervisor/daemon/session/interfaces/backend.h"
 #include "supervisor/daemon/session/interfaces/grant.h"
 #include "supervisor/daemon/session/launch.h"
+#include "supervisor/daemon/session/pipes/pipes.h"
 #include "supervisor/daemon/session/sandbox/keeper_channel.h"
 #include "supervisor/daemon/session/shell_commands.h"
 #include "supervisor/daemon/session/terminal/hangup.h"
@@ -68,8 +69,8 @@ struct SessionContext {
   Audit& audit;
 };
 
-// One command, from its launch until it is forgotten: its terminal, its unit, and the file in which
-// all that must survive a restart is kept.
+// One command, from its launch until it is forgotten: its terminal or pipes, its unit, and the file
+// in which all that must survive a restart is kept.
 //
 //   STARTING --exec worked--> RUNNING --stop, deadline--> STOPPING --no process left--> EXITED
 //      |                         '--------------------no process left------------------^  |
@@ -81,12 +82,12 @@ struct SessionContext {
 // a Session, as the daemon does when it restarts, leaves the command and its file alone.
 class Session : public std::enable_shared_from_this<Session>, private UnitListener {
  public:
-  // `pty` is unset if the session has ended, or its terminal was not kept.
+  // `pty` is unset if the session has pipes or has ended, or its terminal was not kept.
   Session(const SessionContext& context, std::unique_ptr<SessionFile> file, std::optional<Pty> pty);
 
   // Exactly one of these comes first. After an error from Start, nothing is left to undo.
   absl::Status Start(const Grant& grant, const CommandFiles& command, int sandbox_socket);
-  void Resume();
+  void Resume(StoredFds& stored);
   // A command is held back until its required and its requested recording have each told this, and
   // never runs if either is an error.
   void OnRecordingBegun(const absl::Status& result);
@@ -125,8 +126,10 @@ class Session : public std::enable_shared_from_this<Session>, private UnitListen
   }
 
   TerminalIo& io() { return io_; }
-  InputQueue& input() { return io_.input(); }
   ShellCommands shell_commands() { return {*this, *file_, context_.audit}; }
+  InputQueue& input() { return pipes_ ? pipes_->input() : io_.input(); }
+  // An error that says what to do instead, if it has pipes.
+  absl::Status RequireTerminal() const;
   absl::Status Resize(const wire::Size& size);
   // Unless `sender` is root, it reaches only what the session's user could kill(2).
   void Signal(const wire::Signal& signal, uid_t sender, std::function<void(absl::Status)> done);
@@ -167,6 +170,11 @@ class Session : public std::enable_shared_from_this<Session>, private UnitListen
   void OnUnitEnded(const UnitEnd& end) override;
   SessionMarks Marks() const override;
 
+  absl::StatusOr<std::vector<UniqueFd>> OpenStreams();
+  absl::Status KeepDescriptors();
+  void ForgetStreams();
+  // The lease or the stopper has changed, and with it how much may be read.
+  void ReconsiderReading();
   void StartUnit();
   void StopUnit();
   void OnLaunched(const absl::StatusOr<pid_t>& pid);
@@ -174,17 +182,21 @@ class Session : public std::enable_shared_from_this<Session>, private UnitListen
   void MarkStopping();
   void FinishOnceSandboxIsChecked(const UnitEnd& end);
   void Finish(const UnitEnd& end);
+  void MarkExited(const UnitEnd& end);
   void ReleaseUnit();
   UnitSpec MakeUnitSpec() const;
   void Record(wire::Record::Kind kind);
   void NotifyChange() { observers_.Notify(&SessionObserver::OnChange, *this); }
 
   SessionContext context_;
-  std::unique_ptr<SessionFile> file_;
+  // Shared with the threads that work on its pipes.
+  std::shared_ptr<SessionFile> file_;
   Share& share_;
   Allowance::Claim command_memory_;
   ObserverList<SessionObserver> observers_;
   TerminalIo io_;
+  // Null unless it has pipes. `io_` then has no terminal.
+  std::unique_ptr<Pipes> pipes_;
   // Set from Start until the unit is asked for, or the session is stopped.
   std::optional<UnitSpec> unit_to_start_;
   int awaited_recordings_ = 0;

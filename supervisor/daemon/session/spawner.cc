@@ -1,5 +1,6 @@
 #include "supervisor/daemon/session/spawner.h"
 
+#include <optional>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -186,11 +187,16 @@ absl::Status Spawner::CheckNameIsFree(const Request& request) const {
 
 absl::StatusOr<Session*> Spawner::Create(const wire::Spawn& spawn, const stored::Spec& spec,
                                          CommandFiles files, const Grant& grant) {
-  PTYD_ASSIGN_OR_RETURN(auto file, SessionFile::Create(spec, FirstStatus(spawn), grant.ring_bytes,
+  // Each read of a pipe first makes room for the most that it could bring.
+  const size_t ring_bytes = grant.ring_bytes + (spec.pipes() ? kPipeBytes : 0);
+  PTYD_ASSIGN_OR_RETURN(auto file, SessionFile::Create(spec, FirstStatus(spawn), ring_bytes,
                                                        std::move(files.session)));
-  PTYD_ASSIGN_OR_RETURN(Pty pty, Pty::Open(spawn, grant.run_as_uid));
-  PTYD_RETURN_IF_ERROR(CheckFdReserve(pty.slave()));
-  PTYD_RETURN_IF_ERROR(pty.Resize(file->status().size()));
+  std::optional<Pty> pty;
+  if (!spec.pipes()) {
+    PTYD_ASSIGN_OR_RETURN(pty, Pty::Open(spawn, grant.run_as_uid));
+    PTYD_RETURN_IF_ERROR(CheckFdReserve(pty->slave()));
+    PTYD_RETURN_IF_ERROR(pty->Resize(file->status().size()));
+  }
   auto session = std::make_unique<Session>(context_, std::move(file), std::move(pty));
   const absl::StatusOr<UniqueFd> sandbox = sandboxes_.Connect(*session);
   const absl::Status started =
@@ -229,6 +235,7 @@ stored::Spec Spawner::MakeSpec(const Request& request, const Grant& grant) const
   spec.set_in_part(registry_.CountOf(request.caller.uid) >= kSessionsBeforeParts);
   if (grant.follows_ssh_agent) spec.set_ssh_agent_link(request.spawn.ssh_agent_link());
   spec.set_piped_input(request.spawn.piped_input());
+  spec.set_pipes(request.spawn.pipes());
   return spec;
 }
 

@@ -4,6 +4,35 @@
 #include <cstring>
 
 namespace ptyd {
+namespace {
+
+bool BitAt(std::span<const char> bits, size_t at) { return (bits[at / 8] >> at % 8 & 1) != 0; }
+
+char ByteOf(bool bit) { return bit ? '\xff' : '\0'; }
+
+void FillBits(std::span<char> bits, size_t from, size_t to, bool value) {
+  while (from < to) {
+    const size_t whole_bytes = from % 8 == 0 ? (to - from) / 8 : 0;
+    if (whole_bytes > 0) {
+      std::memset(&bits[from / 8], ByteOf(value), whole_bytes);
+      from += 8 * whole_bytes;
+      continue;
+    }
+    if (BitAt(bits, from) != value) bits[from / 8] ^= static_cast<char>(1 << from % 8);
+    ++from;
+  }
+}
+
+// The first bit that differs from the one at `from`, or else `to`.
+size_t EndOfEqualBits(std::span<const char> bits, size_t from, size_t to) {
+  const bool value = BitAt(bits, from);
+  while (from < to && BitAt(bits, from) == value) {
+    from = bits[from / 8] == ByteOf(value) ? from / 8 * 8 + 8 : from + 1;
+  }
+  return std::min(from, to);
+}
+
+}  // namespace
 
 uint64_t CountNewlines(std::string_view bytes) {
   uint64_t count = 0;
@@ -20,15 +49,32 @@ bool Ring::IsConsistent() const {
 }
 
 void Ring::Append(std::string_view bytes) {
-  const uint64_t new_end = end() + bytes.size();
-  // Old bytes are given up before they are overwritten, and new ones are claimed after.
-  if (new_end - start() > capacity()) state_.start = new_end - capacity();
-  const size_t offset = end() % capacity();
+  GiveUpFor(bytes.size());
+  const size_t offset = end_offset();
   const size_t before_wrap = bytes.copy(storage_.data() + offset, capacity() - offset);
   bytes.substr(before_wrap).copy(storage_.data(), capacity());
+  Publish(bytes);
+}
 
+size_t Ring::MakeRoom(size_t max_bytes) {
+  const size_t bytes = std::min(max_bytes, capacity() - end_offset());
+  GiveUpFor(bytes);
+  return bytes;
+}
+
+void Ring::Commit(size_t bytes, bool standard_error) {
+  FillBits(marks_, end_offset(), end_offset() + bytes, standard_error);
+  Publish(Contiguous(end(), end() + bytes));
+}
+
+// Old bytes are given up before they are overwritten, and new ones are published after.
+void Ring::GiveUpFor(size_t bytes) {
+  if (end() + bytes - start() > capacity()) state_.start = end() + bytes - capacity();
+}
+
+void Ring::Publish(std::string_view bytes) {
   const uint64_t next = (state_.current_end + 1) % 2;
-  state_.ends[next].cursor = new_end;
+  state_.ends[next].cursor = end() + bytes.size();
   state_.ends[next].newlines = newlines() + CountNewlines(bytes);
   state_.current_end = next;
 }
@@ -58,6 +104,15 @@ Ring::Piece Ring::ReadAt(uint64_t cursor, size_t max_bytes, bool is_final) const
     piece.gap->set_unknown_size(at_break);
   }
   piece.data = Contiguous(piece.cursor, limit);
+  return piece;
+}
+
+Ring::Piece Ring::ReadOneStreamAt(uint64_t cursor, size_t max_bytes) const {
+  Piece piece = ReadAt(cursor, max_bytes);
+  if (marks_.empty() || piece.data.empty()) return piece;
+  const size_t from = piece.cursor % capacity();
+  piece.standard_error = BitAt(marks_, from);
+  piece.data = piece.data.substr(0, EndOfEqualBits(marks_, from, from + piece.data.size()) - from);
   return piece;
 }
 

@@ -40,9 +40,14 @@ class Ring {
     std::optional<wire::Gap> gap;
     uint64_t cursor = 0;
     std::string_view data;
+    // Only from ReadOneStreamAt.
+    bool standard_error = false;
   };
 
-  Ring(State& state, std::span<char> storage) : state_(state), storage_(storage) {}
+  // `marks` is empty for a terminal. With pipes it has a bit for each byte of `storage`, which is
+  // set if that byte is of standard error. So no order of writes can use them up.
+  Ring(State& state, std::span<char> storage, std::span<char> marks = {})
+      : state_(state), storage_(storage), marks_(marks) {}
 
   // Whether a state left by an earlier daemon makes sense.
   bool IsConsistent() const;
@@ -55,6 +60,12 @@ class Ring {
   // `bytes` is no larger than the capacity.
   void Append(std::string_view bytes);
 
+  // The same in two steps, for bytes that somebody else puts in the storage at end_offset().
+  // MakeRoom gives how many may go there, which is fewer where the storage wraps.
+  size_t MakeRoom(size_t max_bytes);
+  void Commit(size_t bytes, bool standard_error);
+  size_t end_offset() const { return end() % capacity(); }
+
   // Records that bytes of unknown number may be missing at the present end.
   void MarkBreak();
 
@@ -62,6 +73,8 @@ class Ring {
   // It stops early at a break and where the storage wraps. A break comes with the byte after it, so
   // that a reader is told once; at the end of the output, only if `is_final`.
   Piece ReadAt(uint64_t cursor, size_t max_bytes, bool is_final = false) const;
+  // The same, but it also stops where the output changes between the two streams.
+  Piece ReadOneStreamAt(uint64_t cursor, size_t max_bytes) const;
 
   // LF bytes before `cursor`, which lies within what is kept.
   uint64_t NewlinesBefore(uint64_t cursor) const;
@@ -70,9 +83,12 @@ class Ring {
   const State::End& current_end() const { return state_.ends[state_.current_end % 2]; }
   std::span<const std::atomic<uint64_t>> breaks() const;
   std::string_view Contiguous(uint64_t from, uint64_t to) const;
+  void GiveUpFor(size_t bytes);
+  void Publish(std::string_view bytes);
 
   State& state_;
   std::span<char> storage_;
+  std::span<char> marks_;
 };
 
 }  // namespace ptyd

@@ -46,17 +46,20 @@ class AtomicBytes {
 
 inline constexpr size_t kMaxCheckpointBytes = 4 * kKiB;
 
-// The start of a session's memfd. The Spec follows it, and then the ring's bytes.
-// Any change here needs a new kVersion, and a way to read the old one.
+// The start of a session's memfd. The Spec follows it, then the ring's marks if it has any, and
+// then its bytes. Any change here needs a new version, and a way to read the old one.
 struct SessionHeader {
   static constexpr uint64_t kMagic = 0x7373657364797470;  // "ptydsess"
   static constexpr uint64_t kVersion = 1;
+  // Only for a session with pipes, whose ring has marks.
+  static constexpr uint64_t kPipesVersion = 2;
 
   uint64_t magic;
   uint64_t version;
   uint64_t spec_bytes;
   uint64_t ring_bytes;
   // Set from before a read of the master until its bytes are in the ring.
+  // With pipes: whether the latest splice is of standard error.
   std::atomic<uint64_t> reading;
   // How far the holder of a lossless lease has consumed the output.
   std::atomic<uint64_t> acknowledged;
@@ -87,11 +90,18 @@ class SessionFile {
 
   int fd() const { return fd_.get(); }
   SessionHeader& header() const { return *reinterpret_cast<SessionHeader*>(memory_.data()); }
-  Ring ring() const { return {header().ring, memory_.last(header().ring_bytes)}; }
+  Ring ring() const;
   // Without its arguments, which stay in the file.
   const stored::Spec& spec() const { return spec_; }
   std::string_view encoded_argv() const { return encoded_argv_; }
   const stored::Status& status() const { return status_; }
+
+  // Output from a pipe is put in the ring by a splice(2) to fd(), between these two calls. That
+  // moves the file's position, which the fd store's copy shares. So the next daemon can finish what
+  // this one began, and no byte is in doubt. The first gives the splice's size, the second its
+  // count.
+  size_t BeginSplice(size_t max_bytes, bool standard_error);
+  size_t FinishSplice();
 
   // Changes the sequence number in memory, and not in the file.
   void Renumber(uint64_t sequence) { spec_.set_sequence(sequence); }
@@ -109,6 +119,11 @@ class SessionFile {
   static absl::StatusOr<std::unique_ptr<SessionFile>> Map(UniqueFd fd, size_t size);
   absl::Status Load();
   bool LoadSpec();
+  size_t mark_bytes() const;
+  size_t ring_position() const { return memory_.size() - header().ring_bytes; }
+  void SeekToRingEnd() const;
+  size_t SplicedBytes() const;
+  bool SpliceFits() const;
 
   UniqueFd fd_;
   std::span<char> memory_;

@@ -28,6 +28,10 @@ std::string FileName(std::string_view id, uid_t uid) {
 
 std::string KeeperChannelName(std::string_view id) { return "k" + MasterName(id); }
 
+std::string PipeName(std::string_view id, int stream) {
+  return absl::StrCat(MasterName(id), ".", stream);
+}
+
 std::optional<ParsedFileName> ParseFileName(std::string_view name) {
   if (name.size() <= kIdDigits + 1) return std::nullopt;
   ParsedFileName parsed{.id = SessionIdFor(name)};

@@ -22,6 +22,8 @@ std::string MasterName(std::string_view id);
 std::string FileName(std::string_view id, uid_t uid);
 // "k3fa85f64".
 std::string KeeperChannelName(std::string_view id);
+// "3fa85f64.0" for standard input.
+std::string PipeName(std::string_view id, int stream);
 
 struct ParsedFileName {
   std::string id;

@@ -13,6 +13,10 @@ absl::Status InDoubt() {
                    "the write was interrupted and may be partly delivered; it is not sent again");
 }
 
+absl::Status TooEarly() {
+  return MakeError(wire::Error::LIMIT_REACHED, "an earlier write has not been delivered");
+}
+
 }  // namespace
 
 absl::StatusOr<size_t> WriterTable::AlreadyDelivered(const wire::Write& write) const {
@@ -20,12 +24,17 @@ absl::StatusOr<size_t> WriterTable::AlreadyDelivered(const wire::Write& write) c
   const size_t index = IndexOf(write.writer());
   if (index == kMaxWriters) {
     // It may have been pushed out, however long ago: a stopped client can retry hours later.
-    if (write.retry() && forgotten_at_us_ != 0) return InDoubt();
+    const bool continues = write.contiguous() && write.offset() > 0;
+    if ((write.retry() || continues) && forgotten_at_us_ != 0) return InDoubt();
+    if (continues) return TooEarly();
     return 0;
   }
   const Entry& entry = entries_[index];
   const uint64_t end = write.offset() + write.data().size();
   if (write.offset() < entry.doubt_to && end > entry.doubt_from) return InDoubt();
+  if (write.contiguous() && entry.doubt_to != 0 && write.offset() >= entry.doubt_to)
+    return InDoubt();
+  if (write.contiguous() && write.offset() > entry.settled) return TooEarly();
   return std::clamp<uint64_t>(entry.settled, write.offset(), end) - write.offset();
 }
 

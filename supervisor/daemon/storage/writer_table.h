@@ -22,6 +22,7 @@ class WriterTable {
   static constexpr size_t kMaxWriters = 128;
 
   // How many of `write`'s bytes were delivered before, or PARTLY_DELIVERED if nobody can know.
+  // A `contiguous` write also fails unless all the bytes before it were delivered.
   absl::StatusOr<size_t> AlreadyDelivered(const wire::Write& write) const;
 
   // Around each write(2). `delivered` counts from the start of `write`.

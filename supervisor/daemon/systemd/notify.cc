@@ -2,11 +2,13 @@
 
 #include <systemd/sd-daemon.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <string_view>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "proto/errors.h"
 
 namespace ptyd {
 
@@ -30,15 +32,27 @@ InheritedFds TakeInheritedFds() {
 
 void NotifyManager(const std::string& state) { sd_notify(0, state.c_str()); }
 
+SystemdFdStore::SystemdFdStore(size_t capacity, const StoredFds& stored)
+    : capacity_(std::min(capacity, kMaxStoredFds)) {
+  for (const auto& [name, fd] : stored) names_.insert(name);
+}
+
 absl::Status SystemdFdStore::Keep(const std::string& name, int fd) {
+  if (names_.size() >= capacity_) {
+    return MakeError(wire::Error::LIMIT_REACHED,
+                     absl::StrCat("systemd's fd store is at its limit of ", capacity_,
+                                  " descriptors; a session with pipes takes four"));
+  }
   // With polling, systemd would drop a master as soon as its slave is closed.
   const std::string state = absl::StrCat("FDSTORE=1\nFDPOLL=0\nFDNAME=", name);
   const int result = sd_pid_notify_with_fds(0, 0, state.c_str(), &fd, 1);
-  return result < 0 ? ErrnoError(-result, "cannot reach systemd's fd store") : absl::OkStatus();
+  if (result < 0) return ErrnoError(-result, "cannot reach systemd's fd store");
+  names_.insert(name);
+  return absl::OkStatus();
 }
 
 void SystemdFdStore::Forget(const std::string& name) {
-  NotifyManager(absl::StrCat("FDSTOREREMOVE=1\nFDNAME=", name));
+  if (names_.erase(name) != 0) NotifyManager(absl::StrCat("FDSTOREREMOVE=1\nFDNAME=", name));
 }
 
 }  // namespace ptyd

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <map>
+#include <cstddef>
+#include <set>
 #include <string>
 
 #include "base/status.h"
@@ -13,18 +14,24 @@ namespace ptyd {
 struct InheritedFds {
   // From ptyd.socket, if that started the daemon.
   UniqueFd listener;
-  std::map<std::string, UniqueFd> stored;
+  StoredFds stored;
 };
 InheritedFds TakeInheritedFds();
 
 // Sends a state, such as "READY=1". Does nothing if no manager listens.
 void NotifyManager(const std::string& state);
 
-// The fd store of the daemon's own unit.
+// The fd store of the daemon's own unit. A full one drops descriptors silently, so this counts.
 class SystemdFdStore : public FdStore {
  public:
+  SystemdFdStore(size_t capacity, const StoredFds& stored);
+
   absl::Status Keep(const std::string& name, int fd) override;
   void Forget(const std::string& name) override;
+
+ private:
+  size_t capacity_;
+  std::set<std::string> names_;
 };
 
 }  // namespace ptyd

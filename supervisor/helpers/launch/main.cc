@@ -24,9 +24,9 @@
 namespace ptyd {
 namespace {
 
-void TakeTerminal() {
+void LeadSession(const ReceivedOrder& order) {
   if (getsid(0) != getpid()) Require(setsid(), "cannot start a session");
-  Require(ioctl(STDIN_FILENO, TIOCSCTTY, 0), "cannot take the terminal");
+  if (!order.pipes) Require(ioctl(STDIN_FILENO, TIOCSCTTY, 0), "cannot take the terminal");
 }
 
 // The keeper checks the directory from which a sandbox is made. Any other need only be in its view.
@@ -60,7 +60,7 @@ void StartUnconfined(const LaunchRecord& record) {
   AdoptLoginUid(record.inheritance);
   const ProgramList programs(record.rules);
   record.rules.sandbox ? StartInSandbox(order) : StartUnconfined(record);
-  TakeTerminal();
+  LeadSession(order);
   if (record.trial) {
     AdoptLimits(record.inheritance);
     EndTrial();

@@ -10,6 +10,7 @@
 #include <climits>
 #include <csignal>
 #include <optional>
+#include <span>
 #include <utility>
 #include <variant>
 
@@ -22,15 +23,22 @@
 namespace ptyd {
 namespace {
 
-DaemonRelease ReceiveMessage(std::array<UniqueFd, kLaunchFdCount>& fds, std::string& session_id) {
+using OutputPipes = std::array<UniqueFd, kOutputPipeCount>;
+
+DaemonRelease ReceiveMessage(ReceivedOrder& order, OutputPipes& outputs, std::string& session_id) {
   const ipc::PacketSocket input(UniqueFd(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)),
                                 ipc::Blocking::kNo);
   std::array<char, ipc::kMaxHeadBytes> buffer;
+  std::array<UniqueFd, kOutputPipeCount + kLaunchFdCount> fds;
   const std::string_view packet = input.ReceivePacket(buffer, fds).message;
   const bool is_0_1 = packet == release_0_1::kLaunchOrder;
   const std::optional<ToLauncher> message = ipc::Decode<ToLauncher>(packet);
   if (message) session_id = std::get<LaunchOrder>(*message).session_id;
-  if (!(is_0_1 || message) || !fds[kReportFd]) {
+  order.pipes = message && std::get<LaunchOrder>(*message).pipes;
+  const size_t output_count = order.pipes ? kOutputPipeCount : 0;
+  std::ranges::move(std::span(fds).first(output_count), outputs.begin());
+  std::ranges::move(std::span(fds).subspan(output_count, kLaunchFdCount), order.fds.begin());
+  if (!(is_0_1 || message) || !order.fds[kReportFd]) {
     FailLaunch(LaunchReport::kFailed, 0, "only ptyd can start this program; use ptyctl run");
   }
   return is_0_1 ? DaemonRelease::k0_1 : DaemonRelease::kPresent;
@@ -66,13 +74,16 @@ LaunchRecord ReadLaunchRecord(int fd, DaemonRelease release) {
 
 ReceivedOrder ReceiveOrder() {
   ReceivedOrder order;
+  OutputPipes outputs;
   std::string session_id;
-  const DaemonRelease release = ReceiveMessage(order.fds, session_id);
+  const DaemonRelease release = ReceiveMessage(order, outputs, session_id);
   ReportTo(std::move(order.fds[kReportFd]), release);
   ResetSignals();
   order.first_output = UniqueFd(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
   for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    Require(dup2(order.fds[kTerminalFd].get(), standard), "cannot open the terminal");
+    const bool apart = order.pipes && standard != STDIN_FILENO;
+    const UniqueFd& source = apart ? outputs.at(standard - STDOUT_FILENO) : order.fds[kTerminalFd];
+    Require(dup2(source.get(), standard), "cannot open the standard streams");
   }
   Require(close_range(STDERR_FILENO + 1, UINT_MAX, CLOSE_RANGE_CLOEXEC), "cannot close files");
   order.record = ReadLaunchRecord(order.fds[kRecordFd].get(), release);

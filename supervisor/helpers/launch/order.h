@@ -18,10 +18,12 @@ struct ReceivedOrder {
   LaunchRecord record;
   // What standard output was at the start.
   UniqueFd first_output;
+  // The standard streams are pipes, and there is no terminal.
+  bool pipes = false;
 };
 
-// Takes the order from standard input, resets all signals, and makes the terminal the three
-// standard streams. Every other descriptor is close-on-exec.
+// Takes the order from standard input, resets all signals, and makes the terminal or the pipes the
+// three standard streams. Every other descriptor is close-on-exec.
 ReceivedOrder ReceiveOrder();
 
 // All later checks are of the directory that was entered, so a change to its path gains nothing.

@@ -52,12 +52,13 @@ UniqueFd CloneOwnTerminal() {
 
 // The sandbox's /dev/pts does not hold our terminal, so that gets a name where ttyname(3) looks.
 // For this, each session has its own copy of the sandbox's mounts.
-void EnterNamespaces(int init, int namespaces) {
+void EnterNamespaces(int init, int namespaces, bool has_terminal) {
   RequireForSandbox(setns(init, CLONE_NEWUSER), "be joined");
   RequireForSandbox(unshare(CLONE_NEWNS), "make a mount namespace");
-  const UniqueFd terminal = CloneOwnTerminal();
+  const UniqueFd terminal = has_terminal ? CloneOwnTerminal() : UniqueFd();
   RequireForSandbox(setns(init, namespaces & ~CLONE_NEWUSER), "be joined");
   RequireForSandbox(unshare(CLONE_NEWNS), "make a mount namespace");
+  if (!has_terminal) return;
   RequireForSandbox(
       move_mount(terminal.get(), "", AT_FDCWD, "/dev/console", MOVE_MOUNT_F_EMPTY_PATH), "mount",
       "/dev/console");
@@ -92,7 +93,7 @@ keeper::Welcome MoveInside(ReceivedOrder& order, const std::string& directory) {
       shared ? std::move(order.fds[kSandboxFd]) : RunOwnKeeper(record, directory), init);
   std::optional<HandOver> hand_over;
   if (record.may_hand_over) hand_over.emplace(std::move(order.first_output));
-  EnterNamespaces(init.get(), welcome.namespaces);
+  EnterNamespaces(init.get(), welcome.namespaces, !order.pipes);
   if (hand_over) hand_over->ContinueInChild(shared ? welcome.init : 0);
   return welcome;
 }

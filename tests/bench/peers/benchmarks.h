@@ -15,6 +15,7 @@ void CompareFlood();
 void CompareEcho();
 void CompareEchoInFlood();
 void CompareStart();
+void ComparePipe();
 
 // ptyd at two sizes.
 void ScaleSessions();

@@ -24,6 +24,7 @@ constexpr std::array kBenchmarks = std::to_array<Benchmark>({
     {"echo", CompareEcho},
     {"echo-in-flood", CompareEchoInFlood},
     {"start", CompareStart},
+    {"pipe", ComparePipe},
     {"sessions", ScaleSessions},
     {"output", ScaleOutput},
     {"screen", ScaleScreen},

@@ -154,3 +154,13 @@ test("on a phone it scrolls by touch, shows a far match legibly, and leaves the 
   await ptyctl("write", session, "later");
   await page.framed(page.tab.locator(".xterm-rows span").filter({ hasText: "later" }));
 });
+
+test("a session with pipes shows its lines once, and takes typed ones", async (t) => {
+  const gateway = await gatewayFor(t);
+  const session = await spawnAs("agent", "piped", "printf 'one\\ntwo\\n'; read x; echo got $x >&2; cat", "--pipe");
+  const page = await Page.signedIn(t, gateway, { session });
+  await page.shows(["one", "two"]);
+  await page.takeControl();
+  await page.enter("it");
+  await page.shows(["one", "two", "got it"]);
+});

@@ -124,6 +124,24 @@ TEST_F(RemoteTest, RunLosesAndRepeatsNothingOverDroppedLinks) {
   EXPECT_EQ(PtyctlJson({"list"}, "bob").size(), 0);
 }
 
+TEST_F(RemoteTest, PipesLoseAndRepeatNothingOverDroppedLinks) {
+  const std::string input = Numbers(600'000);
+  const TempDir dir;
+  PutFile(dir / "input", input, "alice");
+  daemon();
+  Process run(
+      {.argv = {"sh", "-c", "exec ptyctl -H far run --pipe -- tee /dev/stderr <" + dir / "input"},
+       .user = "alice"});
+  for (const char* line : {"\n1000\n", "\n200000\n"}) {
+    run.Expect(line);
+    DropLink(run);
+  }
+  const Finished finished = run.Wait();
+  EXPECT_EQ(finished.status, 0);
+  EXPECT_TRUE(finished.out == input) << finished.out.size();
+  EXPECT_TRUE(finished.err == input) << finished.err.size();
+}
+
 // The far end still believes in the old connection, and its stream still holds the lease.
 TEST_F(RemoteTest, RunOutlivesALinkThatGoesSilent) {
   Process run(On("jumped", {"run", "--", "sh", "-c", "echo READY; read x; seq 1 600000"}));

@@ -41,6 +41,16 @@ TEST_P(SandboxModeTest, WritesOnlyTheWorkingDirectoryAndItsOwnTmp) {
   ExpectBlocked("touch ../beside && rm ../beside");
 }
 
+TEST_P(SandboxModeTest, ConfinesACommandWithPipesToo) {
+  Args args = In("sandbox");
+  args.insert(args.begin(), {"run", "--pipe"});
+  args.insert(args.end(), {"sh", "-c", "cat /dev/stdin >/dev/stderr; test -w $0 || echo confined",
+                           elsewhere_.path()});
+  const Finished run = Execute(PtyctlCommand(args), "in");
+  EXPECT_EQ(run.out, "confined\n");
+  EXPECT_EQ(run.err, "in");
+}
+
 TEST_P(SandboxModeTest, CannotReachPtyd) { ExpectBlocked(ConnectToPath(daemon().socket_path())); }
 
 TEST_P(SandboxModeTest, HasNoNetworkButItsOwnLoopback) {

@@ -20,7 +20,7 @@ namespace {
 
 using std::chrono::milliseconds;
 
-constexpr int kPipers = 3;
+constexpr int kPipers = 4;
 
 int Knob(const char* name, int otherwise) {
   const char* value = std::getenv(name);
@@ -190,17 +190,23 @@ void KeepPlaying(const std::stop_token& stop, Client client, const std::string& 
   ADD_FAILURE() << abandoned.what();
 }
 
-// One `ptyctl run` that copies its input to a file and to its output, and notes an EOF.
+// One `ptyctl run` that copies its input to a file and to its output, and notes an EOF. With
+// --pipe, it copies it to its standard error too.
 class PipedRun {
  public:
   PipedRun(Command ptyctl, std::mt19937& random)
-      : dir_(ptyctl.user), ptyctl_(std::move(ptyctl)), random_(random) {
+      : dir_(ptyctl.user),
+        ptyctl_(std::move(ptyctl)),
+        random_(random),
+        pipes_(Between(random, 0, 1) == 1) {
     for (int line = Between(random, 1, 150'000); line > 0; --line)
       absl::StrAppend(&input_, "<", line, ">\n");
     PutFile(dir_ / "input", input_, ptyctl_.user);
     ptyctl_.cwd = dir_.path();
     ptyctl_.argv.insert(ptyctl_.argv.begin(), {"sh", "-c", "exec \"$@\" <input", "sh"});
-    ptyctl_.argv.insert(ptyctl_.argv.end(), {"run", "--", "sh", "-c", "tee copy && touch eof"});
+    const Args run = pipes_ ? Args{"run", "--pipe", "sh", "-c", "tee copy /dev/stderr && touch eof"}
+                            : Args{"run", "sh", "-c", "tee copy && touch eof"};
+    ptyctl_.argv.insert(ptyctl_.argv.end(), run.begin(), run.end());
   }
 
   void Run(Tally& tally) {
@@ -229,17 +235,19 @@ class PipedRun {
     EXPECT_TRUE(!saw_eof || copy == input_) << "an early EOF: " << finished;
     if (finished.status == 0) {
       EXPECT_TRUE(saw_eof && finished.out == input_) << finished;
+      EXPECT_TRUE(finished.err == (pipes_ ? input_ : "")) << finished;
       return;
     }
     EXPECT_EQ(finished.status, 125) << finished;
     EXPECT_TRUE(Contains(finished.err, "input was lost") ||
-                Contains(finished.err, "gap: the daemon"))
+                (!pipes_ && Contains(finished.err, "gap: the daemon")))
         << finished;
   }
 
   const TempDir dir_;
   Command ptyctl_;
   std::mt19937& random_;
+  const bool pipes_;
   std::string input_;
 };
 

@@ -241,6 +241,19 @@ TEST_F(RecoveryTest, AFileOfVersion1StillOpens) {
   EXPECT_EQ(verdict, "OK");
 }
 
+TEST_F(RecoveryTest, AFileOfVersion2StillOpens) {
+  UniqueFd file = MemfdWith(ReadHexDump(PTYD_FIXTURES "/session-v2.hex"));
+  lseek(file.get(), 342910, SEEK_SET);
+  host_.store.fds["c14cab2a-3e8"] = std::move(file);
+  host_.Restart();
+  const Session& session = Named("both");
+  const wire::Session shown = Describe(session, Detail::kBrief);
+  EXPECT_TRUE(shown.pipes() && shown.input_ended());
+  EXPECT_EQ(Transcript(session.ring()), "out\nerr\n");
+  EXPECT_EQ(session.ring().ReadOneStreamAt(0, 8).data, "out\n");
+  EXPECT_TRUE(session.ring().ReadOneStreamAt(4, 8).standard_error);
+}
+
 TEST(StoredNames, HaveOneSpelling) {
   EXPECT_EQ(SessionIdFor("3fa85f6457174562b3fc2c963f66afa6"), "pty_3fa85f64");
   EXPECT_EQ(MasterName("pty_3fa85f64"), "3fa85f64");

@@ -32,6 +32,24 @@ class WriterTableTest : public testing::Test {
   TimePoint now_{std::chrono::hours(1)};
 };
 
+TEST_F(WriterTableTest, AContiguousWriteNeverFollowsAHole) {
+  const auto verdict = [this](uint64_t offset) {
+    wire::Write write = TenBytes(1, offset);
+    write.set_contiguous(true);
+    const absl::Status status = table_.AlreadyDelivered(write).status();
+    return status.ok() ? "OK" : wire::Error::Reason_Name(ReasonOf(status));
+  };
+  EXPECT_EQ(verdict(0), "OK");
+  EXPECT_EQ(verdict(10), "LIMIT_REACHED");
+  Deliver(1, 0);
+  EXPECT_EQ(verdict(10), "OK");
+  EXPECT_EQ(verdict(20), "LIMIT_REACHED");
+  table_.Begin(TenBytes(1, 10), now_);
+  table_.Recover();
+  EXPECT_EQ(verdict(0), "OK");
+  EXPECT_EQ(verdict(20), "PARTLY_DELIVERED");
+}
+
 TEST_F(WriterTableTest, KnowsHowFarEachWriterGot) {
   Deliver(1, 0);
   Deliver(1, 10, 4);

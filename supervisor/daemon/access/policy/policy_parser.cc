@@ -7,6 +7,7 @@
 #include "supervisor/daemon/access/policy/network_keys.h"
 #include "supervisor/daemon/access/policy/policy.h"
 #include "supervisor/daemon/access/policy/toml_table.h"
+#include "supervisor/daemon/storage/fd_store.h"
 #include "supervisor/ipc/launch_rules.h"
 
 namespace ptyd {
@@ -26,9 +27,8 @@ constexpr uint64_t kMaxBufferBytes = 1024 * kMiB;
 constexpr uint64_t kMinRecordingBytes = 64 * kKiB;
 constexpr uint64_t kDefaultRecordingBytes = 64 * kMiB;
 // A session's PTY master and memfd, and the memfd of a finished session that it is about to evict.
+// One with pipes can take two more, and is refused if they do not fit.
 constexpr size_t kStoredFdsPerSession = 3;
-// systemd passes their names back in one environment variable, which has room for no more.
-constexpr size_t kMaxStoredFds = 8192;
 
 template <typename Field, typename Value>
 void SetIfGiven(Field& field, std::optional<Value> value) {

@@ -85,7 +85,7 @@ void AnswerWrite(Call& call, const absl::StatusOr<wire::Written>& written) {
 
 bool IsOvertaken(const wire::Write& write, Session& session) {
   return write.has_if_inputs() && !write.retry() &&
-         (write.if_inputs() != session.io().inputs() || !session.input().empty());
+         (write.if_inputs() != session.input().count() || !session.input().empty());
 }
 
 absl::Status PrepareSpawn(const RequestContext& context) {
@@ -144,7 +144,7 @@ void HandleWrite(const RequestContext& context) {
   const wire::Write& write = context.request.write();
   absl::Status valid = ValidateWrite(write);
   if (valid.ok() && write.has_size() && context.rights.Has(ForeignAction::kManage) &&
-      !context.session->exited())
+      !context.session->exited() && !context.session->spec().pipes())
     valid = context.session->Resize(write.size());
   if (!valid.ok()) return context.call->Finish(valid);
   Session& session = *context.session;

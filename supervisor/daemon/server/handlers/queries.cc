@@ -21,6 +21,7 @@ namespace {
 // A page is made in one turn of the loop.
 constexpr size_t kMaxPageSessions = 128;
 constexpr size_t kMaxPageBytes = 512 * kKiB;
+constexpr int kMaxChunkParts = 4096;
 constexpr size_t kDefaultHistoryRecords = 200;
 
 wire::Session DescribeWithActivity(const SessionActivity& probed) {
@@ -86,6 +87,19 @@ void AnswerWithStatus(Call& call, const std::vector<SessionActivity>& sessions) 
   call.Abandon();
 }
 
+// Gives how many of `piece`'s bytes the parts cover.
+size_t AddParts(const Ring& ring, const Ring::Piece& piece, wire::Chunk& chunk) {
+  size_t covered = 0;
+  while (covered < piece.data.size() && chunk.parts_size() < kMaxChunkParts) {
+    const Ring::Piece part =
+        ring.ReadOneStreamAt(piece.cursor + covered, piece.data.size() - covered);
+    if (covered == 0 && part.standard_error) chunk.add_parts(0);
+    chunk.add_parts(static_cast<uint32_t>(part.data.size()));
+    covered += part.data.size();
+  }
+  return covered;
+}
+
 absl::StatusOr<wire::Chunk> ReadChunk(const Session& session, const wire::Read& read) {
   const Ring ring = session.ring();
   PTYD_RETURN_IF_ERROR(ValidateCursor(read.since(), ring.end()));
@@ -95,7 +109,8 @@ absl::StatusOr<wire::Chunk> ReadChunk(const Session& session, const wire::Read& 
   wire::Chunk chunk;
   if (piece.gap) *chunk.mutable_gap() = *piece.gap;
   chunk.set_cursor(piece.cursor);
-  chunk.set_data(piece.data.data(), piece.data.size());
+  chunk.set_data(piece.data.data(),
+                 session.spec().pipes() ? AddParts(ring, piece, chunk) : piece.data.size());
   chunk.set_newlines_before(ring.NewlinesBefore(piece.cursor));
   chunk.set_end_cursor(ring.end());
   chunk.set_exited(session.exited());
@@ -170,6 +185,8 @@ void HandleRead(const RequestContext& context) {
 }
 
 void HandleScreen(const RequestContext& context) {
+  if (absl::Status terminal = context.session->RequireTerminal(); !terminal.ok())
+    return context.call->Finish(terminal);
   context.services.screens.Snapshot(
       *context.session, context.call->share(), context.request.screen().query(),
       [call = context.call](absl::StatusOr<wire::Snapshot> snapshot) {

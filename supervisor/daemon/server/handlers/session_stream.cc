@@ -52,7 +52,8 @@ class SessionStream : public SessionTask, private ViewerStream {
     if (holds_lease()) watched.Acknowledge(cursor_);
     opened.SendSession(DescribeAtStart(watched, watch_, rights), watched);
     changed_ = false;
-    if (is_viewer && !watch_.read_only() && !watch_.no_output())
+    // A command that has pipes expects no answer from a terminal.
+    if (is_viewer && !watch_.read_only() && !watch_.no_output() && !watched.spec().pipes())
       candidacy_ = screens.AddViewer(watched, *this);
     if (watch_.activity())
       sampler_.emplace(opened.share(), kSessionPace, [this] { SampleActivity(); });
@@ -193,7 +194,7 @@ class SessionStream : public SessionTask, private ViewerStream {
   bool SendOutput() {
     const size_t allowance = OutputAllowance();
     if (allowance == 0 || cursor_ == session().ring().end()) return false;
-    const Ring::Piece piece = session().ring().ReadAt(cursor_, allowance);
+    const Ring::Piece piece = session().ring().ReadOneStreamAt(cursor_, allowance);
     if (piece.gap) SendGap(*piece.gap);
     // What was skipped uses up none of the window.
     acknowledged_ += piece.cursor - cursor_;
@@ -202,6 +203,7 @@ class SessionStream : public SessionTask, private ViewerStream {
     wire::Output& output = *reply.mutable_event()->mutable_output();
     output.set_cursor(piece.cursor);
     output.set_data(piece.data.data(), piece.data.size());
+    output.set_standard_error(piece.standard_error);
     call().Send(std::move(reply));
     return true;
   }

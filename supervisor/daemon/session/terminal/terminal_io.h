@@ -8,8 +8,8 @@
 
 #include "base/status.h"
 #include "supervisor/daemon/loop/loop.h"
-#include "supervisor/daemon/session/terminal/input_queue.h"
 #include "supervisor/daemon/session/terminal/pty.h"
+#include "supervisor/daemon/session/terminal/terminal_input.h"
 #include "supervisor/daemon/storage/session_file.h"
 
 namespace ptyd {
@@ -60,7 +60,7 @@ class TerminalIo {
   SessionFile& file_;
   std::shared_ptr<const Pty> pty_;
   Callbacks callbacks_;
-  InputQueue input_;
+  TerminalInput input_;
   std::optional<uint64_t> unrecorded_from_;
   // In the ring, but not yet told of by `on_output`.
   size_t unannounced_ = 0;

@@ -1,7 +1,5 @@
-#include "supervisor/daemon/session/terminal/input_queue.h"
+#include "supervisor/daemon/session/input_queue.h"
 
-#include <cerrno>
-#include <string_view>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -23,32 +21,27 @@ uint64_t FirstInputCount(const Loop& loop, const SessionFile& file) {
 
 }  // namespace
 
-class InputQueue::Entry : public Subscription {
+std::string InputQueue::Input::Progress() const {
+  return absl::StrCat(delivered, " of ", write.data().size(), " bytes were delivered");
+}
+
+class InputQueue::Entry : public Subscription, public Input {
  public:
-  Entry(const wire::Write& request, Done callback) : write(request), done(std::move(callback)) {}
+  Entry(const wire::Write& request, Done callback) : Input{request}, done(std::move(callback)) {}
   ~Entry() override {
     if (queue != nullptr) queue->Unlink(*this);
   }
 
-  std::string Progress() const {
-    return absl::StrCat(delivered, " of ", write.data().size(), " bytes were delivered");
-  }
-
-  const wire::Write& write;
   Done done;
   // Set while queued.
   InputQueue* queue = nullptr;
   std::list<Entry*>::iterator position;
-  size_t delivered = 0;
-  std::optional<uint64_t> start_cursor;
   std::unique_ptr<Subscription> stall_timer;
 };
 
-InputQueue::InputQueue(Loop& loop, SessionFile& file, const Pty* pty,
-                       std::function<void(bool)> on_progress)
+InputQueue::InputQueue(Loop& loop, const SessionFile& file, std::function<void(bool)> on_progress)
     : loop_(loop),
       file_(file),
-      pty_(pty),
       on_progress_(std::move(on_progress)),
       count_(FirstInputCount(loop, file)) {}
 
@@ -87,7 +80,7 @@ void InputQueue::Flush() {
   // A completion may push more.
   if (std::exchange(flushing_, true)) return;
   const TimePoint progress_before = last_progress_;
-  for (int done = 0; !queue_.empty() && (done < kWritesPerFlush || pty_ == nullptr); ++done) {
+  for (int done = 0; !queue_.empty() && (done < kWritesPerFlush || closed_); ++done) {
     Entry& head = *queue_.front();
     std::optional<absl::StatusOr<wire::Written>> result = Advance(head);
     if (!result) break;
@@ -98,55 +91,31 @@ void InputQueue::Flush() {
 }
 
 void InputQueue::Close() {
-  pty_ = nullptr;
+  closed_ = true;
   Flush();
 }
 
-std::optional<absl::StatusOr<wire::Written>> InputQueue::Advance(Entry& entry) {
-  const size_t size = entry.write.data().size();
-  if (entry.delivered == 0) {
-    const absl::StatusOr<size_t> before = file_.header().writers.AlreadyDelivered(entry.write);
-    if (!before.ok()) return before.status();
-    entry.delivered = *before;
-  }
-  if (entry.delivered < size) {
-    if (absl::Status status = WriteSome(entry); !status.ok()) return status;
-    if (entry.delivered < size) return std::nullopt;
-  }
+InputQueue::Input* InputQueue::oldest() const { return empty() ? nullptr : queue_.front(); }
+
+void InputQueue::NoteDelivered(Input& input, size_t bytes) {
+  input.delivered += bytes;
+  ++count_;
+  last_progress_ = loop_.Now();
+  if (!input.start_cursor) input.start_cursor = file_.ring().end();
+}
+
+wire::Written InputQueue::Receipt(const Input& input) const {
   wire::Written written;
   written.set_cursor(file_.ring().end());
   written.set_inputs(count_);
-  written.set_start_cursor(entry.start_cursor.value_or(written.cursor()));
-  written.set_canonical(pty_ != nullptr && pty_->HasMode(ICANON));
+  written.set_start_cursor(input.start_cursor.value_or(written.cursor()));
   return written;
 }
 
-absl::Status InputQueue::WriteSome(Entry& entry) {
-  if (pty_ == nullptr) {
-    return MakeError(wire::Error::SESSION_ENDED,
-                     entry.delivered == 0 ? "the session has ended"
-                                          : "the session has ended; " + entry.Progress());
-  }
-  if (entry.write.secret() && pty_->HasMode(ECHO)) {
-    return MakeError(wire::Error::DENIED,
-                     "the terminal's echo is on, so the secret would appear in the output");
-  }
-  const std::string_view rest = std::string_view(entry.write.data()).substr(entry.delivered);
-  WriterTable& writers = file_.header().writers;
-  writers.Begin(entry.write, loop_.Now());
-  const ssize_t count = write(pty_->master(), rest.data(), rest.size());
-  const int error = errno;
-  if (count > 0) entry.delivered += static_cast<size_t>(count);
-  writers.Finish(entry.write, entry.delivered);
-
-  if (count < 0 && error != EAGAIN)
-    return ErrnoError(error, "cannot write to the terminal; " + entry.Progress());
-  if (count > 0) {
-    last_progress_ = loop_.Now();
-    ++count_;
-    if (!entry.start_cursor) entry.start_cursor = file_.ring().end();
-  }
-  return absl::OkStatus();
+absl::Status InputQueue::EndedDuring(const Input& input) {
+  return MakeError(wire::Error::SESSION_ENDED, input.delivered == 0
+                                                   ? "the session has ended"
+                                                   : "the session has ended; " + input.Progress());
 }
 
 void InputQueue::RestartStallTimer(Entry& entry) {
