@@ -2,8 +2,12 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <string>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
+#include "base/io.h"
+#include "proto/limits.h"
 #include "supervisor/daemon/session/terminal/activity.h"
 
 namespace ptyd {
@@ -18,6 +22,7 @@ struct Probe {
   std::optional<wire::Activity> activity;
   // Null unless the usage is wanted.
   UsageGauge gauge;
+  std::string unit_name;
   // The last one, until the probe has run. Its activity is unset if that may be out of date.
   Survey survey;
 };
@@ -27,15 +32,22 @@ Probe PrepareProbe(Session& session, ProbeKind kind) {
               session.status().pid(), session.io().inputs()};
   if (kind == ProbeKind::kActivity) return probe;
   probe.gauge = session.Gauge();
+  probe.unit_name = session.spec().unit_name();
   probe.survey.inputs = probe.inputs_before;
   probe.survey.cursor = session.ring().end();
   if (kind != ProbeKind::kWhatChanged) return probe;
   const Survey& last = session.last_survey();
   probe.survey.usage = last.usage;
-  // What left the unit, as under `su`, shows only by its input and output.
   if (last.inputs == probe.survey.inputs && last.cursor == probe.survey.cursor)
     probe.survey.activity = last.activity;
   return probe;
+}
+
+// A job that has left its unit, as under `sudo -i`, can run without the gauge showing it.
+bool RunsInUnit(pid_t pid, const std::string& unit_name) {
+  const absl::StatusOr<std::string> cgroups =
+      ReadFile(absl::StrCat("/proc/", pid, "/cgroup"), 16 * kKiB);
+  return cgroups.ok() && cgroups->find(unit_name) != std::string::npos;
 }
 
 // The usage is read first, so whatever runs during the walk shows in the next reading.
@@ -46,9 +58,11 @@ void RunProbe(Probe& probe) {
     if (reading.idle) probe.activity = probe.survey.activity;
   }
   const std::shared_ptr<const Pty> pty = probe.pty.lock();
-  if (pty && !probe.activity)
-    probe.activity = ProbeActivity(pty->master(), pty->slave(), probe.main_pid);
-  probe.survey.activity = probe.activity;
+  if (!pty || probe.activity) return;
+  probe.activity = ProbeActivity(pty->master(), pty->slave(), probe.main_pid);
+  const bool reusable =
+      probe.gauge && RunsInUnit(probe.activity->foreground_pid(), probe.unit_name);
+  probe.survey.activity = reusable ? probe.activity : std::nullopt;
 }
 
 std::optional<wire::Activity> Confirm(const Probe& probe, TerminalIo& io) {

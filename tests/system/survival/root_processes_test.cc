@@ -49,6 +49,15 @@ class SystemRootProcesses : public RootProcesses {};
 INSTANTIATE_TEST_SUITE_P(, SystemRootProcesses, testing::Values(Mode::kSystem),
                          testing::PrintToStringParamName());
 
+TEST_P(SystemRootProcesses, AListSeesALoginBeginToWaitThoughItsUnitIsIdle) {
+  SpawnLogin("exec sudo -i sh -c 'sleep 777 & wait; read line'");
+  const auto listed = [&] { return PtyctlJson({"list"})[0]; };
+  ASSERT_TRUE(Eventually([&] { return listed() == listed(); }));
+  EXPECT_NE(listed()["activity"]["waitingForInput"], "yes");
+  Shell("pgrep -fx 'sleep 777' | xargs kill");
+  EXPECT_TRUE(Eventually([&] { return listed()["activity"]["waitingForInput"] == "yes"; }));
+}
+
 TEST_P(RootProcesses, AStopReachesALoginAndSparesOthers) {
   const std::string id =
       SpawnLogin(absl::StrCat("exec sudo -i sh -c '", kLeaveOne, "; sleep 100'"));
