@@ -14,6 +14,10 @@
 // ended first going first, and never one whose lossless reader may still need its output.
 namespace ptyd {
 
+// systemd passes the stored descriptors' names in one environment variable, which has room for no
+// more.
+inline constexpr size_t kMaxStoredFds = 8192;
+
 // Whose quotas a session counts against.
 struct Asker {
   uid_t uid;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstddef>
 #include <map>
 #include <string>
 
@@ -8,9 +7,6 @@
 #include "base/unique_fd.h"
 
 namespace ptyd {
-
-// systemd passes their names back in one environment variable, which has room for no more.
-inline constexpr size_t kMaxStoredFds = 8192;
 
 // What the last daemon left, by name.
 using StoredFds = std::map<std::string, UniqueFd>;

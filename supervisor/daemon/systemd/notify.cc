@@ -9,6 +9,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "proto/errors.h"
+#include "supervisor/daemon/session/quotas.h"
 
 namespace ptyd {
 

@@ -7,7 +7,7 @@
 #include "supervisor/daemon/access/policy/network_keys.h"
 #include "supervisor/daemon/access/policy/policy.h"
 #include "supervisor/daemon/access/policy/toml_table.h"
-#include "supervisor/daemon/storage/fd_store.h"
+#include "supervisor/daemon/session/quotas.h"
 #include "supervisor/ipc/launch_rules.h"
 
 namespace ptyd {
