@@ -120,6 +120,7 @@ test("a variable that the profile drops is named", async (t) => {
   const start = async (env) => (await pty.start(shell("true", { env, wait: {} }))).rest;
   assert.equal(await start({ CI: "1" }), "[exit 0]");
   assert.match(await start({ CI: "1", TMUX: "x" }), /^\[exit 0; Not all of env .* drops TMUX\.\]$/);
+  assert.match(await start({ TMPDIR: "/x" }), /replaces TMPDIR/);
 });
 
 test("an exit notice is one line, over MCP and in the plugin", async (t) => {

@@ -269,6 +269,16 @@ TEST_F(DecisionTest, FiltersTheEnvironment) {
                        "SHELL=/bin/sh", "TERM=xterm-256color", "USER=alice"}));
 }
 
+TEST_F(DecisionTest, AnEnvironmentListLetsPagersBeTurnedOff) {
+  for (const char* variable : {"PAGER=cat", "GIT_PAGER=sh", "MANPAGER=cat", "EDITOR=cat"})
+    spawn_.add_env(variable);
+  EXPECT_EQ(
+      RecordFor("a = {default_for = ['*'], environment = [], unset_environment = ['MAN*']}").env,
+      (Variables{"PAGER=cat", "HOME=/home/alice", "LOGNAME=alice",
+                 "PATH=/usr/local/bin:/usr/bin:/bin", "SHELL=/bin/sh", "TERM=xterm-256color",
+                 "USER=alice"}));
+}
+
 TEST_F(DecisionTest, AnotherAccountStartsFromNothing) {
   spawn_.add_env("PATH=/home/alice/bin");
   spawn_.set_umask(0);

@@ -308,6 +308,9 @@ class SpawnEvaluator {
     if (!environment.withheld.empty()) {
       Note("secret_environment", "drops " + ShortList(environment.withheld) + ", unless named");
     }
+    if (!environment.replaced.empty()) {
+      Note("set_environment", "replaces " + ShortList(environment.replaced));
+    }
     if (environment.dropped.empty()) return;
     Note(profile_->environment.allowed ? "environment" : "unset_environment",
          "drops " + ShortList(environment.dropped));

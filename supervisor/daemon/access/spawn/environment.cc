@@ -29,6 +29,14 @@ bool LetsThrough(const EnvironmentRules& rules, std::string_view name) {
   return (!rules.allowed || MatchesAny(name, *rules.allowed)) && !MatchesAny(name, rules.unset);
 }
 
+// A caller with nobody at the keyboard needs these, and `cat` can do less than any pager.
+bool TurnsPagerOff(const EnvironmentRules& rules, std::string_view variable) {
+  constexpr std::string_view kNoPager[] = {"PAGER=cat", "GIT_PAGER=cat", "MANPAGER=cat",
+                                           "SYSTEMD_PAGER=cat"};
+  return std::ranges::count(kNoPager, variable) > 0 &&
+         !MatchesAny(NameOfVariable(variable), rules.unset);
+}
+
 // A pattern in `environment` names nothing in particular, so it lets no credential through.
 bool NamesSecret(const EnvironmentRules& rules, std::string_view name) {
   return !rules.secrets || MatchesAny(name, *rules.secrets) ||
@@ -82,7 +90,7 @@ Environment BuildEnvironment(const Profile& profile, const Account& account,
     if (name == kSshAgentVariable && environment.follows_ssh_agent) continue;
     if (name == kSessionVariable) {
       added.merge(SessionVariables(profile, sandbox_name));
-    } else if (!LetsThrough(rules, name)) {
+    } else if (!LetsThrough(rules, name) && !TurnsPagerOff(rules, variable)) {
       environment.dropped.push_back(std::move(name));
     } else if (!NamesSecret(rules, name) && !named.contains(name) &&
                LooksLikeCredential(variable)) {
@@ -90,6 +98,8 @@ Environment BuildEnvironment(const Profile& profile, const Account& account,
     } else if (!rules.set.contains(name)) {
       environment.variables.push_back(variable);
       added.erase(name);
+    } else if (variable != name + '=' + rules.set.at(name)) {
+      environment.replaced.push_back(std::move(name));
     }
   }
   for (const auto& [name, value] : rules.set) added[name] = value;

@@ -15,6 +15,8 @@ struct Environment {
   std::vector<std::string> dropped;
   // Those that it would, but they look like credentials and nobody named them.
   std::vector<std::string> withheld;
+  // Those to which it gives another value.
+  std::vector<std::string> replaced;
   // SSH_AUTH_SOCK is the spawn's `ssh_agent_link`.
   bool follows_ssh_agent = false;
 };
