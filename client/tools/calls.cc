@@ -11,6 +11,7 @@
 #include "client/tools/output.h"
 #include "client/tools/results.h"
 #include "client/tools/sandbox_notes.h"
+#include "client/tools/waits.h"
 #include "proto/limits.h"
 #include "ptyd/text.h"
 #include "ptyd/typing.h"
@@ -21,65 +22,16 @@ namespace {
 // How long to wait after a signal, so that the result can say if it ended the command.
 constexpr std::chrono::milliseconds kSignalPatience{500};
 
-// A program tells of a refused host in words that do not name the sandbox, such as "could not
-// resolve". So the result does, once for each refusal.
-absl::StatusOr<Json> WithUnreached(const ToolCall& call, const SessionInfo& session,
-                                   absl::StatusOr<Json> result) {
-  if (session.sandbox_id.empty() || !result.ok()) return result;
-  // From inside, the sandbox has another owner than its session.
-  absl::StatusOr<Reach> reach = call.client.With({.owner = ""}).DescribeReach(session.sandbox_id);
-  if (!reach.ok()) return result;
-  const WallTime newest = reach->refusals.empty()
-                              ? WallTime()
-                              : std::ranges::max(reach->refusals, {}, &Reach::Refusal::last).last;
-  const WallTime told = call.shared.ledger.AdvanceRefusalMark(session.id, newest);
-  std::erase_if(reach->refusals, [&](const Reach::Refusal& refusal) {
-    return refusal.last <= told || refusal.last < session.started_at;
-  });
-  AddUnreached(*reach, session, *result);
-  return result;
-}
-
-// Waiting
-
-absl::StatusOr<WaitResult> Await(const ToolCall& call, const std::string& id,
-                                 const WaitParameters& wait, uint64_t since,
-                                 bool ignore_case = false) {
-  PTYD_ASSIGN_OR_RETURN(WaitResult waited, WaitFor(call.client, id,
-                                                   {.since = since,
-                                                    .pattern = wait.pattern,
-                                                    .ignore_case = ignore_case,
-                                                    .idle = wait.idle,
-                                                    .input = wait.input,
-                                                    .deadline = After(wait.timeout),
-                                                    .screen = wait.screen,
-                                                    .screen_gone = wait.screen_gone}));
-  // Only a status says whether it is at a password prompt.
-  if (!waited.session.outcome) {
-    PTYD_ASSIGN_OR_RETURN(waited.session, call.client.Status(id));
-  }
-  call.shared.ledger.AdvanceReadMark(id, waited.text.cursor);
-  return waited;
-}
-
-void AddReason(const WaitResult& waited, Json& result) {
-  result["reason"] = ReasonName(waited.reason);
-  if (waited.reason == WaitResult::Reason::kPattern ||
-      waited.reason == WaitResult::Reason::kScreen) {
-    result["match"] = Clip(waited.match, kMaxPatternChars);
-  } else if (waited.reason == WaitResult::Reason::kTimeout) {
-    AddNote("The wait ran out, not the command: pty_read with wait goes on from here.", result);
-  }
+Json WithOutput(const ToolCall& call, Waited waited, std::string_view echo = {}) {
+  AddNewOutput(call, std::move(waited.output), echo, waited.result);
+  return std::move(waited.result);
 }
 
 absl::StatusOr<Json> WaitAndReport(const ToolCall& call, const char* type, const std::string& id,
                                    const WaitParameters& wait, uint64_t since,
                                    std::string_view echo = {}) {
-  PTYD_ASSIGN_OR_RETURN(WaitResult waited, Await(call, id, wait, since));
-  Json result = ResultFor(type, waited.session);
-  AddReason(waited, result);
-  AddNewOutput(call, waited.session, std::move(waited.text), since, echo, result);
-  return result;
+  PTYD_ASSIGN_OR_RETURN(Waited waited, Await(call, type, id, wait, since));
+  return WithOutput(call, std::move(waited), echo);
 }
 
 // Spawning
@@ -88,6 +40,7 @@ SpawnOptions OptionsFor(const SpawnParameters& spawn, SpawnOptions options) {
   options.argv = spawn.argv;
   options.env.insert(options.env.end(), spawn.env.begin(), spawn.env.end());
   options.cwd = spawn.workdir;
+  options.name = spawn.name;
   options.size = {.cols = spawn.size.cols > 0 ? spawn.size.cols : kDefaultCols,
                   .rows = spawn.size.rows > 0 ? spawn.size.rows : kDefaultRows};
   options.title = spawn.title.empty() ? Clip(spawn.description, kMaxTitleChars) : spawn.title;
@@ -106,7 +59,7 @@ absl::Status ApproveSpawn(const ToolCall& call, const SpawnParameters& spawn,
   if (workdir.outside_project) PTYD_RETURN_IF_ERROR(call.Ask(AskToEnter(workdir)));
   options.cwd = workdir.path;
   options.cwd_identity = workdir.identity;
-  return call.Ask(AskToSpawn(spawn));
+  return spawn.approved ? absl::OkStatus() : call.Ask(AskToSpawn(spawn));
 }
 
 // Removes the finished sessions that `newest` has pushed over a limit. Errors can be ignored,
@@ -167,24 +120,6 @@ void NoteIgnoredVariables(const ToolCall& call, const SpawnParameters& spawn, Sp
         absl::StrCat("Not all of env was set: the policy (", finding.rule, ") ", finding.text, "."),
         result);
   }
-}
-
-// Adds to `remarks` what the agent should know about the new session.
-absl::StatusOr<SessionInfo> Start(const ToolCall& call, const SpawnParameters& spawn,
-                                  Json& remarks) {
-  const auto list_all_owners = [&] { return call.client.With({.owner = ""}).List(); };
-  PTYD_ASSIGN_OR_RETURN(const Slots::Reservation slot,
-                        call.shared.slots.Reserve(call.caller.owner, list_all_owners));
-  SpawnOptions options = OptionsFor(spawn, call.shared.spawn_defaults);
-  slot.Tag(options.annotations);
-  PTYD_RETURN_IF_ERROR(ApproveSpawn(call, spawn, options));
-  PTYD_RETURN_IF_ERROR(call.shared.sandboxes.Place(call.client, ProjectOf(call), options));
-  PTYD_ASSIGN_OR_RETURN(SessionInfo session, Launch(call, spawn, options));
-  NoteIgnoredVariables(call, spawn, std::move(options), remarks);
-  if (const auto status = call.shared.sandboxes.Introduce(call.client, session)) {
-    remarks["sandbox"] = DescribeView(*status);
-  }
-  return session;
 }
 
 // Writing
@@ -248,20 +183,31 @@ absl::StatusOr<Json> ReportWrite(const ToolCall& call, const SessionInfo& sessio
 
 // Reading
 
+bool Selects(const ReadParameters& read) {
+  return read.screen || read.offset || read.limit || read.tail || read.column > 0 ||
+         !read.pattern.empty();
+}
+
 absl::StatusOr<Json> WaitAndRead(const ToolCall& call, const std::string& id,
                                  const ReadParameters& read, const WaitParameters& wait) {
   const uint64_t since = read.since.value_or(call.shared.ledger.ReadMark(id));
-  PTYD_ASSIGN_OR_RETURN(WaitResult waited, Await(call, id, wait, since, read.ignore_case));
-  Json result = ResultFor("pty.read", waited.session);
-  AddReason(waited, result);
-  if (read.screen || read.offset || read.limit || read.tail || read.column > 0 ||
-      !read.pattern.empty()) {
-    // With an offset, lines that the agent has already read can be asked for again.
-    const uint64_t start = read.offset ? read.since.value_or(0) : since;
-    PTYD_RETURN_IF_ERROR(AddSelection(call, id, read, start, result));
-  } else {
-    AddNewOutput(call, waited.session, std::move(waited.text), since, {}, result);
+  PTYD_ASSIGN_OR_RETURN(Waited waited, Await(call, "pty.read", id, wait, since, read.ignore_case));
+  if (!Selects(read)) return WithOutput(call, std::move(waited));
+  // With an offset, lines that the agent has already read can be asked for again.
+  const uint64_t start = read.offset ? read.since.value_or(0) : since;
+  PTYD_RETURN_IF_ERROR(AddSelection(call, id, read, start, waited.result));
+  return std::move(waited.result);
+}
+
+absl::StatusOr<Json> ReadNow(const ToolCall& call, const SessionInfo& session,
+                             const ReadParameters& read) {
+  // Not all that the shell has ever printed.
+  if (!Selects(read) && call.shared.ledger.Shell(session.id).command_is_open) {
+    return WaitAndRead(call, session.id, read, {});
   }
+  PTYD_ASSIGN_OR_RETURN(const auto ended, CollectCommand(call, "pty.read", session.id));
+  Json result = ended ? ended->result : ResultFor("pty.read", session);
+  PTYD_RETURN_IF_ERROR(AddSelection(call, session.id, read, read.since.value_or(0), result));
   return result;
 }
 
@@ -289,6 +235,42 @@ absl::Status ToolCall::Ask(const PermissionRequest& request) const {
   return CheckOwner();
 }
 
+absl::StatusOr<SessionInfo> Start(const ToolCall& call, const SpawnParameters& spawn,
+                                  Json& remarks) {
+  const auto list_all_owners = [&] { return call.client.With({.owner = ""}).List(); };
+  PTYD_ASSIGN_OR_RETURN(const Slots::Reservation slot,
+                        call.shared.slots.Reserve(call.caller.owner, list_all_owners));
+  SpawnOptions options = OptionsFor(spawn, call.shared.spawn_defaults);
+  slot.Tag(options.annotations);
+  PTYD_RETURN_IF_ERROR(ApproveSpawn(call, spawn, options));
+  PTYD_RETURN_IF_ERROR(call.shared.sandboxes.Place(call.client, ProjectOf(call), options));
+  PTYD_ASSIGN_OR_RETURN(SessionInfo session, Launch(call, spawn, options));
+  NoteIgnoredVariables(call, spawn, std::move(options), remarks);
+  if (const auto status = call.shared.sandboxes.Introduce(call.client, session)) {
+    remarks["sandbox"] = DescribeView(*status);
+  }
+  return session;
+}
+
+// A program tells of a refused host in words that do not name the sandbox, such as "could not
+// resolve". So the result does, once for each refusal.
+absl::StatusOr<Json> WithUnreached(const ToolCall& call, const SessionInfo& session,
+                                   absl::StatusOr<Json> result) {
+  if (session.sandbox_id.empty() || !result.ok()) return result;
+  // From inside, the sandbox has another owner than its session.
+  absl::StatusOr<Reach> reach = call.client.With({.owner = ""}).DescribeReach(session.sandbox_id);
+  if (!reach.ok()) return result;
+  const WallTime newest = reach->refusals.empty()
+                              ? WallTime()
+                              : std::ranges::max(reach->refusals, {}, &Reach::Refusal::last).last;
+  const WallTime told = call.shared.ledger.AdvanceRefusalMark(session.id, newest);
+  std::erase_if(reach->refusals, [&](const Reach::Refusal& refusal) {
+    return refusal.last <= told || refusal.last < session.started_at;
+  });
+  AddUnreached(*reach, session, *result);
+  return result;
+}
+
 absl::StatusOr<Json> SpawnTool(const ToolCall& call, const Json& arguments) {
   PTYD_ASSIGN_OR_RETURN(const SpawnParameters spawn, ParseSpawn(arguments, call.shared.style));
   Json remarks = Json::object();
@@ -306,6 +288,12 @@ absl::StatusOr<Json> SpawnTool(const ToolCall& call, const Json& arguments) {
 absl::StatusOr<Json> WriteTool(const ToolCall& call, const Json& arguments) {
   PTYD_ASSIGN_OR_RETURN(WriteParameters write, ParseWrite(arguments, call.shared.style));
   PTYD_ASSIGN_OR_RETURN(const SessionInfo session, ApproveWrite(call, write));
+  PTYD_ASSIGN_OR_RETURN(auto ended, CollectCommand(call, "pty.write", session.id));
+  if (ended) {
+    AddNote("Nothing was sent: the command had ended, and the shell would have run it.",
+            ended->result);
+    return WithOutput(call, *std::move(ended));
+  }
   PTYD_ASSIGN_OR_RETURN(const Written written, Deliver(call, session, write));
   PTYD_ASSIGN_OR_RETURN(Json result, ReportWrite(call, session, write, written.start_cursor));
   result["bytes"] = write.typing.text.size();
@@ -324,11 +312,9 @@ absl::StatusOr<Json> ReadTool(const ToolCall& call, const Json& arguments) {
     return BadParameter(absl::StrCat("since is past the limit of ", session.cursor,
                                      ", which is where the output ends now"));
   }
-  if (read.wait)
-    return WithUnreached(call, session, WaitAndRead(call, session.id, read, *read.wait));
-  Json result = ResultFor("pty.read", session);
-  PTYD_RETURN_IF_ERROR(AddSelection(call, session.id, read, read.since.value_or(0), result));
-  return WithUnreached(call, session, std::move(result));
+  return WithUnreached(
+      call, session,
+      read.wait ? WaitAndRead(call, session.id, read, *read.wait) : ReadNow(call, session, read));
 }
 
 absl::StatusOr<Json> ListTool(const ToolCall& call, const Json& arguments) {
@@ -350,6 +336,10 @@ absl::StatusOr<Json> KillTool(const ToolCall& call, const Json& arguments) {
   const std::string id = session.id;
   if (kill.signal) {
     PTYD_ASSIGN_OR_RETURN(session, SendSignal(call.client, id, *kill.signal));
+  }
+  if (kill.signal && !kill.cleanup) {
+    PTYD_ASSIGN_OR_RETURN(auto ended, CollectCommand(call, "pty.kill", id));
+    if (ended) return WithOutput(call, *std::move(ended));
   }
   if (!kill.signal || kill.cleanup) {
     PTYD_ASSIGN_OR_RETURN(session, call.client.Stop(id));

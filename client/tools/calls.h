@@ -13,6 +13,7 @@
 #include "client/tools/permissions.h"
 #include "client/tools/sandboxes.h"
 #include "client/tools/slots.h"
+#include "client/tools/turns.h"
 #include "ptyd/client.h"
 
 // What each of the tools does with its arguments. Toolbox::Run picks one by name.
@@ -35,6 +36,7 @@ struct SharedState {
   Sandboxes& sandboxes;
   Slots& slots;
   Ledger& ledger;
+  Turns& turns;
   ExitWatch& exits;
   std::counting_semaphore<kMaxConcurrentSearches>& searches;
 };
@@ -52,6 +54,14 @@ struct ToolCall {
   absl::Status Ask(const PermissionRequest& request) const;
 };
 
+// Starts a session within the limits, in its sandbox. `remarks` is for AddRemarks.
+absl::StatusOr<SessionInfo> Start(const ToolCall& call, const SpawnParameters& spawn,
+                                  Json& remarks);
+// Adds the hosts that the session's sandbox has refused since its last result.
+absl::StatusOr<Json> WithUnreached(const ToolCall& call, const SessionInfo& session,
+                                   absl::StatusOr<Json> result);
+
+absl::StatusOr<Json> ShellTool(const ToolCall& call, const Json& arguments);
 absl::StatusOr<Json> SpawnTool(const ToolCall& call, const Json& arguments);
 absl::StatusOr<Json> WriteTool(const ToolCall& call, const Json& arguments);
 absl::StatusOr<Json> ReadTool(const ToolCall& call, const Json& arguments);

@@ -37,12 +37,15 @@ std::string OutcomePhrase(const Json& state) {
 std::string ReasonPhrase(const Json& result) {
   const std::string reason = StringIn(result, "reason");
   const std::string match = StringIn(result, "match");
-  if (reason == "pattern" || reason == "screen") {
+  if (reason == "pattern") {
     const bool in_sight = StringIn(result, "text").find(match) != std::string::npos;
     return in_sight ? "matched" : "matched " + Quoted(match);
   }
-  if (reason == "screen-gone") return "gone from the screen";
-  // The state or a note tells the others.
+  if (Member(result, "showsScreen") != true) {
+    if (reason == "screen") return "the screen matched";
+    if (reason == "screen-gone") return "gone from the screen";
+  }
+  // The state, the screen or a note tells the others.
   return reason == "idle" ? reason : "";
 }
 
@@ -88,6 +91,7 @@ std::string ListLine(const Json& entry) {
 }  // namespace
 
 std::string StatePhrase(const Json& state) {
+  if (state.contains("status")) return StringIn(state, "status");
   if (state.contains("result")) return OutcomePhrase(state);
   if (Member(state, "passwordPrompt") == true) return "wants a password";
   if (Member(state, "waitingForInput") == true) return "waiting for input";

@@ -8,7 +8,8 @@
 // then the output. The status comes first, so that no output can pass for it.
 //
 // Calls make the same JSON in both styles, but for the output. In place of `lines` or `screen`, a
-// compact one has `text`, and `shows` if the status line must say what that is.
+// compact one has `text`, and `shows` if the status line must say what that is. One that is
+// about a shell's command has its `status` as a phrase.
 namespace ptyd::tools {
 
 // Of any tool's result, with its `notices` if it has some; or of one notice.

@@ -5,6 +5,7 @@
 
 #include "client/tools/limits.h"
 #include "proto/limits.h"
+#include "ptyd/shell.h"
 
 namespace ptyd::tools {
 namespace {
@@ -86,6 +87,12 @@ constexpr Field kCompactWaitFields[] = {
 };
 constexpr Field kCompactWaitField = {.name = "wait", .type = kObject, .fields = kCompactWaitFields, .field_count = std::size(kCompactWaitFields)};
 
+constexpr Field kShellFields[] = {
+    {.name = "command", .type = kBytes, .description = "Run exactly as written; it can have many lines.", .required = true, .min = 1, .max = kMaxExecBytes},
+    {.name = "id", .type = kBytes, .description = R"(The shell's name, by default "shell". A new name starts another.)", .max = kMaxIdBytes},
+    {.name = "timeoutMs", .type = kInteger, .description = "How long to wait: 30000, at most 55000. Then the command runs on."},
+    {.name = "description", .type = kText, .description = "What it is for.", .max = kMaxDescriptionChars},
+};
 constexpr Field kCompactSpawnFields[] = {
     {.name = "command", .type = kBytes, .description = "One program; no shell.", .required = true, .min = 1, .max = kMaxProgramBytes},
     {.name = "description", .type = kText, .description = "What it is for.", .required = true, .max = kMaxDescriptionChars},
@@ -119,6 +126,9 @@ constexpr Field kCompactReadFields[] = {
 };
 
 constexpr ToolDefinition kCompactTools[] = {
+    {"shell", kShellFields, false,
+     "Run a command in your bash, and get its exit status and output. The directory, variables and jobs last from call to call. "
+     "If it still runs or asks for input, go on with read or write and `wait`, which give its status in the end."},
     {"spawn", kCompactSpawnFields, false,
      "Start a server, REPL, debugger or editor on its own terminal. Never sleep or poll: `wait` returns the new output "
      "once one of these holds. for: it matches (RE2). screen, screenGone: the screen matches, or no longer does. "

@@ -12,7 +12,7 @@ namespace ptyd::tools {
 enum class Style {
   // Five tools, whose results are JSON objects.
   kJson,
-  // Results are plain text, and input is literal.
+  // Results are plain text, input is literal, and there is a sixth tool: shell.
   kCompact,
 };
 

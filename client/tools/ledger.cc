@@ -53,11 +53,23 @@ void Ledger::SetSeenScreen(const std::string& session, std::optional<SeenScreen>
   if (screen) seen_screens_.emplace(session, *std::move(screen));
 }
 
+ShellState Ledger::Shell(const std::string& session) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = shells_.find(session);
+  return found == shells_.end() ? ShellState() : found->second;
+}
+
+void Ledger::SetShell(const std::string& session, ShellState shell) {
+  const std::scoped_lock lock(mutex_);
+  shells_[session] = std::move(shell);
+}
+
 void Ledger::ForgetSession(const std::string& session) {
   const std::scoped_lock lock(mutex_);
   read_marks_.erase(session);
   refusal_marks_.erase(session);
   seen_screens_.erase(session);
+  shells_.erase(session);
 }
 
 void Ledger::SetFate(const std::string& owner, const std::string& session, std::string sentence) {

@@ -12,6 +12,14 @@
 
 namespace ptyd::tools {
 
+// Of a session in which the shell tool has run a command.
+struct ShellState {
+  // Empty until a command has changed it.
+  std::string cwd;
+  // The agent has not been told how the last command ended.
+  bool command_is_open = false;
+};
+
 // What the tools remember between calls, and the daemon does not know. Thread-safe; never blocks.
 class Ledger {
  public:
@@ -27,6 +35,8 @@ class Ledger {
   // Unset unless the last output that the agent was given was the screen.
   std::optional<SeenScreen> LastSeenScreen(const std::string& session) const;
   void SetSeenScreen(const std::string& session, std::optional<SeenScreen> screen);
+  ShellState Shell(const std::string& session) const;
+  void SetShell(const std::string& session, ShellState shell);
   void ForgetSession(const std::string& session);
 
   // What to tell `owner` if `session` is not found. It outlasts the session, for a while.
@@ -45,6 +55,7 @@ class Ledger {
   std::map<std::string, uint64_t> read_marks_;
   std::map<std::string, WallTime> refusal_marks_;
   std::map<std::string, SeenScreen> seen_screens_;
+  std::map<std::string, ShellState> shells_;
   // Newest first.
   std::deque<SessionFate> fates_;
 };

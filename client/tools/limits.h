@@ -3,11 +3,13 @@
 #include <chrono>
 #include <cstddef>
 
-// The limits of the agent tools. docs/agents.md lists them for users.
+// The limits of the agent tools. docs/agent-tools.md lists them for users.
 namespace ptyd::tools {
 
 inline constexpr size_t kDefaultMaxSessions = 16;
 inline constexpr size_t kDefaultMaxSessionsPerOwner = 5;
+
+inline constexpr char kDefaultShellName[] = "shell";
 
 inline constexpr size_t kMaxIdBytes = 256;
 inline constexpr size_t kMaxProgramBytes = 4096;

@@ -63,7 +63,6 @@ bool IsDrawn(const ToolCall& call, const SessionInfo& session, const Screen& scr
 // A program that draws moves the cursor about, so its output means little as lines.
 std::optional<Screen> ScreenIfDrawn(const ToolCall& call, const SessionInfo& session,
                                     const Text& text, uint64_t since) {
-  if (session.outcome) return std::nullopt;
   absl::StatusOr<Screen> screen =
       ReadScreen(call.client, session.id, {.highlights = call.compact()});
   if (!screen.ok() || !IsDrawn(call, session, *screen, text, since)) return std::nullopt;
@@ -167,9 +166,10 @@ absl::Status AddPage(const ToolCall& call, const std::string& id, const ReadPara
 
 }  // namespace
 
-void AddNewOutput(const ToolCall& call, const SessionInfo& session, Text text, uint64_t since,
-                  std::string_view typed, Json& result) {
-  const std::optional<Screen> screen = ScreenIfDrawn(call, session, text, since);
+void AddNewOutput(const ToolCall& call, NewOutput output, std::string_view typed, Json& result) {
+  auto& [session, text, since, may_draw] = output;
+  const std::optional<Screen> screen =
+      may_draw ? ScreenIfDrawn(call, session, text, since) : std::nullopt;
   if (!call.compact()) {
     if (screen) text = {.total_lines = text.total_lines, .cursor = text.cursor};
     AddText(std::move(text), kWaitBudgetBytes, result);

@@ -11,9 +11,17 @@
 // Putting a session's output into a result, as lines or as its screen, in either style.
 namespace ptyd::tools {
 
-// `text` is what came after the cursor `since`. A compact result leaves out the echo of `typed`.
-void AddNewOutput(const ToolCall& call, const SessionInfo& session, Text text, uint64_t since,
-                  std::string_view typed, Json& result);
+struct NewOutput {
+  SessionInfo session;
+  // What came after the cursor `since`.
+  Text text;
+  uint64_t since = 0;
+  // The program that wrote it still runs, so the screen may be its.
+  bool may_draw = false;
+};
+
+// A compact result leaves out the echo of `typed`.
+void AddNewOutput(const ToolCall& call, NewOutput output, std::string_view typed, Json& result);
 
 // What `read` chooses, of the output after `since`.
 absl::Status AddSelection(const ToolCall& call, const std::string& id, const ReadParameters& read,

@@ -107,6 +107,18 @@ absl::StatusOr<std::optional<int>> SignalOf(const Json& arguments) {
 
 }  // namespace
 
+absl::StatusOr<ShellParameters> ParseShell(const Json& arguments) {
+  PTYD_RETURN_IF_ERROR(ValidateFor("shell", Style::kCompact, arguments));
+  const auto id = ValueOf<std::string>(arguments, "id");
+  const std::chrono::milliseconds timeout(
+      OptionalOf<int64_t>(arguments, "timeoutMs").value_or(kDefaultWait.count()));
+  return ShellParameters{.command = ValueOf<std::string>(arguments, "command"),
+                         .id = id.empty() ? kDefaultShellName : id,
+                         .description = ValueOf<std::string>(arguments, "description"),
+                         // Models ask for minutes. The command loses nothing by a shorter wait.
+                         .timeout = std::min(timeout, kMaxWait)};
+}
+
 absl::StatusOr<SpawnParameters> ParseSpawn(const Json& arguments, Style style) {
   PTYD_RETURN_IF_ERROR(ValidateFor("spawn", style, arguments));
   SpawnParameters spawn = {

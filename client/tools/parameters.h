@@ -34,6 +34,17 @@ struct SpawnParameters {
   std::chrono::seconds timeout{0};
   TerminalSize size;
   std::optional<WaitParameters> wait;
+  // These are for the shell tool, whose host is asked about the command and not about bash.
+  std::string name;
+  bool approved = false;
+};
+
+struct ShellParameters {
+  std::string command;
+  // A name or an id.
+  std::string id;
+  std::string description;
+  std::chrono::milliseconds timeout{0};
 };
 
 struct WriteParameters {
@@ -64,6 +75,7 @@ struct KillParameters {
   std::optional<int> signal;
 };
 
+absl::StatusOr<ShellParameters> ParseShell(const Json& arguments);
 absl::StatusOr<SpawnParameters> ParseSpawn(const Json& arguments, Style style = Style::kJson);
 absl::StatusOr<WriteParameters> ParseWrite(const Json& arguments, Style style = Style::kJson);
 absl::StatusOr<ReadParameters> ParseRead(const Json& arguments, Style style = Style::kJson);

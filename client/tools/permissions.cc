@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <filesystem>
+#include <set>
 #include <string_view>
 
 #include "absl/strings/ascii.h"
@@ -13,8 +14,11 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "base/escape.h"
 #include "base/io.h"
 #include "client/tools/errors.h"
+#include "client/tools/shell_line.h"
 
 namespace ptyd::tools {
 namespace {
@@ -55,6 +59,14 @@ std::string DescribeInput(const WriteParameters& write) {
   return input;
 }
 
+// Its lines stay lines, but nothing in it can redraw the prompt.
+std::string ShowLine(const std::string& line) {
+  const auto show = [](std::string* out, absl::string_view part) {
+    *out += EscapeUnreadable(absl::StrReplaceAll(part, {{"\t", " "}}));
+  };
+  return absl::StrJoin(absl::StrSplit(absl::StripAsciiWhitespace(line), '\n'), "\n", show);
+}
+
 bool IsWithin(const fs::path& path, const std::string& root) {
   std::error_code error;
   const fs::path real_root = fs::canonical(root, error);
@@ -82,6 +94,18 @@ std::string QuoteCommand(const std::vector<std::string>& argv) {
     words[0] = absl::StrCat("'", argv[0], "'");
   }
   return absl::StrJoin(words, " ");
+}
+
+PermissionRequest AskToRun(const std::string& line) {
+  const ShellLine split = SplitShellLine(line);
+  PermissionRequest request = {kShellPermission, {ShowLine(line)}};
+  std::set<std::string> asked = {request.resources[0]};
+  for (const std::string& command : split.commands) {
+    if (asked.insert(ShowLine(command)).second) request.resources.push_back(ShowLine(command));
+  }
+  // With the tag, no rule for one program allows it.
+  if (!split.understood) request.resources.push_back("<unparsed> " + request.resources[0]);
+  return request;
 }
 
 PermissionRequest AskToSpawn(const SpawnParameters& spawn) {

@@ -30,6 +30,8 @@ struct Approver {
 // As it could be typed into bash, with no control character left in it.
 std::string QuoteCommand(const std::vector<std::string>& argv);
 
+// The whole line, and each command in it.
+PermissionRequest AskToRun(const std::string& line);
 PermissionRequest AskToSpawn(const SpawnParameters& spawn);
 // If `write.typing.write.secret` is set, the input is masked.
 PermissionRequest AskToWrite(const SessionInfo& session, const WriteParameters& write);

@@ -14,6 +14,18 @@ namespace {
 // For a row's numbers, and the mark of a row that is cut.
 constexpr size_t kRowFrameBytes = 16;
 
+// More than any indentation that is likely.
+constexpr size_t kMinCountedBlanks = 32;
+
+// A status line or a dialog is mostly padding.
+void CountLongBlanks(std::string& row) {
+  const std::string blanks(kMinCountedBlanks, ' ');
+  for (size_t at = row.find(blanks); at != std::string::npos; at = row.find(blanks, at)) {
+    const size_t count = std::min(row.find_first_not_of(' ', at), row.size()) - at;
+    row.replace(at, count, absl::StrCat("{", count, " blanks}"));
+  }
+}
+
 // Gives the rows that differ from `seen`, and brings that up to date. Equal rows share a line.
 ScreenView ViewChanges(const std::vector<std::string>& rows, SeenScreen seen, size_t budget,
                        size_t offset) {
@@ -80,7 +92,8 @@ bool HighlightsOneOf(const Screen& screen, const std::vector<Line>& lines) {
 
 ScreenView ViewScreen(const Screen& screen, const std::optional<SeenScreen>& before, size_t budget,
                       size_t offset) {
-  const std::vector<std::string> rows = MarkedLines(screen);
+  std::vector<std::string> rows = MarkedLines(screen);
+  for (std::string& row : rows) CountLongBlanks(row);
   ScreenView view = ViewWhole(rows, screen.size, budget, offset);
   view.summary = "screen";
   if (before && before->size == screen.size && before->rows.size() == rows.size()) {

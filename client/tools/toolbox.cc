@@ -19,11 +19,8 @@ struct Tool {
   absl::StatusOr<Json> (*run)(const ToolCall&, const Json&);
 };
 
-constexpr Tool kTools[] = {{"spawn", SpawnTool},
-                           {"write", WriteTool},
-                           {"read", ReadTool},
-                           {"list", ListTool},
-                           {"kill", KillTool}};
+constexpr Tool kTools[] = {{"shell", ShellTool}, {"spawn", SpawnTool}, {"write", WriteTool},
+                           {"read", ReadTool},   {"list", ListTool},   {"kill", KillTool}};
 
 const Tool* FindTool(std::string_view name) {
   const Tool* tool = std::ranges::find(kTools, name, &Tool::name);
@@ -103,7 +100,7 @@ absl::StatusOr<Json> Toolbox::Run(std::string_view name, const Json& arguments,
       .owner = caller.owner, .timeout = kAnswerTimeout, .canceller = caller.canceller};
   PTYD_ASSIGN_OR_RETURN(const ClientPool::Loan client, pool_.Borrow(options));
   const ToolCall call = {
-      .shared = {style_, spawn_defaults_, sandboxes_, slots_, ledger_, exits_, searches_},
+      .shared = {style_, spawn_defaults_, sandboxes_, slots_, ledger_, turns_, exits_, searches_},
       .caller = caller,
       .client = *client};
   PTYD_RETURN_IF_ERROR(call.CheckOwner());

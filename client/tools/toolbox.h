@@ -11,7 +11,7 @@
 #include "client/pool/client_pool.h"
 #include "client/tools/calls.h"
 
-// The tools that an agent is given (spawn, write, read, list, kill), apart from any protocol
+// The tools that an agent is given (shell, spawn, write, read, list, kill), apart from any protocol
 // that carries them. A server connects one Toolbox, and calls Run on a thread for each tool call.
 // The Toolbox owns what those calls share: connections, session limits and exit notices.
 namespace ptyd::tools {
@@ -82,6 +82,7 @@ class Toolbox {
   ClientPool pool_;
   Slots slots_;
   Ledger ledger_;
+  Turns turns_;
   std::counting_semaphore<kMaxConcurrentSearches> searches_{kMaxConcurrentSearches};
   // Last, because its thread uses the others.
   ExitWatch exits_;

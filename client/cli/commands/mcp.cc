@@ -30,7 +30,7 @@ class McpCommand final : public Command {
   void Declare(Options& options) override {
     tools::ToolboxOptions& tools = server_.tools;
     options.Flag("--compact", tools.compact,
-                 "Give results as plain text, and take input literally");
+                 "Plain-text results, literal input, and the tool shell");
     options.Flag("--keep", tools.keep, "Leave the sessions running at the end; needs --owner");
     options.Value("--profile", "NAME", tools.profile, "The policy's profile for all commands");
     options.Value("--sandbox", "SANDBOX", Parsing(NotEmpty, tools.sandbox),
@@ -44,7 +44,8 @@ class McpCommand final : public Command {
     options.Flag("--helper", server_.helper, "Serve the opencode plugin, which sets this itself");
     options.Details(
         "Offers the tools spawn, write, read, list and kill over the Model Context Protocol, on\n"
-        "standard input and output. When the host goes away, its sessions are removed.");
+        "standard input and output. When the host goes away, its sessions are removed.\n"
+        "--compact, which suits models best, adds the tool shell.");
     options.Example("ptyctl mcp --profile agent", "Confine its commands to this repository");
     options.Example("ptyctl mcp --keep --owner shop", "Let the next server find the sessions");
     options.Example("ptyctl -H build-box mcp", "Run the agent's commands on another machine");

@@ -1,5 +1,6 @@
 // The tools with --compact: what a model reads, to the byte.
 import assert from "node:assert/strict";
+import { writeFile } from "node:fs/promises";
 import { test } from "node:test";
 
 import { connectMcp } from "./mcp-host.js";
@@ -103,7 +104,7 @@ test("a click moves vim's cursor, once vim has asked for the mouse", async (t) =
   await assert.rejects(click(), /has not asked for the mouse/);
   await pty.write({ id, data: ":set mouse=a | echo 6 * 7\n", wait: { screen: "^42" } });
   await pty.read({ id, wait: {} });
-  assert.match(await click(), /matched; changed rows/);
+  assert.match(await click(), /^\[changed rows, cursor 2,4\]/);
 });
 
 test("a session that has gone says why", async (t) => {
@@ -133,4 +134,64 @@ test("an exit notice is one line, over MCP and in the plugin", async (t) => {
   const host = await PluginHost.start(t, { compact: true });
   assert.match(await host.call("spawn", failing), /^\[pty_\w+ running\]$/);
   assert.match((await eventually(() => host.messages[0])).text, notice);
+});
+
+test("the shell gives a command's status and output alone, and keeps its state", async (t) => {
+  const pty = await compactAgent(t);
+  const run = (command, more) => pty.shell({ command, ...more });
+  assert.equal(await run("echo hello"), "[exit 0]\nhello");
+  assert.equal(await run("cd /usr; X=1; false"), "[exit 1; now in /usr]");
+  assert.equal(await run("cat <<END\n\tC:\\temp\\new $X!\nEND"), "[exit 0]\n\tC:\\temp\\new 1!");
+  assert.match(await run("echo 'open"), /^\[the command is incomplete[^\n]*\]$/);
+  assert.deepEqual(await Promise.all([run("echo $X"), run("echo $X")]), Array(2).fill("[exit 0]\n1"));
+  assert.match(await run('echo "<$X>"', { id: "other", timeoutMs: 600_000 }), /^\[exit 0; .*new shell.*\]\n<>$/);
+
+  const digest = await run("seq 5000");
+  const offset = Number(/offset (\d+)\]/.exec(digest)[1]);
+  assert.match(await pty.read({ id: "shell", offset, limit: 1 }), /\]\n11$/);
+  assert.match(await run("exit 3"), /^\[the shell ended: exit 3\]/);
+  assert.match(await run('echo "<$X>"'), /^\[exit 0; .*new shell.*\]\n<>$/);
+});
+
+test("a command that asks or runs on gives its status to the write or read that sees it end", async (t) => {
+  const cwd = temporaryDirectory();
+  const pty = await compactAgent(t, [], cwd);
+  const [id, wait] = ["shell", {}];
+  const run = (command, timeoutMs) => pty.shell({ command, timeoutMs });
+  assert.match(await run("read -p 'Sure? ' a; read -s b; echo $a ${#b}; false"), /^\[waiting for input; .*\]\nSure\? $/);
+  assert.match(await run("echo never", 0), /^\[the shell is busy.*not run/);
+  assert.equal(await pty.write({ id, data: "y\n", wait }), "[wants a password]");
+  assert.equal(await pty.write({ id, data: "abc\n", wait }), "[exit 1]\ny 3");
+
+  await run("mkfifo gate");
+  const open = () => writeFile(`${cwd}/gate`, "");
+  assert.match(await run("cat gate; echo up; cat gate; false", 0), /^\[running; /);
+  await open();
+  assert.equal(await pty.read({ id, wait: { for: "up" } }), "[running; matched]\nup");
+  await open();
+  assert.equal(await pty.read({ id, wait: { for: "never printed" } }), "[exit 1]");
+
+  await run("cat gate; (exit 4)", 0);
+  await open();
+  await ptyctl("wait", id, "--input");
+  assert.match(await pty.write({ id, data: "y\n", wait }), /^\[exit 4; Nothing was sent/);
+
+  assert.match(await run("vim --clean"), /^\[screen, cursor 1,1; .*\]\n2-\d+\|~/);
+  assert.equal(await pty.write({ id, data: ":cq\n", wait: { exit: true } }), "[exit 1]");
+});
+
+test("the plugin asks about each command of a line, and about a directory outside", async (t) => {
+  const host = await PluginHost.start(t, { compact: true });
+  const run = (command) => host.call("shell", { command });
+  host.decide = async ({ resources }) => {
+    if (resources.some((resource) => resource.startsWith("touch "))) throw new Error("a rule");
+  };
+  await assert.rejects(run("true; touch made"), /denied: a rule/);
+  assert.equal(await host.call("list", {}), "[0 sessions]");
+  assert.equal(await run("ls && cd /usr"), "[exit 0; now in /usr]");
+  await run("pwd");
+  assert.deepEqual(
+    host.asks.slice(1).map(({ action, resources }) => [action, ...resources]),
+    [["shell", "ls && cd /usr", "ls", "cd /usr"], ["shell", "pwd"], ["external_directory", "/usr/*"]],
+  );
 });

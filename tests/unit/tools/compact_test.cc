@@ -114,6 +114,11 @@ TEST(ScreenView, GivesTheWholeScreenOnceAndThenWhatChanged) {
   EXPECT_EQ(ViewScreen(screen, first.seen, 1000).summary, "screen, cursor 1,1");
 }
 
+TEST(ScreenView, CountsPaddingButKeepsIndentation) {
+  const Screen screen = {.size = {120, 1}, .lines = {"        a" + std::string(90, ' ') + "b"}};
+  EXPECT_EQ(ViewScreen(screen, std::nullopt, 1000).text, "1|        a{90 blanks}b");
+}
+
 TEST(ScreenView, RowsThatDidNotFitComeNextTime) {
   const Screen screen = {.size = {60, 2}, .lines = {std::string(60, 'a'), std::string(60, 'b')}};
   const ScreenView first = ViewScreen(screen, std::nullopt, 100);

@@ -65,6 +65,33 @@ TEST(QuoteCommand, ShowsEachWordForWhatItIs) {
   EXPECT_EQ(QuoteCommand({"A=b", "ls"}), "'A=b' ls");
 }
 
+TEST(AskToRun, NamesEveryCommandOfALine) {
+  using Commands = std::vector<std::string>;
+  const std::pair<std::string, Commands> cases[] = {
+      {"git log 2>&1 &>x 'a;b' \"c|d\" e\\;f $'\\';' # it's; g",
+       {"git log 2>&1 &>x 'a;b' \"c|d\" e\\;f $'\\';'"}},
+      {"a; b && c || d | e & f\ng \\\n h", {"a", "b", "c", "d", "e", "f", "g h"}},
+      {"a \"$(b \")\")\" `c` <(d)", {"b \")\"", "c", "d"}},
+      {"if ! a; then { b; }; else (c); fi", {"a", "b", "c"}},
+      {"A=1 B+='2 3' rm x", {"rm x"}},
+      {"cat <<'E' >f\nit's $(a)\nE\nb", {"cat <<'E' >f", "b"}},
+      {"cat <<-E\n\tit's $(a)\n\tE\nb", {"cat <<-E", "a", "b"}},
+  };
+  for (const auto& [line, commands] : cases) {
+    const Commands asked = AskToRun(line).resources;
+    EXPECT_EQ(Commands(asked.begin() + 1, asked.end()), commands) << line;
+  }
+  EXPECT_EQ(AskToRun("ls\t\x1b[2K\n").resources, Commands{R"(ls \x1b[2K)"});
+}
+
+TEST(AskToRun, TagsWhatItCannotFollow) {
+  for (const std::string& line :
+       std::vector<std::string>{"a 'b", "a \"$(case x in x) b;; esac)\"", "a `b \\`c\\``",
+                                "a <<E\nb", std::string(100'000, '(')}) {
+    EXPECT_EQ(AskToRun(line).resources.back(), "<unparsed> " + line);
+  }
+}
+
 class SlotsTest : public testing::Test {
  protected:
   absl::StatusOr<Slots::Reservation> Reserve(const std::string& owner) {
