@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "base/io.h"
@@ -143,8 +144,10 @@ class ExecCommand final : public Command {
 
   void Explain(const ExecResult& result) const {
     if (result.detail.empty() && result.text.gaps.empty()) return;
-    if (result.open_line && isatty(STDOUT_FILENO) == 1) Print("\n").IgnoreError();
-    for (const Gap& gap : result.text.gaps) WarnOfGap(gap);
+    if (result.open_line) WriteAll(STDERR_FILENO, "\n").IgnoreError();
+    const std::vector<Gap>& gaps = result.text.gaps;
+    if (!gaps.empty()) WarnOfGap(gaps.front());
+    if (gaps.size() > 1) Warn(absl::StrCat("and ", gaps.size() - 1, " more gaps after that one"));
     if (IsLeftRunning(result)) {
       Warn(absl::StrCat(result.detail, "; to go on waiting: ptyctl exec --resume --since ",
                         result.text.cursor, " ", PrintableCommand({&session_, 1})));

@@ -43,6 +43,8 @@ std::string EraseTypedLine(const TypedLine& typed) {
   const int end = start.col + static_cast<int>(typed.length);
   const int cols = static_cast<int>(typed.size.cols);
   const bool as_expected = rows == end / cols + 1 || rows == (end - 1) / cols + 1;
+  // With TERM=dumb the line scrolls sideways, over the prompt.
+  if (!as_expected && rows == 1) return "\033[A\r\033[J$ ";
   if (!as_expected || rows >= static_cast<int>(typed.size.rows)) return "";
   return absl::StrCat("\033[", rows, "A\033[", start.col + 1, "G\033[J");
 }

@@ -102,7 +102,7 @@ class Execution {
     if (!at_prompt) return NotAtPrompt(prompt.activity(), stream);
     if (prompt.waited() && !prompt.untouched()) return std::nullopt;
     if (last && !last->end) PTYD_RETURN_IF_ERROR(LookForEnd(*last));
-    if (!prompt.untouched() || (last && !last->end)) {
+    if (!prompt.untouched() || (last && !last->end) || failures_ > 0) {
       PTYD_ASSIGN_OR_RETURN(const bool cleared, prompt.Clear());
       if (!cleared) return std::nullopt;
     }

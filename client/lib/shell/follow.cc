@@ -13,6 +13,10 @@
 namespace ptyd::client {
 namespace {
 
+// A program also waits in raw mode for the terminal's answer to a query, or between the frames of a
+// spinner. It asks for input only if it has been quiet for this long.
+constexpr std::chrono::milliseconds kQuietBeforeAsking{300};
+
 std::string WhyItStopped(ExecResult::Reason reason, const SessionInfo& session) {
   using enum ExecResult::Reason;
   const std::string program = session.activity.value_or(Activity{}).foreground_program;
@@ -76,18 +80,21 @@ absl::StatusOr<std::optional<ExecResult::Reason>> CommandFollower::Step() {
   if (!caught_up || stream_.session().outcome) deadline = kNoDeadline;
   // A flood always has another event ready.
   if (Deadline::clock::now() >= deadline) return Reason::kRunning;
-  PTYD_ASSIGN_OR_RETURN(const std::optional<Event> event, stream_.Next(deadline));
-  if (!event) return Reason::kRunning;
+  PTYD_ASSIGN_OR_RETURN(const std::optional<Event> event,
+                        stream_.Next(std::min(deadline, asking_at_)));
+  if (!event) return asking_at_ <= deadline ? Reason::kInput : Reason::kRunning;
   if (const auto* output = std::get_if<event::Output>(&*event)) return OnOutput(output->data);
   if (const auto* activity = std::get_if<Activity>(&*event)) return OnActivity(*activity);
   if (const auto* gap = std::get_if<Gap>(&*event)) PTYD_RETURN_IF_ERROR(OnGap(*gap));
   if (const auto* resized = std::get_if<event::Resized>(&*event)) output_.Resize(resized->size);
+  if (std::holds_alternative<event::Disconnected>(*event)) asking_at_ = kNoDeadline;
   if (std::holds_alternative<event::Ended>(*event)) return Reason::kShellEnded;
   return std::nullopt;
 }
 
 absl::StatusOr<std::optional<ExecResult::Reason>> CommandFollower::OnOutput(
     std::string_view bytes) {
+  if (asking_at_ != kNoDeadline) asking_at_ = After(kQuietBeforeAsking);
   const size_t fed = search_.held() + bytes.size();
   MarkSearch::Split split = search_.Feed(bytes);
   if (!began_) {
@@ -118,7 +125,9 @@ absl::Status CommandFollower::OnGap(const Gap& gap) {
 }
 
 // A program's wait is reported only after all that it printed before, so no mark is on its way.
-std::optional<ExecResult::Reason> CommandFollower::OnActivity(const Activity& activity) {
+absl::StatusOr<std::optional<ExecResult::Reason>> CommandFollower::OnActivity(
+    const Activity& activity) {
+  asking_at_ = kNoDeadline;
   if (activity.inputs < command_.inputs || activity.waiting_for_input != Activity::Waiting::kYes)
     return std::nullopt;
   // Any other shell is one that the command has started.
@@ -129,7 +138,13 @@ std::optional<ExecResult::Reason> CommandFollower::OnActivity(const Activity& ac
     return Reason::kUnmarked;
   }
   if (!began_ || !options_.return_for_input) return std::nullopt;
-  return activity.password_prompt ? Reason::kPassword : Reason::kInput;
+  if (activity.password_prompt) return Reason::kPassword;
+  // A write of nothing tells the terminal's mode.
+  PTYD_ASSIGN_OR_RETURN(const Written written, client_.Write(stream_.session().id, ""));
+  if (written.inputs != activity.inputs) return std::nullopt;
+  if (written.canonical) return Reason::kInput;
+  asking_at_ = After(kQuietBeforeAsking);
+  return std::nullopt;
 }
 
 absl::StatusOr<ExecResult> CommandFollower::Conclude(Reason reason) {

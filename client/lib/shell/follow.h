@@ -33,7 +33,7 @@ class CommandFollower {
   absl::StatusOr<std::optional<Reason>> Step();
   absl::StatusOr<std::optional<Reason>> OnOutput(std::string_view bytes);
   absl::Status OnGap(const Gap& gap);
-  std::optional<Reason> OnActivity(const Activity& activity);
+  absl::StatusOr<std::optional<Reason>> OnActivity(const Activity& activity);
   absl::StatusOr<ExecResult> Conclude(Reason reason);
   void BeginOutput();
 
@@ -48,6 +48,8 @@ class CommandFollower {
   const Deadline begin_by_;
   bool began_ = false;
   bool never_began_ = false;
+  // While a program in raw mode waits: when it will have been quiet for long enough.
+  Deadline asking_at_ = kNoDeadline;
   MarkSearch search_;
   CommandOutput output_;
   std::optional<EndMark> end_;

@@ -70,7 +70,7 @@ _ptyd_is_cut() {
     *) @return 1 ;;
   esac
 }
-_ptyd_hook=$'{ ${_ptyd_k:+_ptyd_end}&&:;} 2>/dev/null\n'
+_ptyd_hook='{ ${_ptyd_k:+_ptyd_end}&&:;} 2>/dev/null;'
 _ptyd_v=VERSION
 @export -n _ptyd_hook _ptyd_v
 @export -nf _ptyd_begin _ptyd_end _ptyd_return _ptyd_is_cut

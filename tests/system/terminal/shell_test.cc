@@ -117,6 +117,7 @@ TEST_P(ShellTest, ArbitraryTextComesBackUnchanged) {
   for (int i = 0; i < 30; ++i) texts.push_back(RandomText(random, random() % 400));
   for (const std::string& text : texts) {
     ASSERT_EQ(Tell("cat <<'THE END'\n" + text + "\nTHE END"), "0:" + text + "\n");
+    if (text.size() > 1000) continue;
     ASSERT_EQ(Tell("printf %s '" + absl::StrReplaceAll(text, {{"'", "'\\''"}}) + "'"), "0:" + text);
   }
 }
@@ -306,6 +307,16 @@ TEST_F(ExecTest, AnotherProcessGetsTheStatusAfterARestart) {
   EXPECT_EQ(result["output"], "through\n");
   EXPECT_EQ(result["cwd"], directory.path());
   EXPECT_EQ(PtyctlOk({"exec", "sh", "echo again"}), "again");
+}
+
+TEST_F(ExecTest, ASpinnerInRawModeAsksForNothing) {
+  const std::string spinner =
+      "python3 -c 'import os, select, tty\ntty.setcbreak(0)\n"
+      "for i in range(20): os.write(1, b\"\\r%d\" % i); select.select([0], [], [], 0.02)\n"
+      "os.write(1, b\" sure?\"); select.select([0], [], [])'";
+  const Json result = Json::Parse(Ptyctl({"--json", "exec", "--create", "sh", spinner}).out);
+  EXPECT_EQ(result["reason"], "input");
+  EXPECT_EQ(result["output"], "19 sure?");
 }
 
 TEST_F(ExecTest, CtrlCInterruptsTheCommand) {

@@ -57,10 +57,10 @@ class ActivityTest : public testing::Test {
     return activity;
   }
 
-  // Until the process sleeps in nanosleep, and so has settled.
-  void AwaitNanosleep() {
+  // Until the process sleeps in that kernel function, and so has settled.
+  void AwaitSleepIn(const char* function) {
     const std::string path = "/proc/" + std::to_string(pid_) + "/wchan";
-    while (ReadFile(path, 256).value().find("nanosleep") == std::string::npos) poll(nullptr, 0, 1);
+    while (ReadFile(path, 256).value().find(function) == std::string::npos) poll(nullptr, 0, 1);
   }
 
   void Type(std::string_view text) { ASSERT_TRUE(WriteAll(master_.get(), text).ok()); }
@@ -85,7 +85,7 @@ TEST_F(ActivityTest, EchoOffInCanonicalModeIsAPasswordPrompt) {
 
 TEST_F(ActivityTest, SleepingIsNotWaitingEvenInRawMode) {
   Start("stty raw; exec sleep 600");
-  AwaitNanosleep();
+  AwaitSleepIn("nanosleep");
   EXPECT_EQ(Probe().waiting_for_input(), Activity::NO);
 }
 
@@ -108,6 +108,32 @@ TEST_F(ActivityTest, AProgramThatWasJustGivenItsInputIsNotWaiting) {
   Await("bash", Activity::YES);
   Type("go\r");
   for (int i = 0; i < 200; ++i) ASSERT_NE(Probe().waiting_for_input(), Activity::YES) << i;
+}
+
+TEST_F(ActivityTest, AProgramWhoseOtherThreadWorksIsNotWaiting) {
+  Start(
+      "exec python3 -c 'import os, select, threading, tty\n"
+      "def work():\n  while True: pass\n"
+      "tty.setraw(0); select.select([0], [], []); os.read(0, 1)\n"
+      "worker = threading.Thread(target=work); worker.start(); worker.join()'");
+  Await("python3", Activity::YES);
+  Type("x");
+  for (int i = 0; i < 500; ++i) ASSERT_NE(Probe().waiting_for_input(), Activity::YES) << i;
+}
+
+TEST_F(ActivityTest, AWriterThatWaitsForRoomIsNotWaitingForInput) {
+  Start("stty raw; exec yes");
+  AwaitSleepIn("wait_woken");
+  EXPECT_EQ(Probe().waiting_for_input(), Activity::NO);
+}
+
+TEST_F(ActivityTest, OnlyAnInteractiveShellsLineEditorIsAPrompt) {
+  Start("read -e line; exec bash --norc -i");
+  EXPECT_EQ(Await("bash", Activity::YES).shell_at_prompt(), "");
+  Type("\r");
+  EXPECT_EQ(Await("bash", Activity::YES).shell_at_prompt(), "bash");
+  Type("read -n1 key\r");
+  EXPECT_EQ(Await("bash", Activity::YES).shell_at_prompt(), "");
 }
 
 }  // namespace
