@@ -70,7 +70,8 @@ class Viewer::Impl {
 
   absl::StatusOr<std::optional<AnyEvent>> Next(Deadline deadline) {
     if (std::exchange(returning_, false)) return AnyEvent(DrawReturn());
-    if (!redraw_ && std::exchange(resized_, false)) {
+    if (!redraw_ && CanRepaint()) {
+      resized_ = false;
       RedrawForNewSize();
       // A caller of ReadAhead was promised an event that is not read from the stream.
       if (!RedrawIsDue()) return AnyEvent(event::Draw{.resume_at = ShownTo()});
@@ -96,7 +97,7 @@ class Viewer::Impl {
   }
 
   bool HasBacklog() const {
-    return returning_ || (redraw_ ? RedrawIsDue() : resized_) || !backlog_.empty();
+    return returning_ || (redraw_ ? RedrawIsDue() : CanRepaint()) || !backlog_.empty();
   }
 
   absl::Status Type(std::string_view input) {
@@ -213,6 +214,9 @@ class Viewer::Impl {
     }
     return {.bytes = Filter(modes_left_.Establish()), .resume_at = ShownTo()};
   }
+
+  // Without a connection it would block, and keep the caller from its keys.
+  bool CanRepaint() const { return resized_ && connected_; }
 
   bool RedrawIsDue() const { return redraw_ && redraw_->cursor <= std::max(cursor_, redrawn_to_); }
 

@@ -9,6 +9,8 @@ namespace {
 // Most restarts of the supervisor take less, and then cost no key.
 constexpr std::chrono::seconds kBrokenLinkPatience{2};
 constexpr std::chrono::milliseconds kPauseInTyping{500};
+// The output that was missed would overwrite a notice.
+constexpr std::chrono::milliseconds kTimeToCatchUp{300};
 constexpr std::chrono::seconds kNoticeTime{3};
 // More is a paste, whose answer also waits for the command to read it.
 constexpr size_t kMaxUnansweredKeyBytes = 1024;
@@ -33,7 +35,7 @@ void LinkWatch::Check() {
   if (state_ != State::kLost && LossTime() <= now) {
     state_ = State::kLost;
     lost_at_ = now;
-    notice_until_ = kNoDeadline;
+    notice_from_ = notice_until_ = kNoDeadline;
     output_.ShowNotice("lost the link to " + host_ + "; reconnecting, and keys are dropped");
   }
   // On a link that is only silent, the keys' answers are what tells that it is back.
@@ -43,6 +45,14 @@ void LinkWatch::Check() {
   }
   if (state_ == State::kBack && quiet_at_ <= now) {
     state_ = State::kLive;
+    notice_from_ = now + kTimeToCatchUp;
+  }
+  UpdateNoticeOfReturn(now);
+}
+
+void LinkWatch::UpdateNoticeOfReturn(Deadline now) {
+  if (notice_from_ <= now) {
+    notice_from_ = kNoDeadline;
     notice_until_ = now + kNoticeTime;
     const bool dropped = std::exchange(dropped_keys_, false);
     output_.ShowNotice("connected to " + host_ + " again" + (dropped ? "; keys were dropped" : ""));
@@ -55,7 +65,8 @@ void LinkWatch::Check() {
 
 Deadline LinkWatch::next_check() const {
   if (state_ == State::kLost || viewer_.stream_ended()) return kNoDeadline;
-  return std::min({LossTime(), notice_until_, state_ == State::kBack ? quiet_at_ : kNoDeadline});
+  return std::min(
+      {LossTime(), notice_from_, notice_until_, state_ == State::kBack ? quiet_at_ : kNoDeadline});
 }
 
 bool LinkWatch::AdmitKeys() {
@@ -72,6 +83,7 @@ void LinkWatch::OnLateKeys() {
   if (host_.empty()) return;
   DropUnsentKeys();
   dropped_keys_ = true;
+  notice_from_ = kNoDeadline;
   if (state_ == State::kLive) quiet_at_ = After(kPauseInTyping);
   state_ = State::kBack;
 }

@@ -39,6 +39,7 @@ class LinkWatch {
   enum class State { kLive, kLost, kBack };
 
   Deadline LossTime() const;
+  void UpdateNoticeOfReturn(Deadline now);
   void DropUnsentKeys();
 
   const std::string host_;
@@ -53,8 +54,9 @@ class LinkWatch {
   Deadline lost_at_;
   // Since the link was last live.
   bool dropped_keys_ = false;
-  // When kBack ends, and when the notice of that goes.
+  // When kBack ends, and when the notice of that comes and goes.
   Deadline quiet_at_;
+  Deadline notice_from_ = kNoDeadline;
   Deadline notice_until_ = kNoDeadline;
 };
 
