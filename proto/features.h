@@ -13,8 +13,6 @@ inline constexpr char kMemoryLimit[] = "memory-limit";
 inline constexpr char kTaskLimit[] = "task-limit";
 inline constexpr char kCpuLimit[] = "cpu-limit";
 inline constexpr char kSandbox[] = "sandbox";
-// A spawn can ask to be recorded. Recordings can be listed, deleted, and read like kept output.
-inline constexpr char kRecordOnRequest[] = "record-on-request";
 // Sandboxes have names and keepers, and several sessions can run in one.
 inline constexpr char kSharedSandboxes[] = "shared-sandboxes";
 // Writes can be conditional and can start a ShellCommand, and Activity tells a shell's prompt.
@@ -32,7 +30,9 @@ inline constexpr char kHistoryFilters[] = "history-filters";
 inline constexpr char kMetrics[] = "metrics";
 // A session can have three pipes in place of a terminal.
 inline constexpr char kPipes[] = "pipes";
+// A spawn can ask to be recorded. Recordings can be listed, deleted, and read like kept output.
+inline constexpr char kRecordOnRequest[] = "record-on-request";
 
-inline constexpr const char* kInEveryMode[] = {kHistoryFilters, kMetrics, kPipes};
+inline constexpr const char* kInEveryMode[] = {kHistoryFilters, kMetrics, kPipes, kRecordOnRequest};
 
 }  // namespace ptyd::feature

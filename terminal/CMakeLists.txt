@@ -1,6 +1,6 @@
 # Pure code without Abseil or protobuf, which keeps ptyd-screen small.
 add_library(ptyd_terminal STATIC charsets.cc keys.cc modes.cc mouse.cc queries.cc replay_filter.cc
-  scanner.cc snapshot.cc unicode.cc)
+  playback_filter.cc scanner.cc snapshot.cc unicode.cc)
 
 add_library(ptyd_engine STATIC emulator.cc emulator_cursor.cc emulator_editing.cc grid.cc labels.cc
   pen.cc reflow.cc row.cc row_text.cc string_table.cc)

@@ -31,6 +31,8 @@ add_executable(ptyctl
   commands/policy.cc
   commands/read.cc
   commands/rename.cc
+  commands/recordings.cc
+  commands/replay.cc
   commands/run.cc
   commands/sandbox.cc
   commands/sandbox_homes.cc
@@ -42,6 +44,7 @@ add_executable(ptyctl
   commands/web.cc
   commands/write.cc
   pipes/piped_run.cc
+  recording/pages.cc
   sandbox/request_bell.cc
   top/full_screen.cc
 )

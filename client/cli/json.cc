@@ -1,6 +1,7 @@
 #include "client/cli/json.h"
 
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "client/command_line/print.h"
 #include "client/json/dialects.h"
@@ -8,11 +9,18 @@
 namespace ptyd::cli {
 namespace {
 
+constexpr std::string_view kTextJsonStart = R"({"lines":[)";
+
+// ASCII only, so that no C1 control can reach a terminal.
+std::string AsciiJson(const Json& value) {
+  return value.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);
+}
+
+Json LineJson(const Line& line) { return {{"number", line.number}, {"text", line.text}}; }
+
 Json TextJson(const Text& text) {
   Json lines = Json::array();
-  for (const Line& line : text.lines) {
-    lines.push_back({{"number", line.number}, {"text", line.text}});
-  }
+  for (const Line& line : text.lines) lines.push_back(LineJson(line));
   Json gaps = Json::array();
   for (const Gap& gap : text.gaps) {
     gaps.push_back({{"from", gap.from}, {"to", gap.to}, {"unknownSize", gap.unknown_size}});
@@ -21,11 +29,6 @@ Json TextJson(const Text& text) {
           {"firstLine", text.first_line}, {"totalLines", text.total_lines},
           {"gaps", std::move(gaps)},      {"cursor", text.cursor},
           {"exited", text.exited}};
-}
-
-// So that no C1 control can reach a terminal.
-std::string AsciiJson(const Json& value) {
-  return value.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);
 }
 
 }  // namespace
@@ -80,6 +83,24 @@ absl::Status PrintListJson(std::span<const HostSessions> hosts) {
 }
 
 absl::Status PrintTextJson(const Text& text) { return PrintJson(TextJson(text)); }
+
+absl::Status TextJsonPrinter::Add(const Text& part) {
+  summary_.gaps.insert(summary_.gaps.end(), part.gaps.begin(), part.gaps.end());
+  summary_.first_line = part.first_line;
+  summary_.total_lines = part.total_lines;
+  summary_.cursor = part.cursor;
+  summary_.exited = part.exited;
+  std::string out;
+  for (const Line& line : part.lines) {
+    out.append(std::exchange(has_lines_, true) ? "," : kTextJsonStart);
+    out.append(AsciiJson(LineJson(line)));
+  }
+  return Print(out);
+}
+
+absl::Status TextJsonPrinter::Finish() {
+  return Print(AsciiJson(TextJson(summary_)).substr(has_lines_ ? kTextJsonStart.size() : 0) + "\n");
+}
 
 absl::Status PrintWaitJson(const WaitResult& result) {
   Json json = {{"reason", ReasonName(result.reason)}};

@@ -28,6 +28,19 @@ absl::Status PrintTextJson(const Text& text);
 absl::Status PrintWaitJson(const WaitResult& result);
 absl::Status PrintScreenJson(const Screen& screen);
 
+// Prints the parts of a text as they come, as the one value that PrintTextJson would make of it
+// all.
+class TextJsonPrinter {
+ public:
+  absl::Status Add(const Text& part);
+  absl::Status Finish();
+
+ private:
+  // All but the lines.
+  Text summary_;
+  bool has_lines_ = false;
+};
+
 // One array. Sessions from over ssh also have "host".
 struct HostSessions {
   Endpoint endpoint;

@@ -51,6 +51,7 @@ void DeclareSessionOptions(Options& options, SpawnOptions& spawn) {
                 "The policy's profile to run under");
   options.Value("--sandbox", "SANDBOX", Parsing(NotEmpty, spawn.sandbox),
                 "Run in this sandbox, which is made if need be");
+  options.Flag("--record", spawn.record, "Keep all its output on disk, for `read` and `replay`");
   DeclareLimits(options, spawn.limits);
 }
 

@@ -101,6 +101,7 @@ void AddCondition(const SessionInfo& session, Json& object) {
     object["attached"].push_back(ViewerJson(viewer));
   object["leased"] = session.leased;
   object["recorded"] = session.recorded;
+  if (!session.recording_error.empty()) object["recordingError"] = session.recording_error;
   if (session.pipes) object["pipes"] = true;
   if (session.pipes) object["inputEnded"] = session.input_ended;
   if (session.activity) object["activity"] = ActivityJson(*session.activity);

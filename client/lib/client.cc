@@ -509,6 +509,7 @@ absl::StatusOr<RecordingPage> Client::Export(std::string_view session, uint64_t 
 absl::StatusOr<RecordingList> Client::ListRecordings(const RecordingFilter& filter) {
   wire::Request request = impl_->NewRequest(filter.session);
   *request.mutable_list_recordings() = Encode(filter);
+  if (filter.uid && filter.uid != server().uid) request.set_all_users(true);
   RecordingList list;
   do {
     PTYD_ASSIGN_OR_RETURN(const Reply reply, impl_->Ask(request, Reply::kRecordings));
@@ -528,7 +529,7 @@ absl::Status Client::DeleteRecording(std::string_view session) {
 }
 
 absl::StatusOr<SessionInfo> Client::StatusOrRecorded(std::string_view session) {
-  absl::StatusOr<SessionInfo> kept = Status(session);
+  absl::StatusOr<SessionInfo> kept = StatusForReading(session);
   const bool gone = GetErrorReason(kept.status()) == ErrorReason::kSessionNotFound;
   if (!gone || session.empty() || !server().Has(feature::kRecordOnRequest)) return kept;
   const absl::StatusOr<RecordingList> found = ListRecordings({.session = std::string(session)});

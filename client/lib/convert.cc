@@ -106,6 +106,7 @@ void DecodeOptionalParts(const wire::Session& session, SessionInfo& info) {
   info.recording_error = session.recording_error();
   if (session.has_command()) info.command = DecodeCommand(session.command());
   info.description = session.description();
+  info.piped_output = session.piped_output();
   for (const wire::Annotation& note : session.annotations()) {
     info.annotations[note.key()] = note.value();
   }

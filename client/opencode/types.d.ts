@@ -13,6 +13,8 @@ export interface PtyOptions {
   profile?: string;
   /** Run each opencode session's commands in one sandbox of this name. */
   sandbox?: string;
+  /** Record all commands, so that no output is out of reach. */
+  record?: boolean;
   /** The host's variables that commands get. Default: ["PATH"]. */
   passEnv?: string[];
   maxSessions?: number;

@@ -307,14 +307,14 @@ absl::StatusOr<Json> WriteTool(const ToolCall& call, const Json& arguments) {
 
 absl::StatusOr<Json> ReadTool(const ToolCall& call, const Json& arguments) {
   PTYD_ASSIGN_OR_RETURN(const ReadParameters read, ParseRead(arguments, call.shared.style));
-  PTYD_ASSIGN_OR_RETURN(const SessionInfo session, call.client.Status(read.id));
+  PTYD_ASSIGN_OR_RETURN(const SessionInfo session, call.client.StatusOrRecorded(read.id));
   if (read.since > session.cursor) {
     return BadParameter(absl::StrCat("since is past the limit of ", session.cursor,
                                      ", which is where the output ends now"));
   }
-  return WithUnreached(
-      call, session,
-      read.wait ? WaitAndRead(call, session.id, read, *read.wait) : ReadNow(call, session, read));
+  return WithUnreached(call, session,
+                       read.wait && !session.gone ? WaitAndRead(call, session.id, read, *read.wait)
+                                                  : ReadNow(call, session, read));
 }
 
 absl::StatusOr<Json> ListTool(const ToolCall& call, const Json& arguments) {

@@ -21,8 +21,11 @@ namespace {
 constexpr uint64_t kLastFramesBytes = 65'536;
 // More than a digest has room for.
 constexpr uint64_t kMaxRecoveredErrors = 200;
+// A recording can hold any number of huge lines.
+constexpr size_t kMaxSelectedBytes = size_t{8} << 20;
 
 absl::StatusOr<Text> Search(const ToolCall& call, const std::string& id, ReadOptions options) {
+  options.max_bytes = kMaxSelectedBytes;
   if (options.pattern.empty()) return ReadText(call.client, id, options);
   call.shared.searches.acquire();
   const absl::Cleanup release = [&] { call.shared.searches.release(); };
@@ -100,8 +103,11 @@ void DropEcho(std::string_view typed, std::vector<Line>& lines) {
 // Of a very long text, a wait keeps only the start and the end.
 void RecoverErrors(const ToolCall& call, const std::string& id, uint64_t since,
                    std::vector<Line>& lines) {
-  absl::StatusOr<Text> errors = ReadText(
-      call.client, id, {.since = since, .pattern = ErrorPattern(), .limit = kMaxRecoveredErrors});
+  absl::StatusOr<Text> errors = ReadText(call.client, id,
+                                         {.since = since,
+                                          .pattern = ErrorPattern(),
+                                          .limit = kMaxRecoveredErrors,
+                                          .max_bytes = kMaxSelectedBytes});
   if (!errors.ok() || lines.empty()) return;
   std::erase_if(errors->lines, [&](const Line& line) { return line.number > lines.back().number; });
   std::vector<Line> merged;

@@ -33,7 +33,8 @@ SpawnOptions SpawnDefaults(const Client& client, const ToolboxOptions& options) 
           .clean_env = true,
           .profile = inside && options.profile_is_default ? "" : options.profile,
           .lease = options.keep ? std::nullopt : std::optional(client.NewLease()),
-          .sandbox = options.sandbox};
+          .sandbox = options.sandbox,
+          .record = options.record};
 }
 
 }  // namespace

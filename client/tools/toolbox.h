@@ -31,6 +31,8 @@ struct ToolboxOptions {
   bool keep_sandbox = false;
   // Give results to CompactText.
   bool compact = false;
+  // Every session is recorded, so that all of its output can be read.
+  bool record = false;
 };
 
 // The agent tools of one host process. Calls block, and any number of threads may make them.

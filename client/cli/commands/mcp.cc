@@ -32,6 +32,8 @@ class McpCommand final : public Command {
     options.Flag("--compact", tools.compact,
                  "Plain-text results, literal input, and the tool shell");
     options.Flag("--keep", tools.keep, "Leave the sessions running at the end; needs --owner");
+    options.Flag("--record", tools.record,
+                 "Record all commands, so that no output is out of reach");
     options.Value("--profile", "NAME", tools.profile, "The policy's profile for all commands");
     options.Value("--sandbox", "SANDBOX", Parsing(NotEmpty, tools.sandbox),
                   "Run all commands in the owner's sandbox of this name");

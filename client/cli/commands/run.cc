@@ -9,6 +9,7 @@
 #include "client/cli/commands.h"
 #include "client/cli/json.h"
 #include "client/cli/pipes/piped_run.h"
+#include "client/cli/recording/pages.h"
 #include "client/cli/sandbox/report.h"
 #include "client/cli/signals.h"
 #include "client/cli/spawn_options.h"
@@ -102,8 +103,8 @@ class RunCommand final : public Command {
   }
 
  private:
-  static absl::StatusOr<int> Conclude(Client& client, const SessionInfo& session,
-                                      const absl::StatusOr<AttachEnd>& end, bool json) {
+  absl::StatusOr<int> Conclude(Client& client, const SessionInfo& session,
+                               const absl::StatusOr<AttachEnd>& end, bool json) const {
     // Before the removal, which takes a sandbox that was made for this session with it. However
     // the session is ended, the person must hear what it left behind.
     if (!session.sandbox_id.empty() &&
@@ -113,6 +114,7 @@ class RunCommand final : public Command {
         .Remove(session.id, {.background = true})
         .IgnoreError();
     PTYD_RETURN_IF_ERROR(end.status());
+    if (spawn_.record) WarnIfRecordingIsCut(client, session.id);
     if (end->cause == AttachEnd::Cause::kSignal) DieBy(end->signal);
     return Finish(session, *end, json);
   }

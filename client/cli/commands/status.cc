@@ -113,6 +113,7 @@ std::string RenderStatus(const SessionInfo& session, const Endpoint& endpoint) {
       {"Peak memory:", {usage.peak_memory_bytes ? FormatBytes(*usage.peak_memory_bytes) : ""}},
       {"Terminal:", {DescribeTerminal(session)}},
       {"Output:", {DescribeOutput(session)}},
+      {"Recording cut:", {session.recording_error, Color::kYellow}},
   };
   Table table;
   table.KeepWhole();

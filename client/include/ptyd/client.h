@@ -186,8 +186,8 @@ class Client {
   absl::StatusOr<RecordingList> ListRecordings(const RecordingFilter& filter = {});
   // Only one that its spawn asked for, once it is no longer open.
   absl::Status DeleteRecording(std::string_view session);
-  // Like Status, but a session that is gone is described by its recording, if it has one. Its
-  // result is kLost if the recording does not have it.
+  // Like StatusForReading, but a session that is gone is described by its recording, if it has one.
+  // Its result is kLost if the recording does not have it.
   absl::StatusOr<SessionInfo> StatusOrRecorded(std::string_view session);
 
   // `sandbox` is a name or an id. A daemon without the feature "shared-sandboxes" gives

@@ -224,6 +224,8 @@ struct SessionInfo {
   std::string description;
   // Its last one. Only at the start of a stream that asked for it.
   std::optional<ShellCommand> command;
+  // As in SpawnOptions.
+  bool piped_output = false;
 };
 
 // "running", "exit-code", "SIGTERM": the words of `ptyctl --json`.

@@ -53,15 +53,25 @@ struct ReadOptions {
   // The last so many of those, and then the first so many.
   std::optional<uint64_t> tail;
   std::optional<uint64_t> limit;
-  // Searching gives up with kTimedOut after this long. It is checked between lines.
+  // Searching gives up with kTimedOut once it has taken this long over 8 MiB of text or less. It is
+  // checked between lines.
   std::optional<std::chrono::milliseconds> search_timeout;
   // This applies first. With one stream, line numbers hold only if reading begins at cursor 0.
   Streams streams = Streams::kBoth;
+  // Once the lines hold this much, more are left out as if for `limit`, or the oldest for `tail`.
+  size_t max_bytes = SIZE_MAX;
 };
 
-// What is kept now. Never waits for output.
+// What is kept now, in the ring or in a recording, even if the session itself is gone. Never waits
+// for output. With `tail`, it begins in a recording only as early as it has to.
 absl::StatusOr<Text> ReadText(Client& client, std::string_view session,
                               const ReadOptions& options = {});
+
+// The same, handed to `sink` in parts, so that a recording of any size takes little memory. The
+// last part says where it ended. It stops at the limit, and so does not count all the omitted
+// lines.
+absl::Status ReadTextInParts(Client& client, const SessionInfo& session, const ReadOptions& options,
+                             const std::function<absl::Status(const Text&)>& sink);
 
 // Hands `sink` what is kept, and then each line as it is finished, until the session ends, the
 // limit is reached or `sink` fails. `tail` applies to what is kept at the start.

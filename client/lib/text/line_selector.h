@@ -23,6 +23,10 @@ class LineSelector {
   // to all calls together.
   absl::Status MoveInto(Text& text);
   bool limit_reached() const { return room_ == 0; }
+  // What it has kept can still give way to later lines.
+  bool keeps_tail() const { return tail_.has_value(); }
+  // An earlier line has given way already.
+  bool tail_is_full() const { return tail_is_full_; }
 
  private:
   LineSelector(const ReadOptions& options, std::optional<Pattern> pattern);
@@ -37,7 +41,12 @@ class LineSelector {
   uint64_t room_;
   // For the pattern alone: fetching and cleaning the text do not count.
   std::optional<std::chrono::nanoseconds> search_time_left_;
+  std::chrono::nanoseconds search_timeout_;
+  size_t searched_bytes_ = 0;
   std::deque<Line> lines_;
+  size_t bytes_ = 0;
+  size_t max_bytes_;
+  bool tail_is_full_ = false;
   uint64_t omitted_ = 0;
   uint64_t first_omitted_ = 0;
 };

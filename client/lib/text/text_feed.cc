@@ -57,6 +57,7 @@ absl::Status TextFeed::CatchUp() {
     if (!first_line_ && !chunk.gap && cursor_ > 0) PTYD_RETURN_IF_ERROR(RecallBefore(chunk));
     TakeChunk(chunk);
     end = std::min(end, chunk.end_cursor);
+    if (cursor_ < end && between_chunks_) PTYD_RETURN_IF_ERROR(between_chunks_());
   } while (cursor_ < end);
   return absl::OkStatus();
 }

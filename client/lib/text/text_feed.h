@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "base/status.h"
@@ -39,6 +41,10 @@ class TextFeed {
   TextFeed(Client& client, const SessionInfo& session, uint64_t since,
            terminal::CleanText::LineSink sink, Streams streams = Streams::kBoth);
 
+  // Catching up with a recording can take many chunks. This is called between them, and an error
+  // from it ends the reading.
+  void set_between_chunks(std::function<absl::Status()> call) { between_chunks_ = std::move(call); }
+
   // Reads up to where the output ends now. It must come first.
   absl::Status CatchUp();
   // A stream from there on, whose events are for Take.
@@ -67,6 +73,7 @@ class TextFeed {
   std::vector<Gap> gaps_;
   std::optional<uint64_t> first_line_;
   bool exited_ = false;
+  std::function<absl::Status()> between_chunks_;
   terminal::CleanText text_;
 };
 

@@ -14,6 +14,8 @@ using Reason = WaitResult::Reason;
 
 // A match that spans lines is found if it starts in this much of what was searched before.
 constexpr size_t kLookBackBytes = 4096;
+// Catching up with a recording can bring more text than fits in memory.
+constexpr size_t kMaxWindowBytes = size_t{8} << 20;
 
 class Waiter {
  public:
@@ -97,7 +99,11 @@ class Waiter {
 
   void OnLine(uint64_t number, std::string_view text) {
     kept_.Add(number, text);
-    if (pattern_) window_.append(text).append(1, '\n');
+    if (!pattern_) return;
+    window_.append(text).append(1, '\n');
+    if (window_.size() < kMaxWindowBytes) return;
+    OnDraft(window_);
+    ForgetSearched();
   }
 
   void OnDraft(std::string_view text) {
@@ -112,10 +118,13 @@ class Waiter {
     if (!match) match = draft_match_;
     if (match) result_.match = *match;
     window_.resize(finished);
-    if (finished > kLookBackBytes) {
-      window_.erase(0, window_.find('\n', finished - kLookBackBytes) + 1);
-    }
+    ForgetSearched();
     return match.has_value();
+  }
+
+  void ForgetSearched() {
+    if (window_.size() <= kLookBackBytes) return;
+    window_.erase(0, window_.find('\n', window_.size() - kLookBackBytes) + 1);
   }
 
   void AppendShowing() {

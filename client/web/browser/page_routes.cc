@@ -20,6 +20,7 @@ constexpr char kContentPolicy[] =
     "form-action 'none'; frame-ancestors 'none'";
 
 constexpr uint64_t kMaxMatches = 100;
+constexpr size_t kMaxMatchBytes = size_t{8} << 20;
 constexpr std::chrono::seconds kSearchTimeout{10};
 // The list of sessions stands still while a sandbox is asked for its requests.
 constexpr std::chrono::seconds kSandboxPatience{2};
@@ -110,7 +111,8 @@ absl::Status SearchSession(RequestContext& context, Client& client) {
   const ReadOptions search = {.pattern = context.Parameter("pattern").value_or(""),
                               .ignore_case = true,
                               .tail = kMaxMatches,
-                              .search_timeout = kSearchTimeout};
+                              .search_timeout = kSearchTimeout,
+                              .max_bytes = kMaxMatchBytes};
   PTYD_ASSIGN_OR_RETURN(const Text matches, ReadText(client, context.id, search));
   return context.AnswerJson(MatchesJson(matches));
 }

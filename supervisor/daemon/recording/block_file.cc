@@ -1,12 +1,15 @@
 #include "supervisor/daemon/recording/block_file.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <filesystem>
 #include <tuple>
 
 #include "base/io.h"
+#include "google/protobuf/io/coded_stream.h"
 #include "proto/errors.h"
 #include "proto/frame.h"
 
@@ -14,14 +17,6 @@ namespace ptyd {
 namespace {
 
 constexpr std::string_view kRecordingVersion = "ptyd-recording 1\n";
-
-// A new file survives a power cut only once its directory is on disk too.
-absl::Status SyncWithDirectory(int file, const std::string& path) {
-  PTYD_ASSIGN_OR_RETURN(const UniqueFd directory,
-                        OpenFile(std::filesystem::path(path).parent_path(), O_RDONLY));
-  if (fdatasync(file) < 0 || fsync(directory.get()) < 0) return ErrnoError(errno, "sync");
-  return absl::OkStatus();
-}
 
 }  // namespace
 
@@ -57,6 +52,12 @@ absl::StatusOr<std::optional<stored::Block>> BlockReader::Next() {
   return block;
 }
 
+stored::Block BlockAt(const std::string& path, uint64_t offset) {
+  absl::StatusOr<BlockReader> reader = BlockReader::Open(path, offset);
+  if (!reader.ok()) return {};
+  return reader->Next().value_or(std::nullopt).value_or(stored::Block());
+}
+
 absl::StatusOr<uint64_t> AppendBlock(const std::string& path, uint64_t size,
                                      const stored::Block& block) {
   if (block.ByteSizeLong() > kMaxBlockBytes) {
@@ -66,12 +67,31 @@ absl::StatusOr<uint64_t> AppendBlock(const std::string& path, uint64_t size,
   PTYD_RETURN_IF_ERROR(AppendFrame(block, bytes));
   const int flags = O_WRONLY | O_APPEND | O_NOFOLLOW | (size == 0 ? O_CREAT | O_EXCL : 0);
   PTYD_ASSIGN_OR_RETURN(const UniqueFd file, OpenFile(path, flags, 0600));
-  absl::Status written = WriteAll(file.get(), bytes);
-  if (written.ok() && block.last()) written = SyncWithDirectory(file.get(), path);
+  const absl::Status written = WriteAll(file.get(), bytes);
   if (written.ok()) return size + bytes.size();
   // If even this fails, readers stop at the unfinished block.
   std::ignore = size == 0 ? unlink(path.c_str()) : ftruncate(file.get(), static_cast<off_t>(size));
   return Annotate(written, path);
+}
+
+absl::Status SetEndingOffset(const std::string& path, uint64_t offset) {
+  PTYD_ASSIGN_OR_RETURN(BlockReader reader, BlockReader::Open(path));
+  PTYD_ASSIGN_OR_RETURN(const std::optional<stored::Block> heading, reader.Next());
+  if (!heading || !heading->has_ending_offset()) return absl::DataLossError(path + " is damaged");
+  std::array<uint8_t, sizeof(offset)> bytes{};
+  google::protobuf::io::CodedOutputStream::WriteLittleEndian64ToArray(offset, bytes.data());
+  PTYD_ASSIGN_OR_RETURN(const UniqueFd file, OpenFile(path, O_WRONLY | O_NOFOLLOW));
+  const auto at = static_cast<off_t>(reader.offset() - bytes.size());
+  if (pwrite(file.get(), bytes.data(), bytes.size(), at) < 0) return ErrnoError(errno, path);
+  return absl::OkStatus();
+}
+
+absl::Status SyncWithDirectory(const std::string& path) {
+  PTYD_ASSIGN_OR_RETURN(const UniqueFd file, OpenFile(path, O_RDONLY | O_NOFOLLOW));
+  PTYD_ASSIGN_OR_RETURN(const UniqueFd directory,
+                        OpenFile(std::filesystem::path(path).parent_path(), O_RDONLY));
+  if (fdatasync(file.get()) < 0 || fsync(directory.get()) < 0) return ErrnoError(errno, "sync");
+  return absl::OkStatus();
 }
 
 uint64_t StoredSize(const stored::Block& block) {

@@ -35,10 +35,19 @@ class BlockReader {
   uint64_t offset_;
 };
 
+// The heading if `offset` is 0. Empty if it cannot be read.
+stored::Block BlockAt(const std::string& path, uint64_t offset);
+
 // Adds `block` to a file that is `size` bytes long, or makes the file if that is 0. Gives the new
 // size. After an error the file is as it was.
 absl::StatusOr<uint64_t> AppendBlock(const std::string& path, uint64_t size,
                                      const stored::Block& block);
+
+// Changes that field of the heading in place.
+absl::Status SetEndingOffset(const std::string& path, uint64_t offset);
+
+// A new file survives a power cut only once its directory is on disk too.
+absl::Status SyncWithDirectory(const std::string& path);
 
 // No less than what AppendBlock adds.
 uint64_t StoredSize(const stored::Block& block);

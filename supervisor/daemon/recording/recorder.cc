@@ -2,17 +2,14 @@
 
 #include <cstdlib>
 #include <map>
-#include <unordered_map>
 
-#include "proto/errors.h"
 #include "supervisor/daemon/recording/transcript.h"
+#include "supervisor/daemon/session/describe.h"
 
 namespace ptyd {
 namespace {
 
 constexpr std::chrono::minutes kPruneInterval{10};
-// Each answer is a page of about a megabyte.
-constexpr size_t kMaxExportsPerScope = 16;
 
 class Recorder : public Recordings, private RegistryObserver {
  public:
@@ -31,27 +28,65 @@ class Recorder : public Recordings, private RegistryObserver {
   }
 
   ~Recorder() override {
-    for (const auto& [session, transcript] : transcripts_) transcript->Detach(/*for_good=*/false);
+    for (const auto& [unit, transcript] : transcripts_) transcript->Detach(/*for_good=*/false);
   }
 
-  void Export(const Scope& scope, const std::string& key, uint64_t offset,
-              std::function<void(absl::StatusOr<wire::Recording>)> done) override {
-    if (exports_[scope.uid] >= kMaxExportsPerScope) {
-      return done(MakeError(wire::Error::LIMIT_REACHED, "too many exports at once"));
-    }
-    ++exports_[scope.uid];
-    for (const auto& [session, transcript] : transcripts_) {
-      if (session->id() == key) transcript->Flush();
-    }
-    worker_->Post([=, this, done = std::move(done)]() -> Worker::Completion {
-      return [this, uid = scope.uid, done, page = archive_.Read(scope, key, offset)]() mutable {
-        --exports_[uid];
-        done(std::move(page));
+  void Export(Share& payer, const RecordingQuery& query, uint64_t offset,
+              Done<wire::Recording> done) override {
+    Ask<wire::Recording>(
+        payer, query, [=, this] { return archive_.Export(query, offset); }, std::move(done));
+  }
+
+  void Read(Share& payer, const RecordingQuery& query, const wire::Read& read,
+            Done<wire::Chunk> done) override {
+    Ask<wire::Chunk>(
+        payer, query, [=, this] { return archive_.Read(query, read); }, std::move(done));
+  }
+
+  void List(Share& payer, const RecordingQuery& query, const wire::ListRecordings& filter,
+            Done<wire::RecordingList> done) override {
+    SendRules();
+    const auto list = [=, this]() -> Step<wire::RecordingList> {
+      PTYD_ASSIGN_OR_RETURN(wire::RecordingList page, archive_.List(query, filter));
+      return std::optional(std::move(page));
+    };
+    Ask<wire::RecordingList>(payer, query, list, std::move(done));
+  }
+
+  void Delete(Share& payer, const RecordingQuery& query, Done<wire::Empty> done) override {
+    const auto remove = [=, this]() -> Step<wire::Empty> {
+      PTYD_RETURN_IF_ERROR(archive_.DeleteRequested(query));
+      return std::optional(wire::Empty());
+    };
+    Ask<wire::Empty>(payer, query, remove, std::move(done));
+  }
+
+ private:
+  // Repeats `step` on the worker until it has an answer. The worker does its jobs in order, so the
+  // first step comes after the blocks that are sent here.
+  template <typename Result>
+  void Ask(Share& payer, const RecordingQuery& query, std::function<Step<Result>()> step,
+           Done<Result> done) {
+    ForEachOf(query.key, [](Transcript& transcript) {
+      transcript.Follow();
+      transcript.Flush();
+    });
+    QueueOf(payer).Run([=, this, &payer]() -> Worker::Completion {
+      // Shared, because a completion is copied.
+      return [=, this, &payer, answer = std::make_shared<Step<Result>>(step())] {
+        if (!answer->ok()) return done(answer->status());
+        std::optional<Result>& result = **answer;
+        result ? done(*std::move(result)) : Ask<Result>(payer, query, step, done);
       };
     });
   }
 
- private:
+  // A user has one question on the worker at a time, and pays for it before the next.
+  OffLoopQueue& QueueOf(Share& payer) {
+    const auto post = [this](Worker::Job job) { worker_->Post(std::move(job)); };
+    return questions_.try_emplace(&payer, payer, post, payer.LongWorkPayment()).first->second;
+  }
+
   void OnWorker(std::function<void(Archive&)> job) {
     worker_->Post([this, job = std::move(job)]() -> Worker::Completion {
       job(archive_);
@@ -76,41 +111,47 @@ class Recorder : public Recordings, private RegistryObserver {
   }
 
   void Add(Session& session, bool recovered) {
-    if (session.spec().recording_bytes() == 0) return;
-    SendRules();
-    const auto& transcript = transcripts_[&session] =
-        std::make_shared<Transcript>(context_, session);
-    if (recovered) return transcript->Resume();
-    transcript->Begin();
+    if (session.spec().recording_bytes() > 0) Add(session, RecordingName::kAudit, recovered);
+    if (session.spec().recording_requested()) Add(session, RecordingName::kRequested, recovered);
   }
 
-  Transcript* TranscriptOf(Session& session) const {
-    const auto found = transcripts_.find(&session);
-    return found != transcripts_.end() ? found->second.get() : nullptr;
+  void Add(Session& session, RecordingName::Kind kind, bool recovered) {
+    SendRules();
+    const auto transcript = std::make_shared<Transcript>(context_, session, kind);
+    transcripts_.emplace(session.spec().unit_name(), transcript);
+    recovered ? transcript->Resume() : transcript->Begin();
+  }
+
+  template <typename Action>
+  void ForEachOf(const std::string& unit, Action action) {
+    const auto [first, end] = transcripts_.equal_range(unit);
+    for (auto each = first; each != end; ++each) std::invoke(action, *each->second);
   }
 
   void OnAdded(Session& session, bool recovered) override { Add(session, recovered); }
   void OnChange(Session& session) override { OnOutput(session); }
 
   void OnOutput(Session& session) override {
-    if (Transcript* transcript = TranscriptOf(session)) transcript->Follow();
+    if (IsRecorded(session.spec())) ForEachOf(session.spec().unit_name(), &Transcript::Follow);
   }
 
   void OnResize(Session& session) override {
-    if (Transcript* transcript = TranscriptOf(session)) transcript->NoteResize();
+    ForEachOf(session.spec().unit_name(), &Transcript::NoteResize);
   }
 
   void OnRemoved(Session& session) override {
-    if (Transcript* transcript = TranscriptOf(session)) transcript->Detach(/*for_good=*/true);
-    transcripts_.erase(&session);
+    const std::string& unit = session.spec().unit_name();
+    ForEachOf(unit, [](Transcript& transcript) { transcript.Detach(/*for_good=*/true); });
+    transcripts_.erase(unit);
   }
 
   Loop& loop_;
   const Gatekeeper& gatekeeper_;
   Archive archive_;
   RecordingContext context_;
-  std::unordered_map<Session*, std::shared_ptr<Transcript>> transcripts_;
-  std::map<std::optional<uid_t>, size_t> exports_;
+  // By unit name.
+  std::multimap<std::string, std::shared_ptr<Transcript>> transcripts_;
+  std::map<Share*, OffLoopQueue> questions_;
   std::unique_ptr<Subscription> prune_timer_;
   std::unique_ptr<Subscription> subscription_;
   // Last, because its jobs use the members above.

@@ -22,7 +22,7 @@ google::protobuf::ArenaOptions GrowingBlocks() {
 absl::Status CheckRoomFor(const wire::Request& request, size_t bytes, const Allowance& memory) {
   const bool large_reply = request.has_read() || request.has_screen() ||
                            request.has_export_recording() || request.has_history() ||
-                           request.has_ask_sandbox();
+                           request.has_ask_sandbox() || request.has_list_recordings();
   if (large_reply || bytes > kOrdinaryBytes) return memory.CheckRoom(bytes + kMaxFrameBytes);
   return bytes > kSmallBytes ? memory.CheckRoom(bytes) : absl::OkStatus();
 }

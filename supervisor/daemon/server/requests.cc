@@ -20,6 +20,7 @@ enum class Subject : uint8_t {
   kCaller,      // no session that exists already
   kAnySession,  // all sessions in the request's scope, or their records
   kOneSession,  // the session that the request names
+  kRecorded,    // the same if it is kept; the handler also looks among the recordings
   kOneSandbox,  // the keeper of the sandbox that it names
 };
 
@@ -59,9 +60,11 @@ constexpr std::array kRules = std::to_array<Rule>({
     {R::kWatchList,       kAnySession, kList,   HandleWatchList, kInside | kOnKeepers},
     {R::kHistory,         kAnySession, kList,   HandleHistory},
     {R::kMetrics,         kAnySession, kList,   HandleMetrics},
-    {R::kExportRecording, kAnySession, kRead,   HandleExport},
+    {R::kExportRecording, kRecorded,   kRead,   HandleExport},
+    {R::kListRecordings,  kRecorded,   kList,   HandleListRecordings, kInside},
+    {R::kDeleteRecording, kRecorded,   kManage, HandleDeleteRecording},
     {R::kStatus,          kOneSession, kList,   HandleStatus,    kInside | kOnKeepers},
-    {R::kRead,            kOneSession, kRead,   HandleRead,      kInside | kOnKeepers},
+    {R::kRead,            kRecorded,   kRead,   HandleRead,      kInside | kOnKeepers},
     {R::kWatch,           kOneSession, kRead,   HandleWatch,     kInside | kOnKeepers},
     {R::kScreen,          kOneSession, kRead,   HandleScreen,    kInside},
     {R::kWrite,           kOneSession, kType,   HandleWrite,     kInside},
@@ -105,15 +108,21 @@ void Serve(const Rule& rule, const std::shared_ptr<Call>& call, const Scope& sco
     const absl::StatusOr<Session*> found = FindSubject(rule, *call, scope);
     if (!found.ok()) return call->Finish(found.status());
     context.session = *found;
+  } else if (rule.subject == kRecorded) {
+    const absl::StatusOr<Session*> kept = FindSubject(rule, *call, scope);
+    if (!kept.ok() && ReasonOf(kept.status()) != wire::Error::SESSION_NOT_FOUND) {
+      return call->Finish(kept.status());
+    }
+    context.session = kept.value_or(nullptr);
   }
   rule.handler(context);
 }
 
 bool ReachesOtherUsers(const Rule& rule, const Call& call, const Scope& own) {
   const wire::Request& request = call.request();
+  const bool about_many = rule.subject == kAnySession || request.has_list_recordings();
   // For history, a session is one filter among others.
-  if (request.session().empty() || request.has_history())
-    return rule.subject == kAnySession && request.all_users();
+  if (request.session().empty() || request.has_history()) return about_many && request.all_users();
   const absl::Status found = call.peer().services().registry.Find(own, request.session()).status();
   return (request.all_users() || call.caller().uid == 0) &&
          ReasonOf(found) == wire::Error::SESSION_NOT_FOUND;
@@ -170,8 +179,10 @@ void AuthorizeAndServe(const Rule& rule, ForeignAction action, const std::shared
 
 void AuthorizeIfForeignAndServe(const Rule& rule, const std::shared_ptr<Call>& call) {
   const Scope own = OwnScope(rule, *call);
+  // Finding one session's recording is part of reading it, and must not take a second password.
+  const bool to_read = call->request().has_list_recordings() && !call->request().session().empty();
   if (rule.foreign && ReachesOtherUsers(rule, *call, own))
-    return AuthorizeAndServe(rule, *rule.foreign, call);
+    return AuthorizeAndServe(rule, to_read ? kRead : *rule.foreign, call);
   Serve(rule, call, own, Rights::All());
 }
 

@@ -40,7 +40,8 @@ void DescribeSpec(const stored::Spec& spec, wire::Session& out) {
   out.set_sandbox_id(spec.sandbox_id());
   out.set_ssh_agent_link(spec.ssh_agent_link());
   out.set_pipes(spec.pipes());
-  out.set_recorded(spec.recording_bytes() > 0);
+  out.set_recorded(IsRecorded(spec));
+  out.set_piped_output(spec.piped_output());
 }
 
 void DescribeStatus(const stored::Status& status, wire::Session& out) {
@@ -52,6 +53,7 @@ void DescribeStatus(const stored::Status& status, wire::Session& out) {
   out.set_leased(status.has_lease());
   out.set_input_ended(status.input_ended());
   out.set_output_ended(status.output_ended());
+  out.set_recording_error(status.recording_error());
   if (status.has_stopper()) *out.mutable_stopper() = status.stopper();
   if (status.state() != wire::STATE_EXITED) return;
   *out.mutable_outcome() = status.outcome();

@@ -138,18 +138,16 @@ absl::StatusOr<Session*> Registry::FindByName(const Scope& scope, const std::str
                    "; give its id", one_user ? " or its owner" : "", Candidates(named)));
 }
 
-// With fewer digits, a script's name for a session that is gone, such as pty_1, would often match.
 absl::StatusOr<Session*> Registry::FindByPrefix(const Scope& scope,
                                                 const std::string& prefix) const {
-  constexpr size_t kLeastDigits = 4;
   std::vector<Session*> matches = Select(scope);
   std::erase_if(matches,
                 [&](const Session* session) { return !session->id().starts_with(prefix); });
   if (matches.empty()) return NotFoundIn(scope, prefix);
-  if (prefix.size() < kIdPrefix.size() + kLeastDigits) {
+  if (prefix.size() < kIdPrefix.size() + kLeastIdDigits) {
     return MakeError(wire::Error::SESSION_NOT_FOUND,
                      absl::StrCat(NotFoundIn(scope, prefix).message(), "; give at least ",
-                                  kLeastDigits, " digits of an id", Candidates(matches)));
+                                  kLeastIdDigits, " digits of an id", Candidates(matches)));
   }
   if (matches.size() == 1) return matches.front();
   return MakeError(

@@ -18,6 +18,10 @@
 
 namespace ptyd {
 
+// Of an id's prefix. With fewer, a script's name for a session that is gone, such as pty_1, would
+// often match.
+inline constexpr size_t kLeastIdDigits = 4;
+
 // Which sessions exist for a request.
 struct Scope {
   enum Kinds : uint8_t { kBoth, kCommands, kKeepers };

@@ -118,6 +118,11 @@ void Session::NoteRecordingError(const absl::Status& cause) {
   NotifyChange();
 }
 
+void Session::KeepForRecording(std::optional<uint64_t> cursor) {
+  file_->set_unrecorded_from(cursor);
+  ReconsiderReading();
+}
+
 void Session::StartUnit() {
   const std::optional<UnitSpec> unit = std::exchange(unit_to_start_, std::nullopt);
   if (unit) unit_ = context_.backend.Start(*unit, launch_->TakeLauncherSocket(), *this);

@@ -92,6 +92,8 @@ class Session : public std::enable_shared_from_this<Session>, private UnitListen
   // never runs if either is an error.
   void OnRecordingBegun(const absl::Status& result);
   void NoteRecordingError(const absl::Status& cause);
+  // The output from `cursor` on is not on disk yet, and must stay in the ring. Unset: none must.
+  void KeepForRecording(std::optional<uint64_t> cursor);
 
   const std::string& id() const { return spec().id(); }
   const std::string& name() const {

@@ -230,6 +230,8 @@ stored::Spec Spawner::MakeSpec(const Request& request, const Grant& grant) const
   spec.set_started_at_us(UnixMicrosNow());
   spec.set_recording_bytes(grant.recording_bytes);
   spec.set_recording_required(grant.recording_required);
+  spec.set_recording_requested(grant.recording_requested);
+  spec.set_piped_output(request.spawn.piped_output());
   spec.set_from_inside(!request.caller.sandbox_id.empty());
   spec.set_hands_over(grant.sandboxed);
   spec.set_in_part(registry_.CountOf(request.caller.uid) >= kSessionsBeforeParts);

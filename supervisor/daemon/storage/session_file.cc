@@ -90,6 +90,11 @@ size_t SessionFile::mark_bytes() const {
   return header().version == SessionHeader::kPipesVersion ? MarkBytesFor(header().ring_bytes) : 0;
 }
 
+std::optional<uint64_t> SessionFile::FirstNeededCursor() const {
+  if (!status_.lease().lossless()) return unrecorded_from_;
+  return std::min<uint64_t>(header().acknowledged, unrecorded_from_.value_or(UINT64_MAX));
+}
+
 size_t SessionFile::BeginSplice(size_t max_bytes, bool standard_error) {
   header().reading = standard_error ? 1 : 0;
   SeekToRingEnd();

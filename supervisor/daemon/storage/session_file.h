@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -103,6 +104,12 @@ class SessionFile {
   size_t BeginSplice(size_t max_bytes, bool standard_error);
   size_t FinishSplice();
 
+  // The first byte that a lossless lease or a requested recording still needs, if there is either.
+  // The command has to wait rather than overwrite it.
+  std::optional<uint64_t> FirstNeededCursor() const;
+  // This is not stored: the next daemon learns it from the recording.
+  void set_unrecorded_from(std::optional<uint64_t> cursor) { unrecorded_from_ = cursor; }
+
   // Changes the sequence number in memory, and not in the file.
   void Renumber(uint64_t sequence) { spec_.set_sequence(sequence); }
 
@@ -132,6 +139,7 @@ class SessionFile {
   // What that views, if the file is of release 0.1.0.
   std::string converted_argv_;
   stored::Status status_;
+  std::optional<uint64_t> unrecorded_from_;
 };
 
 }  // namespace ptyd

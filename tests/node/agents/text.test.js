@@ -1,6 +1,7 @@
 // What an agent reads of real programs that draw over what they have printed.
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { connectMcp } from "./mcp-host.js";
 import { ptyctl, textOf } from "./support.js";
 
 const json = async (...args) => JSON.parse(await ptyctl("--json", ...args));
@@ -63,4 +64,19 @@ test("log-update's list is there in its last form, as on the screen", async (t) 
     draw.done();`);
   assert.deepEqual(lines, ["✔ built", "✖ tests failed"]);
   assert.equal((await ptyctl("screen", id)).trimEnd(), lines.join("\n"));
+});
+
+test("with --record, an agent finds what has left the ring, also once the session is removed", async (t) => {
+  const { call } = await connectMcp(t, { args: ["mcp", "--record"] });
+  const { id } = await call("spawn", {
+    command: "sh",
+    args: ["-c", "echo warning: early; seq 400000"],
+    description: "A long build",
+    wait: { exit: true },
+  });
+  assert.deepEqual(textOf(await call("read", { id, pattern: "warning" })), ["warning: early"]);
+  await call("kill", { id, cleanup: true });
+  const gone = await call("read", { id, offset: 1, limit: 2, wait: { exit: true } });
+  assert.deepEqual([textOf(gone), gone.exitCode, gone.totalLines], [["1", "2"], 0, 400001]);
+  await ptyctl("recordings", "--delete", id);
 });

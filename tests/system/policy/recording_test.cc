@@ -112,7 +112,10 @@ TEST_F(RecordingTest, ADiskThatDoesNotAnswerDoesNotHoldUpARestart) {
 }
 
 TEST_F(RecordingTest, NothingIsRecordedUnlessAProfileSaysSo) {
-  ExpectRefusal(Ptyctl({"export", Spawn("echo hello")}), "no recording");
+  const std::string id = Spawn("echo hello");
+  ExpectRefusal(Ptyctl({"export", id}), "no recording: " + id + " was not started with --record");
+  PtyctlOk({"rm", id});
+  ExpectRefusal(Ptyctl({"export", id}), "A session leaves one only with --record");
 }
 
 TEST_F(RecordingTest, GoesOnAcrossACrashAndARestart) {

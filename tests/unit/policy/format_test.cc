@@ -16,7 +16,7 @@ TEST(RecordingFormat, Version1StillOpens) {
       scratch.path() + "/ptyd-3fa85f6457174562b3fc2c963f66afa6.service.recording");
   Archive archive(scratch.path());
   archive.Load();
-  const wire::Recording recording = archive.Read({1000}, "build", 0).value();
+  const wire::Recording recording = archive.Export({{1000}, "build", 1000}, 0).value().value();
   EXPECT_EQ(recording.session().id(), "pty_3fa85f64");
   EXPECT_EQ(recording.session().size().cols(), 80);
   ASSERT_EQ(recording.entries_size(), 4);
@@ -25,6 +25,16 @@ TEST(RecordingFormat, Version1StillOpens) {
   EXPECT_EQ(recording.entries(2).gap().to(), 9);
   EXPECT_EQ(recording.entries(3).output(), "two");
   EXPECT_EQ(recording.entries(3).time_us(), 4000);
+
+  wire::Read read;
+  read.set_since(5);
+  read.set_max_bytes(100);
+  const wire::Chunk chunk = archive.Read({{1000}, "build", 1000}, read).value().value();
+  EXPECT_EQ(chunk.gap().to(), 9);
+  EXPECT_EQ(chunk.data(), "two");
+  EXPECT_EQ(chunk.newlines_before(), 1);
+  EXPECT_EQ(chunk.sizes(0).size().rows(), 30);
+  EXPECT_EQ(chunk.end_cursor(), 12);
 }
 
 }  // namespace

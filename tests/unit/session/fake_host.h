@@ -79,9 +79,20 @@ class NoScreensOrRecordings : public Screens, public Recordings {
     viewer.SetAnswerer(true, session.ring().end());
     return nullptr;
   }
-  void Export(const Scope& /*scope*/, const std::string& key, uint64_t /*offset*/,
-              std::function<void(absl::StatusOr<wire::Recording>)> done) override {
-    done(SessionNotFound(key));
+  void Export(Share& /*payer*/, const RecordingQuery& query, uint64_t /*offset*/,
+              Done<wire::Recording> done) override {
+    done(SessionNotFound(query.key));
+  }
+  void Read(Share& /*payer*/, const RecordingQuery& query, const wire::Read& /*read*/,
+            Done<wire::Chunk> done) override {
+    done(SessionNotFound(query.key));
+  }
+  void List(Share& /*payer*/, const RecordingQuery& query, const wire::ListRecordings& /*filter*/,
+            Done<wire::RecordingList> done) override {
+    done(SessionNotFound(query.key));
+  }
+  void Delete(Share& /*payer*/, const RecordingQuery& query, Done<wire::Empty> done) override {
+    done(SessionNotFound(query.key));
   }
 };
 

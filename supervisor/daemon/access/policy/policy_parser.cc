@@ -176,6 +176,8 @@ class PolicyParser {
     RecordingRules& rules = policy_.host.recordings;
     SetIfGiven(rules.total_bytes, table.Bytes("total_size", 2 * kMinRecordingBytes, kMaxSize));
     SetIfGiven(rules.time, table.Time("time", kMaxTimeout));
+    SetIfGiven(rules.user_bytes, table.Bytes("user_size", 4 * kMinRecordingBytes, kMaxSize));
+    SetIfGiven(rules.keep_free_bytes, table.Bytes("keep_free", 0, kMaxSize));
   }
 
   void ReadProfile(TomlTable& table, const std::string& name) {
@@ -194,6 +196,8 @@ class PolicyParser {
                 [&](TomlTable& inner) { ReadLimits(inner, profile.shared_limits); });
     table.Table("quotas", [&](TomlTable& inner) { ReadSessionQuotas(inner, profile.quotas); });
     table.Table("recording", [&](TomlTable& inner) { ReadRecording(inner, profile); });
+    SetIfGiven(profile.record_on_request, table.Flag("record_on_request"));
+    if (profile.recording_bytes > 0) policy_.host.recordings.any_profile_records = true;
     policy_.profiles.push_back(std::move(profile));
   }
 

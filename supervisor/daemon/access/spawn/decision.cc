@@ -55,6 +55,7 @@ class SpawnEvaluator {
     PTYD_RETURN_IF_ERROR(SetLaunchRules());
     PTYD_RETURN_IF_ERROR(ChooseSandbox());
     PTYD_RETURN_IF_ERROR(SetInheritance());
+    PTYD_RETURN_IF_ERROR(CheckRequestToRecord(policy.host.recordings));
     SetCommand();
     NoteSettings();
     return absl::OkStatus();
@@ -97,6 +98,7 @@ class SpawnEvaluator {
     grant.ring_bytes = profile_->ring_bytes;
     grant.recording_bytes = record_.trial ? 0 : profile_->recording_bytes;
     grant.recording_required = !record_.trial && profile_->recording_required;
+    grant.recording_requested = !record_.trial && spawn_.record();
     grant.launch_record = EncodeLaunchRecord(record_);
     grant.sandboxed = record_.rules.sandbox.has_value();
     grant.follows_ssh_agent = follows_ssh_agent_;
@@ -314,6 +316,16 @@ class SpawnEvaluator {
     if (environment.dropped.empty()) return;
     Note(profile_->environment.allowed ? "environment" : "unset_environment",
          "drops " + ShortList(environment.dropped));
+  }
+
+  absl::Status CheckRequestToRecord(const RecordingRules& rules) {
+    if (!spawn_.record()) return absl::OkStatus();
+    if (!profile_->record_on_request) {
+      return Refuse(wire::Error::DENIED, "record_on_request", "this profile forbids --record");
+    }
+    Note("record_on_request",
+         "all output is recorded, within the user's " + FormatBytes(rules.user_bytes));
+    return absl::OkStatus();
   }
 
   void NoteSettings() {

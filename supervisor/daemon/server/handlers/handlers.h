@@ -49,10 +49,14 @@ uint64_t ClockMillis(const Call& call);
 void HandleExplain(const RequestContext& context);
 void HandleList(const RequestContext& context);
 void HandleStatus(const RequestContext& context);
-void HandleRead(const RequestContext& context);
 void HandleScreen(const RequestContext& context);
 void HandleHistory(const RequestContext& context);
+
+// recordings.cc
+void HandleRead(const RequestContext& context);
 void HandleExport(const RequestContext& context);
+void HandleListRecordings(const RequestContext& context);
+void HandleDeleteRecording(const RequestContext& context);
 
 // control.cc
 void HandleSpawn(const RequestContext& context);

@@ -1,6 +1,5 @@
 // Requests that change nothing.
 
-#include <algorithm>
 #include <functional>
 #include <utility>
 #include <vector>
@@ -21,7 +20,6 @@ namespace {
 // A page is made in one turn of the loop.
 constexpr size_t kMaxPageSessions = 128;
 constexpr size_t kMaxPageBytes = 512 * kKiB;
-constexpr int kMaxChunkParts = 4096;
 constexpr size_t kDefaultHistoryRecords = 200;
 
 wire::Session DescribeWithActivity(const SessionActivity& probed) {
@@ -87,36 +85,6 @@ void AnswerWithStatus(Call& call, const std::vector<SessionActivity>& sessions) 
   call.Abandon();
 }
 
-// Gives how many of `piece`'s bytes the parts cover.
-size_t AddParts(const Ring& ring, const Ring::Piece& piece, wire::Chunk& chunk) {
-  size_t covered = 0;
-  while (covered < piece.data.size() && chunk.parts_size() < kMaxChunkParts) {
-    const Ring::Piece part =
-        ring.ReadOneStreamAt(piece.cursor + covered, piece.data.size() - covered);
-    if (covered == 0 && part.standard_error) chunk.add_parts(0);
-    chunk.add_parts(static_cast<uint32_t>(part.data.size()));
-    covered += part.data.size();
-  }
-  return covered;
-}
-
-absl::StatusOr<wire::Chunk> ReadChunk(const Session& session, const wire::Read& read) {
-  const Ring ring = session.ring();
-  PTYD_RETURN_IF_ERROR(ValidateCursor(read.since(), ring.end()));
-  const size_t max_bytes =
-      read.max_bytes() == 0 ? kMaxChunkBytes : std::min<size_t>(read.max_bytes(), kMaxChunkBytes);
-  const Ring::Piece piece = ring.ReadAt(read.since(), max_bytes, session.exited());
-  wire::Chunk chunk;
-  if (piece.gap) *chunk.mutable_gap() = *piece.gap;
-  chunk.set_cursor(piece.cursor);
-  chunk.set_data(piece.data.data(),
-                 session.spec().pipes() ? AddParts(ring, piece, chunk) : piece.data.size());
-  chunk.set_newlines_before(ring.NewlinesBefore(piece.cursor));
-  chunk.set_end_cursor(ring.end());
-  chunk.set_exited(session.exited());
-  return chunk;
-}
-
 absl::StatusOr<Audit::Query> HistoryQueryOf(const RequestContext& context) {
   const wire::History& asked = context.request.history();
   const Scope& scope = context.scope;
@@ -177,13 +145,6 @@ void HandleStatus(const RequestContext& context) {
                  [&call](const auto& probed) { AnswerWithStatus(call, probed); });
 }
 
-void HandleRead(const RequestContext& context) {
-  absl::StatusOr<wire::Chunk> chunk = ReadChunk(*context.session, context.request.read());
-  if (chunk.ok()) context.services.screens.AddSizes(*context.session, *chunk);
-  if (chunk.ok() && chunk->has_gap()) context.call->share().tally.Count(chunk->gap());
-  context.call->Finish(std::move(chunk), &wire::Reply::mutable_chunk);
-}
-
 void HandleScreen(const RequestContext& context) {
   if (absl::Status terminal = context.session->RequireTerminal(); !terminal.ok())
     return context.call->Finish(terminal);
@@ -205,17 +166,6 @@ void HandleHistory(const RequestContext& context) {
   context.services.audit.Read(*query, [call = context.call](absl::StatusOr<wire::Records> records) {
     call->FinishOffLoop(std::move(records), wire::Reply::kRecordsFieldNumber);
   });
-}
-
-void HandleExport(const RequestContext& context) {
-  const absl::StatusOr<Session*> kept =
-      context.services.registry.Find(context.scope, context.request.session());
-  const std::string& key = kept.ok() ? (*kept)->id() : context.request.session();
-  context.services.recordings.Export(
-      context.scope, key, context.request.export_recording().offset(),
-      [call = context.call](absl::StatusOr<wire::Recording> recording) {
-        call->FinishOffLoop(std::move(recording), wire::Reply::kRecordingFieldNumber);
-      });
 }
 
 }  // namespace ptyd

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <optional>
 #include <utility>
 
 namespace ptyd {
@@ -54,12 +55,12 @@ void PipeOutput::ReadIfDue() {
 // has enlarged its pipes beyond that, its end waits for the holder too, unless it is being stopped.
 size_t PipeOutput::Room() const {
   const Ring ring = file_->ring();
-  const stored::Status& status = file_->status();
-  if (!status.lease().lossless()) return ring.capacity();
+  const std::optional<uint64_t> needed = file_->FirstNeededCursor();
+  if (!needed) return ring.capacity();
   const size_t reserve = draining() ? 0 : std::min(2 * kPipeBytes + kKiB, ring.capacity() / 2);
-  const uint64_t taken = ring.end() - file_->header().acknowledged + reserve;
+  const uint64_t taken = ring.end() - *needed + reserve;
   if (taken < ring.capacity()) return ring.capacity() - taken;
-  return draining() && status.has_stopper() ? ring.capacity() : 0;
+  return draining() && file_->status().has_stopper() ? ring.capacity() : 0;
 }
 
 void PipeOutput::Read(bool standard_error, size_t limit) {

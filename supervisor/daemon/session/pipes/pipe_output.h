@@ -11,7 +11,8 @@
 namespace ptyd {
 
 // Moves a command's standard output and standard error into the ring, one read at a time, in the
-// order in which they had something to read. Only a lossless lease makes it pause.
+// order in which they had something to read. Only a lossless lease or a requested recording makes
+// it pause.
 class PipeOutput {
  public:
   struct Callbacks {

@@ -58,11 +58,6 @@ void TerminalIo::UpdateWatch() {
   watch_->SetEvents(hung_up_pause_ ? 0 : events);
 }
 
-void TerminalIo::KeepForRecording(std::optional<uint64_t> cursor) {
-  unrecorded_from_ = cursor;
-  UpdateWatch();
-}
-
 void TerminalIo::DrainAndClose() {
   // Bounded, because a process outside the unit may hold the terminal and write for ever.
   ReadUpTo(DrainReserve(), 1);
@@ -84,12 +79,10 @@ void TerminalIo::OnReady(uint32_t events) {
 
 size_t TerminalIo::Room() const {
   const Ring ring = file_.ring();
-  const bool lossless = file_.status().lease().lossless();
-  if (!lossless && !unrecorded_from_) return ring.capacity();
-  uint64_t kept_from = unrecorded_from_.value_or(ring.end());
-  if (lossless) kept_from = std::min<uint64_t>(kept_from, file_.header().acknowledged);
+  const std::optional<uint64_t> needed = file_.FirstNeededCursor();
+  if (!needed) return ring.capacity();
   // The reserve lets the session end, with every byte kept, while its holder is stalled.
-  const uint64_t taken = ring.end() - kept_from + DrainReserve();
+  const uint64_t taken = ring.end() - *needed + DrainReserve();
   return taken < ring.capacity() ? ring.capacity() - taken : 0;
 }
 

@@ -40,8 +40,6 @@ class TerminalIo {
   void ReadOutput();
   // To be called when the lease or its acknowledged cursor has changed.
   void UpdateWatch();
-  // The output from `cursor` on is not on disk yet, and must stay in the ring. Unset: none must.
-  void KeepForRecording(std::optional<uint64_t> cursor);
   // Reads the last bytes and closes the terminal. No process may be left to write more.
   void DrainAndClose();
 
@@ -61,7 +59,6 @@ class TerminalIo {
   std::shared_ptr<const Pty> pty_;
   Callbacks callbacks_;
   TerminalInput input_;
-  std::optional<uint64_t> unrecorded_from_;
   // In the ring, but not yet told of by `on_output`.
   size_t unannounced_ = 0;
   std::unique_ptr<Subscription> batch_timer_;
