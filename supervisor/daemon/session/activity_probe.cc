@@ -24,7 +24,7 @@ struct Probe {
   UsageGauge gauge;
   std::string unit_name;
   // The last one, until the probe has run. Its activity is unset if that may be out of date.
-  Survey survey;
+  ActivitySurvey survey;
 };
 
 Probe PrepareProbe(Session& session, ProbeKind kind) {
@@ -36,7 +36,7 @@ Probe PrepareProbe(Session& session, ProbeKind kind) {
   probe.survey.inputs = probe.inputs_before;
   probe.survey.cursor = session.ring().end();
   if (kind != ProbeKind::kWhatChanged) return probe;
-  const Survey& last = session.last_survey();
+  const ActivitySurvey& last = session.last_survey();
   probe.survey.usage = last.usage;
   if (last.inputs == probe.survey.inputs && last.cursor == probe.survey.cursor)
     probe.survey.activity = last.activity;

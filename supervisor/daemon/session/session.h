@@ -54,7 +54,7 @@ struct SessionViewer {
 };
 
 // What a session was last found to be doing and using, and how it stood then. See activity_probe.h.
-struct Survey {
+struct ActivitySurvey {
   std::optional<wire::Activity> activity;
   wire::Usage usage;
   uint64_t inputs = 0;
@@ -119,7 +119,7 @@ class Session : public std::enable_shared_from_this<Session>, private UnitListen
 
   // Null unless it is live and has a unit.
   UsageGauge Gauge() const;
-  Survey& last_survey() { return last_survey_; }
+  ActivitySurvey& last_survey() { return last_survey_; }
   // The part of its activity that takes no look at /proc. Unset unless the command is running.
   std::optional<wire::Activity> ProbeTerminal() const;
 
@@ -209,7 +209,7 @@ class Session : public std::enable_shared_from_this<Session>, private UnitListen
   std::unique_ptr<Hangup> hangup_;
   std::shared_ptr<KeeperChannel> keeper_;
   std::unique_ptr<Subscription> sandbox_check_;
-  Survey last_survey_;
+  ActivitySurvey last_survey_;
   absl::Status launch_failure_;
   bool missed_its_start_ = false;
   bool unit_stopping_ = false;
