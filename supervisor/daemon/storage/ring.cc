@@ -26,6 +26,10 @@ void FillBits(std::span<char> bits, size_t from, size_t to, bool value) {
 // The first bit that differs from the one at `from`, or else `to`.
 size_t EndOfEqualBits(std::span<const char> bits, size_t from, size_t to) {
   const bool value = BitAt(bits, from);
+  // In a flood they are nearly always all equal, which memcmp sees many times faster.
+  const char* const first = &bits[from / 8];
+  if (*first == ByteOf(value) && std::memcmp(first, first + 1, (to - 1) / 8 - from / 8) == 0)
+    return to;
   while (from < to && BitAt(bits, from) == value) {
     from = bits[from / 8] == ByteOf(value) ? from / 8 * 8 + 8 : from + 1;
   }
