@@ -81,7 +81,7 @@ class HistoryCommand final : public Command {
     options.Value("--uid", "USER", user_, "Only this user, by number or name");
     options.Flag("--denied", query_.denials_only, "Only denials");
     options.Details(
-        "Spawns, denials, stops and ends from the journal, oldest first, also of "
+        "Spawns, denials, stops, ends and exec's commands from the journal, oldest first, also of "
         "sessions that are gone. It holds no output.\n"
         "Another user's take root or polkit's consent.");
     options.Example("ptyctl history -n 10", "Show what happened last");
