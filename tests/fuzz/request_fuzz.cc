@@ -171,6 +171,8 @@ class World {
                               static_cast<char>(body.size())};
     wire::Request request;
     if (!request.ParseFromString(head + body)) request.Clear();
+    // The fake back end plays only commands on terminals.
+    if (request.has_spawn()) request.mutable_spawn()->clear_pipes();
     if ((target & 0x80) != 0) request.set_owner("agent");
     request.set_all_users((target & 0x40) != 0);
     const std::vector<Session*> sessions = host_.sessions();

@@ -70,6 +70,13 @@ TEST_P(RootProcesses, AStopReachesALoginAndSparesOthers) {
   Shell("pgrep -fx 'sleep 779' | xargs -r kill");
 }
 
+TEST_P(SystemRootProcesses, AStopReachesALoginThatHasNoTerminal) {
+  const std::string id = Spawn("exec sudo -i sh -c 'setsid sleep 777 & sleep 100'", {"--pipe"});
+  ASSERT_TRUE(Eventually([] { return Lives("sleep 777"); }));
+  PtyctlOk({"stop", id});
+  ExpectStoppedOrReported(id, "stopped");
+}
+
 TEST_P(RootProcesses, ADeadlineReachesALogin) {
   const std::string script = absl::StrCat("sudo -i sh -c '", kLeaveMeekOne, "; sleep 100'; true");
   ExpectStoppedOrReported(Spawn(script, {"--timeout", "2s"}), "timeout");
