@@ -259,19 +259,24 @@ class Server {
 
   absl::StatusOr<Json> RunTool(Jobs::Job& job, const Json& request, Chat& chat,
                                const std::string& owner) {
-    std::optional<ProgressTicker> ticker;
-    if (const Json& token = Meta(request, "progressToken"); IsRequestId(token)) {
-      ticker.emplace([this, &job, token](std::chrono::seconds elapsed) {
-        if (jobs_.IsWithdrawn(job)) return;
-        Send({{"method", "notifications/progress"},
-              {"params", {{"progressToken", token}, {"progress", elapsed.count()}}}});
-      });
-    }
     PTYD_ASSIGN_OR_RETURN(tools::Toolbox* const toolbox, chat.Tools());
     const Json& params = Member(request, "params");
     tools::Caller caller = {.owner = owner, .canceller = job.canceller()};
     if (options_.helper) caller.approver = ApproverFor(job, request);
+    std::optional<ProgressTicker> ticker;
+    if (const Json& token = Meta(request, "progressToken"); IsRequestId(token)) {
+      ticker.emplace([&, token](std::chrono::seconds elapsed) {
+        const std::string line = toolbox->LatestLine(caller);
+        if (!jobs_.IsWithdrawn(job)) SendProgress(token, elapsed, line);
+      });
+    }
     return toolbox->Run(StringOr(Member(params, "name")), Member(params, "arguments"), caller);
+  }
+
+  void SendProgress(const Json& token, std::chrono::seconds elapsed, const std::string& message) {
+    Json params = {{"progressToken", token}, {"progress", elapsed.count()}};
+    if (!message.empty()) params["message"] = message;
+    Send({{"method", "notifications/progress"}, {"params", std::move(params)}});
   }
 
   tools::Approver ApproverFor(Jobs::Job& job, const Json& request) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/status.h"
+#include "client/tools/awaited.h"
 #include "client/tools/exit_watch.h"
 #include "client/tools/ledger.h"
 #include "client/tools/limits.h"
@@ -26,6 +27,8 @@ struct Caller {
   Canceller canceller;
   // Unset if the host asks per tool, or not at all.
   std::optional<Approver> approver;
+  // Set by the call, for Toolbox::LatestLine.
+  mutable Awaited awaited;
 };
 
 // What all calls share. The Toolbox owns it.

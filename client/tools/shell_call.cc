@@ -77,6 +77,7 @@ absl::StatusOr<Json> RunCommand(const ToolCall& call, const SessionInfo& session
   PTYD_ASSIGN_OR_RETURN(const auto earlier, CollectCommand(call, kShellResult, session.id));
   const ShellState before = ledger.Shell(session.id);
   PTYD_RETURN_IF_ERROR(ApproveDirectory(call, before.cwd));
+  call.caller.awaited.Set(session.id, session.cursor);
   absl::StatusOr<ExecResult> exec = Exec(call.client, session.id, shell.command, options);
   if (GetErrorReason(exec.status()) == ErrorReason::kCancelled) {
     ledger.SetShell(session.id, {.cwd = before.cwd, .command_is_open = true});

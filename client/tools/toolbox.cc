@@ -121,6 +121,12 @@ absl::Status Toolbox::ExplainAbsence(const absl::Status& failure, const Json& ar
   return fate.empty() ? failure : Refusal(absl::StrCat(MessageForModel(failure), " ", fate));
 }
 
+std::string Toolbox::LatestLine(const Caller& caller) {
+  const absl::StatusOr<ClientPool::Loan> client = pool_.Borrow(
+      {.owner = caller.owner, .timeout = kAnswerTimeout, .canceller = caller.canceller});
+  return client.ok() ? caller.awaited.LatestLine(**client) : "";
+}
+
 absl::Status Toolbox::RemoveSessionsOf(const std::string& owner) {
   absl::Status status =
       RemoveIf([&](const SessionInfo& session) { return session.owner == owner; });

@@ -61,6 +61,8 @@ class Toolbox {
 
   // Give an error to MessageForModel.
   absl::StatusOr<Json> Run(std::string_view name, const Json& arguments, const Caller& caller);
+  // The newest output of the session for which that call is waiting, if any.
+  std::string LatestLine(const Caller& caller);
 
   // From now on the owner's calls fail, and it gets no notice. Never blocks.
   void MarkDeleted(const std::string& owner) { ledger_.MarkDeleted(owner); }

@@ -119,6 +119,7 @@ absl::StatusOr<Waited> Await(const ToolCall& call, const char* type, const std::
                                .deadline = After(wait.timeout),
                                .screen = wait.screen,
                                .screen_gone = wait.screen_gone};
+  call.caller.awaited.Set(id, since);
   if (call.shared.ledger.Shell(id).command_is_open) {
     absl::StatusOr<Waited> waited = AwaitCommand(call, type, id, options);
     if (!CloseIfNeverSent(call, id, waited.status())) return waited;

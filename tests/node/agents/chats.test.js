@@ -84,6 +84,12 @@ test("chats that share a server have their own sessions, limits, notices and san
   const goesOn = { id: idIn(other), data: "still here\n", wait: { exit: true } };
   assert.match(await second.call("write", goesOn), /\[exit 0\]/);
 
+  // Each chat's shell has the same name.
+  const neighbour = await open(project.directory);
+  await second.call("shell", { command: "name=second" });
+  assert.match(await neighbour.call("shell", { command: 'echo "<$name>"' }), /\]\n<>/);
+  assert.match(await second.call("shell", { command: 'echo "<$name>"' }), /\]\n<second>/);
+
   // A server's directory is its chats' project, so it must not serve a chat elsewhere.
   const elsewhere = new Project(t);
   const third = await open(elsewhere.directory);

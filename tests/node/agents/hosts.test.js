@@ -26,8 +26,9 @@ LOG[2100] = "main.c:3: error: expected ';'";
 
 /** @param {Call} call */
 async function runsFailingCommand(call) {
-  const failed = await call("spawn", shell("ls /missing", { wait: {} }));
-  assert.match(failed, /exit 2\]\nls: cannot access '\/missing'/);
+  assert.match(await call("shell", { command: "export WHERE=/missing" }), /\[exit 0\]/);
+  const failed = await call("shell", { command: "ls $WHERE" });
+  assert.match(failed, /\[exit 2\]\nls: cannot access '\/missing'/);
 }
 
 /** Leaves it running, with a notice to come. @param {Call} call */

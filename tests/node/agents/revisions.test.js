@@ -1,5 +1,6 @@
 // `ptyctl mcp` under each client of the official SDK, on the oldest and newest revision it has.
 import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
 import { test } from "node:test";
 
 import { Client } from "@modelcontextprotocol/client";
@@ -7,8 +8,8 @@ import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { Client as Client1 } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport as Transport1 } from "@modelcontextprotocol/sdk/client/stdio.js";
 
-import { connectRaw, request } from "./mcp-host.js";
-import { ECHO_ONE_LINE, eventually, exists, shell, textOf } from "./support.js";
+import { connectMcp, connectRaw, request } from "./mcp-host.js";
+import { ECHO_ONE_LINE, eventually, exists, shell, temporaryDirectory, textOf } from "./support.js";
 
 const INFO = { name: "test", version: "1" };
 const SERVER = { command: "ptyctl", args: ["mcp"] };
@@ -57,7 +58,7 @@ for (const [version, expected, connect] of [
     const reports = [];
     const onprogress = (report) => reports.push(report);
     const waiting = call("read", { id, wait: { exit: true } }, { onprogress });
-    await eventually(() => reports.length > 0);
+    await eventually(() => reports.some(({ message }) => message === "started"));
     assert.ok(reports[0].progress >= 1);
     await call("write", { id, data: "hello\n" });
     assert.deepEqual(textOf(await waiting), ["started", "hello", "got:hello"]);
@@ -69,6 +70,28 @@ for (const [version, expected, connect] of [
     await eventually(async () => !(await exists(id)));
   });
 }
+
+test("progress follows a shell's command, and stops with its call", async (t) => {
+  const { client } = await connectMcp(t, { args: ["mcp", "--compact"] });
+  // The SDK reports progress for a call that is over as an error.
+  const errors = [];
+  client.onerror = (error) => errors.push(error);
+  const flag = `${temporaryDirectory()}/flag`;
+  const command = `printf '50%%\\r99%%\\n\\n'; until [ -e ${flag} ]; do sleep 0.1; done`;
+  const reports = [];
+  const onprogress = (report) => reports.push(report);
+  const run = (line) =>
+    client.callTool({ name: "shell", arguments: { command: line } }, undefined, { onprogress });
+  await run("true");
+  reports.length = 0;
+
+  const running = run(command);
+  await eventually(() => reports.length >= 2 && reports.at(-1).message === "99%");
+  assert.ok(reports.at(-1).progress > reports.at(-2).progress);
+  writeFileSync(flag, "");
+  assert.match((await running).content[0].text, /^\[exit 0\]\n99%/);
+  assert.deepEqual(errors, []);
+});
 
 test("each request is served in the revision that it names", async (t) => {
   const ask = connectRaw(t);
