@@ -11,6 +11,7 @@ add_executable(ptyctl
   secret.cc
   several.cc
   attach/attached.cc
+  attach/echo_wait.cc
   attach/choice.cc
   attach/link_watch.cc
   attach/place.cc

@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <utility>
 
+#include "client/cli/attach/echo_wait.h"
 #include "client/cli/attach/link_watch.h"
 #include "client/cli/attach/loop_probe.h"
 #include "client/cli/attach/place.h"
@@ -171,6 +172,7 @@ class Attachment {
                                {.fd = viewer_.stream_ended() ? -1 : viewer_.fd(), .events = POLLIN},
                                output_.room(),
                                {.fd = bell_.fd(), .events = POLLIN}}};
+    if (timeout_ms != 0) echo_.StayAwakeFor(fds);
     if (poll(fds.data(), fds.size(), timeout_ms) < 0) {
       return errno == EINTR ? absl::OkStatus() : ErrnoError(errno, "poll");
     }
@@ -216,6 +218,7 @@ class Attachment {
     if (options_.from_start && keys.suspend) suspend_key_.OnKey();
     if (keys.typed_on) suspend_key_.OnOtherKey();
     input_.AddKeys(keys.bytes);
+    echo_.OnKey();
     return input_.Send();
   }
 
@@ -301,6 +304,7 @@ class Attachment {
   KeyFilter keys_;
   SessionInput input_;
   SessionOutput& output_;
+  EchoWait echo_;
   LinkWatch link_;
   SuspendKeyWatch suspend_key_;
   LoopProbe loop_probe_;
