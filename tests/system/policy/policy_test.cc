@@ -211,12 +211,12 @@ TEST_F(PolicyTest, CheckReadsAFileWithTheCallersRights) {
 
 // Otherwise a policy could pass a reload, and stop all spawns at the next start.
 TEST_F(PolicyTest, CheckAndTheDaemonAgreeOnWhatTheFdStoreHolds) {
-  UsePolicy(DefaultProfileWith("[quotas]\nsessions_per_host = 2730"));
+  UsePolicy(DefaultProfileWith("[quotas]\nsessions_per_host = 4000"));
   PtyctlOk({"policy", "check"});
   PtyctlOk({"check"});
-  UsePolicy(DefaultProfileWith("[quotas]\nsessions_per_host = 2731"));
+  UsePolicy(DefaultProfileWith("[quotas]\nsessions_per_host = 4001"));
   const std::string fault =
-      "policy.toml:4: quotas.sessions_per_host: 2731 sessions would not fit systemd's fd store: "
+      "policy.toml:4: quotas.sessions_per_host: 4001 sessions would not fit systemd's fd store: "
       "with FileDescriptorStoreMax=" +
       daemon().Property("ptyd.service", "FileDescriptorStoreMax");
   ExpectRefusal(Ptyctl({"policy", "check"}), fault);

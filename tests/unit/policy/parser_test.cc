@@ -101,7 +101,7 @@ TEST(PolicyParser, NamesTheLineAndTheCause) {
       {"run_as = 'bob'\ndefault_for = ['*']", "name its callers"},
       {"confine = ['x']\n[profiles.b]\nconfine = ['x']", "also in profiles.a.confine"},
       {"[quotas]\nsessions_per_host = 4097", "p.toml:3: quotas.sessions_per_host: 4097 sessions"},
-      {"quotas.sessions_per_host = 2731", "FileDescriptorStoreMax=8192 it holds 2730"},
+      {"quotas.sessions_per_host = 4001", "FileDescriptorStoreMax=8192 it holds 4000"},
       {"recording.max_size = '2G'", "max_size: must be from 64K to 512M"},
   };
   for (const auto& [text, message] : faults) {

@@ -26,9 +26,11 @@ constexpr uint64_t kMinBufferBytes = 64 * kKiB;
 constexpr uint64_t kMaxBufferBytes = 1024 * kMiB;
 constexpr uint64_t kMinRecordingBytes = 64 * kKiB;
 constexpr uint64_t kDefaultRecordingBytes = 64 * kMiB;
-// A session's PTY master and memfd, and the memfd of a finished session that it is about to evict.
-// One with pipes can take two more, and is refused if they do not fit.
-constexpr size_t kStoredFdsPerSession = 3;
+// A session stores its PTY master and its memfd. A keeper and a session with pipes store more, and
+// are refused if that does not fit.
+constexpr size_t kStoredFdsPerSession = 2;
+// For sessions that start while the finished ones that they evict are still stored.
+constexpr size_t kSpareStoredFds = 192;
 
 template <typename Field, typename Value>
 void SetIfGiven(Field& field, std::optional<Value> value) {
@@ -142,7 +144,8 @@ class PolicyParser {
 
  private:
   Complaint CheckFitsStore(const Quotas& quotas) const {
-    const size_t room = std::min(fd_store_capacity_, kMaxStoredFds) / kStoredFdsPerSession;
+    const size_t places = std::min(fd_store_capacity_, kMaxStoredFds);
+    const size_t room = (places - std::min(places / 3, kSpareStoredFds)) / kStoredFdsPerSession;
     if (fd_store_capacity_ == 0 || quotas.per_host <= room) return std::nullopt;
     return absl::StrCat(quotas.per_host, " sessions would not fit systemd's fd store: with ",
                         "FileDescriptorStoreMax=", fd_store_capacity_, " it holds ", room);
