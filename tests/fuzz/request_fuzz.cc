@@ -3,13 +3,16 @@
 
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <array>
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "proto/errors.h"
 #include "supervisor/daemon/server/peer.h"
+#include "supervisor/daemon/server/requests.h"
 #include "supervisor/daemon/session/describe.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/session/fake_host.h"
@@ -21,6 +24,16 @@ using test::FakeCommand;
 using test::FakeHost;
 
 constexpr int kMaxSteps = 48;
+// One costs as much as twenty other steps.
+constexpr int kMaxRestarts = 2;
+constexpr size_t kUnknownField = 2000;
+
+// The dictionary names requests by their places here.
+std::vector<wire::Request::BodyCase> SortedRequests() {
+  std::vector<wire::Request::BodyCase> served = ServedRequests();
+  std::ranges::sort(served);
+  return served;
+}
 
 // One connection of alice's, which checks each reply.
 class Client {
@@ -134,7 +147,7 @@ class World {
       host_.loop.Run(std::chrono::milliseconds(script.Pick() * 4));
     } else if (choice == 30) {
       clients_[0].emplace(*services_, share_);
-    } else {
+    } else if (++restarts_ <= kMaxRestarts) {
       Restart();
     }
     // Otherwise the daemon meets this step together with the next.
@@ -161,7 +174,9 @@ class World {
 
   // The script chooses the kind and the session, and gives the body's bytes as they are.
   wire::Request MakeRequest(Script& script) const {
-    const size_t field = wire::Request::kHello + script.Pick(24);
+    static const std::vector<wire::Request::BodyCase> kServed = SortedRequests();
+    const size_t kind = script.Pick(kServed.size() + 1);
+    const size_t field = kind < kServed.size() ? static_cast<size_t>(kServed[kind]) : kUnknownField;
     const size_t target = script.Pick();
     std::string body(script.Text().substr(0, 112));
     if (field == wire::Request::kSpawn) body.insert(0, test::SpawnNamed("").SerializeAsString());
@@ -253,6 +268,7 @@ class World {
   std::optional<Services> services_;
   std::array<std::optional<Client>, 2> clients_;
   std::string bobs_;
+  int restarts_ = 0;
 };
 
 }  // namespace
