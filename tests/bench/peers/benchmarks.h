@@ -16,9 +16,12 @@ void CompareEcho();
 void CompareEchoInFlood();
 void CompareStart();
 void ComparePipe();
+void CompareSandboxes();
+void CompareExec();
 
 // ptyd at two sizes.
 void ScaleSessions();
+void HoldMostSessions();
 void ScaleOutput();
 void ScaleScreen();
 

@@ -3,11 +3,10 @@
 #include <functional>
 #include <string>
 #include <thread>
-#include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "tests/bench/peers/benchmarks.h"
+#include "tests/bench/peers/contest.h"
 #include "tests/bench/peers/samples.h"
 #include "tests/bench/peers/viewer.h"
 #include "tests/support/client.h"
@@ -18,8 +17,6 @@ namespace {
 using test::Args;
 using test::Must;
 
-// So that nobody pays for the clean-up of whoever went before.
-constexpr std::chrono::milliseconds kPauseBetweenTurns{50};
 // As with a person's typing, every process is asleep when the key comes.
 constexpr std::chrono::milliseconds kPauseBetweenKeys{1};
 
@@ -56,53 +53,13 @@ void RunThroughLibrary(Client& client, const Args& command) {
   Must(client.Remove(id, {.background = true}));
 }
 
-// A table of contenders, who take turns so that a change in the machine's speed hits them alike.
-class Contest {
- public:
-  explicit Contest(const std::function<void(Peer, Samples&)>& turn) {
-    for (size_t i = 0; i < kPeerNames.size(); ++i) {
-      Enter(kPeerNames.at(i), [=](Samples& samples) { turn(static_cast<Peer>(i), samples); });
-    }
+Contest AmongPeers(const std::function<double(Peer)>& turn) {
+  Contest contest;
+  for (size_t i = 0; i < kPeerNames.size(); ++i) {
+    contest.Enter(kPeerNames.at(i), [=] { return turn(static_cast<Peer>(i)); });
   }
-
-  void Enter(const std::string& name, const std::function<void(Samples&)>& turn) {
-    rows_.push_back({name, turn});
-  }
-
-  void Run(int rounds) {
-    for (int round = 0; round < rounds; ++round) {
-      for (Row& row : rows_) {
-        std::this_thread::sleep_for(kPauseBetweenTurns);
-        row.turn(row.samples);
-      }
-    }
-  }
-
-  void Print(const std::string& title, int decimals, const std::vector<Peer>& yardsticks) const {
-    absl::PrintF("| %s | median (quartiles) |", title);
-    for (const Peer peer : yardsticks) absl::PrintF(" × %s |", RowOf(peer).name);
-    absl::PrintF("\n|---|---|");
-    for (size_t i = 0; i < yardsticks.size(); ++i) absl::PrintF("---|");
-    for (const Row& row : rows_) {
-      absl::PrintF("\n| %s | %s |", row.name, row.samples.Summary(decimals));
-      for (const Peer peer : yardsticks) {
-        absl::PrintF(" %.2f |", row.samples.Median() / RowOf(peer).samples.Median());
-      }
-    }
-    absl::PrintF("\n");
-  }
-
- private:
-  struct Row {
-    std::string name;
-    std::function<void(Samples&)> turn;
-    Samples samples;
-  };
-
-  const Row& RowOf(Peer peer) const { return rows_.at(static_cast<size_t>(peer)); }
-
-  std::vector<Row> rows_;
-};
+  return contest;
+}
 
 double MegabytesPerSecond(const std::function<void()>& print_log) {
   return kLogBytes / Milliseconds(print_log) / 1000;
@@ -136,49 +93,48 @@ Samples TimeKeys(Peer peer, int keys) {
 
 void CompareFlood() {
   const Args command = {"cat", kLogPath};
-  Contest contest([&](Peer peer, Samples& samples) {
+  Contest contest = AmongPeers([&](Peer peer) {
     size_t shown = 0;
-    samples.Add(MegabytesPerSecond([&] { shown = RunUnder(peer, command).Finish(); }));
+    const double rate = MegabytesPerSecond([&] { shown = RunUnder(peer, command).Finish(); });
     if (peer == Peer::kPtyctl && shown < kLogBytes) test::Abandon("ptyctl lost output");
+    return rate;
   });
   Client client = test::ConnectAs(test::Daemon(), kUser);
-  contest.Enter("ptyd, no viewer", [&](Samples& samples) {
-    samples.Add(MegabytesPerSecond([&] { RunThroughLibrary(client, command); }));
-  });
+  contest.Enter("ptyd, no viewer",
+                [&] { return MegabytesPerSecond([&] { RunThroughLibrary(client, command); }); });
   contest.Run(21);
-  contest.Print("Flood, MB/s", 0, {Peer::kBare, Peer::kDtach, Peer::kTmux});
+  contest.Print("Flood, MB/s", 0, {"bare PTY", "dtach", "tmux"});
 }
 
 void CompareEcho() {
-  Contest contest([](Peer peer, Samples& samples) { samples.Add(TimeKeys(peer, 200).Median()); });
+  Contest contest = AmongPeers([](Peer peer) { return TimeKeys(peer, 200).Median(); });
   contest.Run(11);
-  contest.Print("Echo, µs", 0, {Peer::kDtach, Peer::kTmux});
+  contest.Print("Echo, µs", 0, {"dtach", "tmux"});
 }
 
 void CompareEchoInFlood() {
   const std::string flood_until_key = absl::StrCat(
       "stty raw -echo opost min 0; until [ \"$(head -c1)\" ]; do cat ", kLogPath, "; done");
-  Contest contest([&](Peer peer, Samples& samples) {
+  Contest contest = AmongPeers([&](Peer peer) {
     Viewer flood = RunUnder(peer, {"sh", "-c", flood_until_key});
     flood.ReadUntil("Building");
     const std::jthread reader([&] { flood.Finish(); });
-    samples.Add(TimeKeys(peer, 500).Percentile(99) / 1000);
+    const double milliseconds = TimeKeys(peer, 500).Percentile(99) / 1000;
     flood.Type('.');
+    return milliseconds;
   });
-  contest.Run(5);
-  contest.Print("Echo beside a flood, p99 in ms", 2, {});
+  contest.Run(11);
+  contest.Print("Echo beside a flood, p99 in ms", 2, {"dtach"});
 }
 
 void CompareStart() {
-  Contest contest([](Peer peer, Samples& samples) {
-    samples.Add(Milliseconds([&] { RunUnder(peer, {"true"}).Finish(); }));
-  });
+  Contest contest = AmongPeers(
+      [](Peer peer) { return Milliseconds([&] { RunUnder(peer, {"true"}).Finish(); }); });
   Client client = test::ConnectAs(test::Daemon(), kUser);
-  contest.Enter("ptyd's library", [&](Samples& samples) {
-    samples.Add(Milliseconds([&] { RunThroughLibrary(client, {"true"}); }));
-  });
+  contest.Enter("ptyd's library",
+                [&] { return Milliseconds([&] { RunThroughLibrary(client, {"true"}); }); });
   contest.Run(41);
-  contest.Print("Run `true`, ms", 1, {Peer::kSystemdRun});
+  contest.Print("Run `true`, ms", 1, {"systemd-run --pty"});
 }
 
 }  // namespace ptyd::bench

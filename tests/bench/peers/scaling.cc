@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <chrono>
 #include <map>
 #include <string>
@@ -164,6 +165,26 @@ void ScaleSessions() {
   Figures figures;
   for (const int count : {100, 1000}) MeasureSessions(count, figures);
   figures.Print("| Live sessions | 100 | 1,000 |");
+}
+
+void HoldMostSessions() {
+  constexpr size_t kMost = 4000;
+  test::Daemon daemon;
+  Client client = test::ConnectAs(daemon, kUser);
+  std::vector<std::string> ids(kMost);
+  const double start = Milliseconds([&] {
+    for (std::string& id : ids) id = SpawnIdle(client);
+  });
+  const double restart = Milliseconds([&] { daemon.Restart(); });
+  const auto running =
+      std::ranges::count(Must(client.List()), SessionState::kRunning, &SessionInfo::state);
+  const double remove = Milliseconds([&] {
+    for (const std::string& id : ids) Must(client.Remove(id));
+  });
+  absl::PrintF(
+      "| Sessions | Start, s | Restart the daemon, s | Running after that | Remove, s |\n"
+      "|---|---|---|---|---|\n| %d | %.1f | %.1f | %d | %.1f |\n",
+      kMost, start / 1000, restart / 1000, running, remove / 1000);
 }
 
 void ScaleOutput() {
