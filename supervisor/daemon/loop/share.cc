@@ -27,9 +27,22 @@ Share::Share(Timekeeper& timekeeper, const OffLoopQueue::PostJob& post_job)
   }
 }
 
-OffLoopQueue& Share::PipeWork() {
+void Share::RunPipeWork(Worker::Job job) {
+  waiting_pipe_jobs_.push_back(std::move(job));
+  StartPipeJob();
+}
+
+void Share::StartPipeJob() {
   const auto idle = std::ranges::find_if(pipe_work_, &OffLoopQueue::idle);
-  return idle != pipe_work_.end() ? *idle : pipe_work_[next_pipe_work_++ % kPipeWorkQueues];
+  if (idle == pipe_work_.end() || waiting_pipe_jobs_.empty()) return;
+  idle->Run(
+      [this, job = std::exchange(waiting_pipe_jobs_.front(), nullptr)]() -> Worker::Completion {
+        return [this, then = job()] {
+          StartPipeJob();
+          if (then) then();
+        };
+      });
+  waiting_pipe_jobs_.pop_front();
 }
 
 OffLoopQueue::Payment Share::LongWorkPayment() {

@@ -65,8 +65,8 @@ class Share : public UserLoop {
   // For a short step that could block, such as reading /proc. It costs the loop's time.
   OffLoopQueue blocking_work;
   // For a step on a command's pipe, which that command can block for any time. It costs the loop's
-  // time. There are a few such queues, so that one stuck command seldom holds up its user's others.
-  OffLoopQueue& PipeWork();
+  // time. It takes the first of a few threads to be free, so one stuck command holds up no other.
+  void RunPipeWork(Worker::Job job);
 
   Tally tally;
 
@@ -74,12 +74,13 @@ class Share : public UserLoop {
   void OnTurnEnd() override;
   void SpendFrom(TokenBucket& seconds, Duration time) const;
   void RunNextWork();
+  void StartPipeJob();
 
   TokenBucket helper_seconds_;
   TokenBucket long_work_seconds_;
   size_t peak_memory_ = 0;
   std::deque<OffLoopQueue> pipe_work_;
-  size_t next_pipe_work_ = 0;
+  std::deque<Worker::Job> waiting_pipe_jobs_;
   std::unique_ptr<Subscription> work_timer_;
   std::unique_ptr<Subscription> trim_timer_;
   // Last, since what waits here can add to the queues above when it is destroyed.

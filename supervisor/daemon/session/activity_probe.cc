@@ -5,9 +5,7 @@
 #include <string>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
-#include "base/io.h"
-#include "proto/limits.h"
+#include "supervisor/daemon/session/marks.h"
 #include "supervisor/daemon/session/terminal/activity.h"
 
 namespace ptyd {
@@ -43,13 +41,6 @@ Probe PrepareProbe(Session& session, ProbeKind kind) {
   return probe;
 }
 
-// A job that has left its unit, as under `sudo -i`, can run without the gauge showing it.
-bool RunsInUnit(pid_t pid, const std::string& unit_name) {
-  const absl::StatusOr<std::string> cgroups =
-      ReadFile(absl::StrCat("/proc/", pid, "/cgroup"), 16 * kKiB);
-  return cgroups.ok() && cgroups->find(unit_name) != std::string::npos;
-}
-
 // The usage is read first, so whatever runs during the walk shows in the next reading.
 void RunProbe(Probe& probe) {
   if (probe.gauge) {
@@ -60,6 +51,7 @@ void RunProbe(Probe& probe) {
   const std::shared_ptr<const Pty> pty = probe.pty.lock();
   if (!pty || probe.activity) return;
   probe.activity = ProbeActivity(pty->master(), pty->slave(), probe.main_pid);
+  // A job that has left its unit, as under `sudo -i`, can run without the gauge showing it.
   const bool reusable =
       probe.gauge && RunsInUnit(probe.activity->foreground_pid(), probe.unit_name);
   probe.survey.activity = reusable ? probe.activity : std::nullopt;

@@ -11,7 +11,7 @@ namespace {
 
 // A step of the loop may have to fail them all.
 constexpr size_t kMaxQueuedWrites = 2048;
-// The rest follow when the terminal is next reported writable.
+// The rest follow in a later step.
 constexpr int kWritesPerFlush = 64;
 
 // The count is not stored. After a restart it goes on from the clock, which has run faster.
@@ -80,7 +80,11 @@ void InputQueue::Flush() {
   // A completion may push more.
   if (std::exchange(flushing_, true)) return;
   const TimePoint progress_before = last_progress_;
-  for (int done = 0; !queue_.empty() && (done < kWritesPerFlush || closed_); ++done) {
+  for (int done = 0; !queue_.empty(); ++done) {
+    if (done == kWritesPerFlush && !closed_) {
+      next_flush_ = loop_.After(Duration::zero(), [this] { Flush(); });
+      break;
+    }
     Entry& head = *queue_.front();
     std::optional<absl::StatusOr<wire::Written>> result = Advance(head);
     if (!result) break;

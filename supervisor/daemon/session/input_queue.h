@@ -76,6 +76,7 @@ class InputQueue {
   std::list<Entry*> queue_;
   size_t queued_bytes_ = 0;
   TimePoint last_progress_;
+  std::unique_ptr<Subscription> next_flush_;
   bool flushing_ = false;
   bool closed_ = false;
 };

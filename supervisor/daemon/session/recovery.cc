@@ -1,12 +1,18 @@
 #include "supervisor/daemon/session/recovery.h"
 
+#include <unistd.h>
+
+#include <map>
+#include <memory>
 #include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "base/log.h"
 #include "supervisor/daemon/session/describe.h"
+#include "supervisor/daemon/session/pipes/pipe_end.h"
 #include "supervisor/daemon/storage/stored_names.h"
 
 namespace ptyd {
@@ -88,7 +94,10 @@ void RecoverSessions(const SessionContext& context, Registry& registry, Sandboxe
     if (!added.ok()) LogError(absl::StrCat("cannot list ", name.id, " as lost: ", added.message()));
   }
   sandboxes.Resume(stored);
-  for (const auto& [name, fd] : stored) context.fd_store.Forget(name);
+  std::map<std::string, SharedFd> strays;
+  for (auto& [name, fd] : stored) strays[name] = std::make_shared<const UniqueFd>(std::move(fd));
+  if (!strays.empty())
+    ForgetAndClose(context.shares.Of(geteuid()), context.fd_store, std::move(strays));
   context.backend.ReleaseStrays();
 }
 

@@ -102,7 +102,7 @@ absl::Status Session::KeepDescriptors() {
 }
 
 void Session::ForgetStreams() {
-  pipes_ ? pipes_->Forget() : context_.fd_store.Forget(MasterName(id()));
+  pipes_ ? pipes_->Close() : context_.fd_store.Forget(MasterName(id()));
 }
 
 void Session::OnRecordingBegun(const absl::Status& result) {
@@ -374,7 +374,7 @@ void Session::FinishOnceSandboxIsChecked(const UnitEnd& end) {
 void Session::Finish(const UnitEnd& end) {
   hangup_.reset();
   frozen_ = false;
-  if (pipes_) return pipes_->DrainAndClose([this, end] { MarkExited(end); });
+  if (pipes_) return pipes_->Drain([this, end] { MarkExited(end); });
   io_.DrainAndClose();
   MarkExited(end);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 
@@ -17,6 +18,11 @@ class FdStore {
   virtual ~FdStore() = default;
   virtual absl::Status Keep(const std::string& name, int fd) = 0;
   virtual void Forget(const std::string& name) = 0;
+  // Gives a call that blocks until the store has closed its copies of all that it was told to
+  // forget. It is for another thread, and may outlive the store.
+  virtual std::function<void()> Barrier() const {
+    return [] {};
+  }
 };
 
 }  // namespace ptyd

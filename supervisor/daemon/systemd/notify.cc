@@ -3,6 +3,7 @@
 #include <systemd/sd-daemon.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <cstdlib>
 #include <string_view>
 #include <utility>
@@ -54,6 +55,10 @@ absl::Status SystemdFdStore::Keep(const std::string& name, int fd) {
 
 void SystemdFdStore::Forget(const std::string& name) {
   if (names_.erase(name) != 0) NotifyManager(absl::StrCat("FDSTOREREMOVE=1\nFDNAME=", name));
+}
+
+std::function<void()> SystemdFdStore::Barrier() const {
+  return [] { sd_notify_barrier(0, UINT64_MAX); };
 }
 
 }  // namespace ptyd

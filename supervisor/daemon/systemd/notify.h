@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <set>
 #include <string>
 
@@ -28,6 +29,7 @@ class SystemdFdStore : public FdStore {
 
   absl::Status Keep(const std::string& name, int fd) override;
   void Forget(const std::string& name) override;
+  std::function<void()> Barrier() const override;
 
  private:
   size_t capacity_;

@@ -164,6 +164,29 @@ os.splice(ours.fileno(), 1, 1))",
   EXPECT_EQ(RawOutput(id), "READYx");
 }
 
+// The last close of a pipe waits for its lock too, and the fd store has a copy to close.
+TEST_F(PipesTest, APipeThatStaysLockedAfterItsSessionDoesNotHoldUpSystemd) {
+  const std::string id = Spawn("read x; exec <&-; echo CLOSED; exec sleep 1000", Args{"--pipe"});
+  Process locker({.argv = {"python3", "-c", R"(
+import os, socket, sys
+pipe = os.open(sys.argv[1], os.O_RDWR)
+os.write(pipe, b"\n")
+ours, theirs = socket.socketpair()
+input()
+os.splice(ours.fileno(), pipe, 1))",
+                           "/proc/" + StatusOf(id)["pid"].Dump() + "/fd/0"},
+                  .user = "alice"});
+  AwaitOutput(id, "CLOSED");
+  locker.Write("\n");
+  const std::string waits_in = absl::StrCat("/proc/", locker.pid(), "/wchan");
+  EXPECT_TRUE(Eventually([&] { return Contains(Contents(waits_in), "unix_stream"); }));
+
+  PtyctlOk({"stop", id});
+  for (const char* user : {"bob", "alice"}) {
+    EXPECT_EQ(Execute(PtyctlCommand(PipedScript("cat"), user), "through").out, "through");
+  }
+}
+
 TEST_F(PipesTest, ASpawnedOneIsWrittenToAndRefusesWhatNeedsATerminal) {
   const std::string id =
       Spawn(R"(sort; printf '\033[6ndone\n' >&2; exec sleep 1000)", {"--pipe", "--name", "sorter"});

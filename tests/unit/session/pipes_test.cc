@@ -1,4 +1,4 @@
-// The file of a session with pipes, through kills of the daemon.
+// Sessions with pipes: their file through kills of the daemon, and their input.
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -6,8 +6,10 @@
 #include <memory>
 #include <random>
 #include <string>
+#include <vector>
 
 #include "base/io.h"
+#include "supervisor/daemon/session/pipes/pipes.h"
 #include "supervisor/daemon/storage/session_file.h"
 #include "tests/unit/session/session_fixture.h"
 
@@ -18,6 +20,8 @@ constexpr size_t kOddRingBytes = 101;
 
 std::unique_ptr<SessionFile> FileWithPipes() {
   stored::Spec spec;
+  spec.set_id("pty_3fa85f64");
+  spec.set_run_as_uid(geteuid());
   spec.set_pipes(true);
   stored::Status status;
   status.mutable_size()->set_cols(1);
@@ -75,6 +79,24 @@ TEST(PipeFile, APositionThatNoSpliceCouldReachIsDamage) {
   }
   lseek(file->fd(), static_cast<off_t>(file->BeginSplice(10, false) + 1), SEEK_CUR);
   EXPECT_EQ(AfterKill(*file).status().message(), "its file is damaged");
+}
+
+TEST(PipeInput, WritesGoOnPastTheMostThatOneStepTakes) {
+  FakeHost host;
+  Pipes pipes(host.shares.Of(kAliceUid), FileWithPipes(), host.store, {});
+  const std::vector<UniqueFd> commands_ends = pipes.Open().value();
+  host.loop.Run();
+  // The empty ones wait behind the first, and then need no write(2) whose end would stir the queue.
+  std::vector<wire::Write> writes(200);
+  writes.front().set_data("x");
+  size_t answered = 0;
+  std::vector<std::unique_ptr<Subscription>> queued;
+  queued.reserve(writes.size());
+  for (const wire::Write& write : writes) {
+    queued.push_back(pipes.input().Push(write, [&](const auto&) { ++answered; }));
+  }
+  host.loop.Run();
+  EXPECT_EQ(answered, writes.size());
 }
 
 }  // namespace

@@ -2,9 +2,11 @@
 
 #include <sys/epoll.h>
 
+#include <deque>
 #include <future>
 #include <list>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "base/io.h"
@@ -63,6 +65,22 @@ TEST_F(ShareTest, BesideAnActiveUserOneHasHalfOfIt) {
   host_.loop.Run(std::chrono::seconds(4));
   // And the burst.
   EXPECT_NEAR(alices_steps_, 2050, 5);
+}
+
+TEST_F(ShareTest, NoPipeWorkWaitsBehindAJobThatIsStuck) {
+  std::deque<Worker::Job> posted;
+  Shares shares(host_.loop, [&](Worker::Job job) { posted.push_back(std::move(job)); });
+  int done = 0;
+  for (int i = 0; i < 21; ++i) {
+    shares.Of(kAliceUid).RunPipeWork([&] { return Worker::Completion([&] { ++done; }); });
+  }
+  host_.loop.Run();
+  // The first never returns.
+  for (posted.pop_front(); !posted.empty(); posted.pop_front()) {
+    posted.front()()();
+    host_.loop.Run();
+  }
+  EXPECT_EQ(done, 20);
 }
 
 TEST_F(ShareTest, ReadyDescriptorsTakeTurns) {

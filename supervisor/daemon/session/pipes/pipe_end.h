@@ -3,17 +3,22 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
+#include <string>
 
 #include "base/status.h"
 #include "base/unique_fd.h"
 #include "proto/limits.h"
 #include "supervisor/daemon/loop/share.h"
+#include "supervisor/daemon/storage/fd_store.h"
 
 namespace ptyd {
 
 // The size of a busy pipe, and the most that one read takes from it.
 inline constexpr size_t kPipeBytes = 256 * kKiB;
+
+using SharedFd = std::shared_ptr<const UniqueFd>;
 
 // The daemon's end of a pipe whose other end is a command's.
 //
@@ -26,9 +31,12 @@ class PipeEnd {
 
   // `fd` is non-blocking. `on_ready` is called once for each Await.
   absl::Status Open(UniqueFd fd, uint32_t events, std::function<void()> on_ready);
-  void Close();
+  // Ends its use. The descriptor stays until Release, as the fd store's copy does.
+  void Retire() { watch_.reset(); }
+  // Retires it, and gives the descriptor for ForgetAndClose. Null if there is none.
+  SharedFd Release();
 
-  bool is_open() const { return fd_ != nullptr; }
+  bool is_open() const { return watch_ != nullptr; }
   int fd() const { return fd_->get(); }
 
   void Await() { watch_->SetEvents(events_); }
@@ -39,12 +47,17 @@ class PipeEnd {
 
  private:
   Share& share_;
-  std::shared_ptr<const UniqueFd> fd_;
+  SharedFd fd_;
   uint32_t events_ = 0;
   std::unique_ptr<FdWatch> watch_;
   // A job watches it, to know whether this still exists.
   const std::shared_ptr<bool> in_use_ = std::make_shared<bool>(false);
 };
+
+// Takes `fds` out of the store by their names, and only then closes them, on one of `share`'s
+// threads. The last close of a pipe is the one that waits for its lock, and it must not be
+// systemd's: before version 254, that would stop all of PID 1.
+void ForgetAndClose(Share& share, FdStore& store, std::map<std::string, SharedFd> fds);
 
 // For a job that moves `bytes`: enlarges the pipe if it is busy. Most never are, and the kernel
 // counts a pipe's size against the account that made it.

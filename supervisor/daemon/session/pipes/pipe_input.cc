@@ -10,6 +10,18 @@
 #include "proto/errors.h"
 
 namespace ptyd {
+namespace {
+
+// Field by field: a copy of the message would keep its unknown fields, of any size.
+std::shared_ptr<const wire::Write> CopyForJob(const wire::Write& write) {
+  const auto copy = std::make_shared<wire::Write>();
+  copy->set_writer(write.writer());
+  copy->set_offset(write.offset());
+  copy->set_data(write.data());
+  return copy;
+}
+
+}  // namespace
 
 PipeInput::PipeInput(Share& share, std::shared_ptr<SessionFile> file,
                      std::function<void()> on_ended)
@@ -60,7 +72,7 @@ absl::Status PipeInput::Obstacle(const Input& input) const {
 
 // The job notes its own result in the file, since a daemon that is leaving runs no completion.
 void PipeInput::WriteSome(Input& input) {
-  if (!input.copy) input.copy = std::make_shared<const wire::Write>(input.write);
+  if (!input.copy) input.copy = CopyForJob(input.write);
   pipe_.Use([this, file = file_, copy = input.copy, from = input.delivered,
              now = share_.Now()](int fd) -> Worker::Completion {
     const std::string_view rest = std::string_view(copy->data()).substr(from);
@@ -91,7 +103,6 @@ void PipeInput::OnWritten(const wire::Write* copy, size_t bytes) {
 void PipeInput::End() {
   if (closed() || !pipe_.is_open()) return;
   file_->Update([](stored::Status& status) { status.set_input_ended(true); });
-  pipe_.Close();
   on_ended_();
 }
 

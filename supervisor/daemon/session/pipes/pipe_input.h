@@ -9,10 +9,10 @@
 
 namespace ptyd {
 
-// Hands writes to a command's standard input, and closes it when a write says so.
+// Hands writes to a command's standard input, until one of them ends it.
 class PipeInput final : public InputQueue {
  public:
-  // `on_ended` is called once it is stored that the input has ended.
+  // `on_ended` is called once it is stored that the input has ended, and releases the pipe.
   PipeInput(Share& share, std::shared_ptr<SessionFile> file, std::function<void()> on_ended);
 
   absl::Status Open(UniqueFd fd);

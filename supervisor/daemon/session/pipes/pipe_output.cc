@@ -83,7 +83,7 @@ void PipeOutput::OnRead(bool standard_error, int error) {
   if (goes_on) {
     pipe(standard_error).Await();
   } else {
-    pipe(standard_error).Close();
+    pipe(standard_error).Retire();
     if (error != EPIPE) file_->ring().MarkBreak();
   }
   if (bytes > 0) callbacks_.on_output();

@@ -30,7 +30,8 @@ class PipeOutput {
 
   // To be called when the lease, its acknowledged cursor or the stopper has changed.
   void ReadIfDue();
-  // Reads the last bytes, closes both pipes and calls `done`. No process may be left to write more.
+  // Reads the last bytes, retires both pipes and calls `done`. No process may be left to write
+  // more.
   void Drain(std::function<void()> done);
   bool draining() const { return on_drained_ != nullptr; }
 

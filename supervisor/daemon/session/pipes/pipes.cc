@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cerrno>
+#include <map>
 #include <utility>
 
 #include "base/io.h"
@@ -19,11 +20,12 @@ constexpr std::array kStandardStreams = {STDIN_FILENO, STDOUT_FILENO, STDERR_FIL
 
 Pipes::Pipes(Share& share, const std::shared_ptr<SessionFile>& file, FdStore& store,
              const Callbacks& callbacks)
-    : file_(*file),
+    : share_(share),
+      file_(*file),
       store_(store),
       input_(share, file,
              [this, on_change = callbacks.on_change] {
-               store_.Forget(NameOf(STDIN_FILENO));
+               Close({STDIN_FILENO});
                on_change();
              }),
       output_(share, file, {callbacks.on_output, callbacks.on_change, callbacks.on_drain_stalled}) {
@@ -64,21 +66,28 @@ absl::Status Pipes::OpenEnd(int stream, UniqueFd fd) {
 
 absl::Status Pipes::Keep() {
   for (const int stream : kStandardStreams) {
-    const PipeEnd& end =
-        stream == STDIN_FILENO ? input_.pipe() : output_.pipe(stream == STDERR_FILENO);
-    PTYD_RETURN_IF_ERROR(store_.Keep(NameOf(stream), end.fd()));
+    PTYD_RETURN_IF_ERROR(store_.Keep(NameOf(stream), EndOf(stream).fd()));
   }
   return absl::OkStatus();
 }
 
-void Pipes::Forget() {
-  for (const int stream : kStandardStreams) store_.Forget(NameOf(stream));
+void Pipes::Close() { Close({STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}); }
+
+void Pipes::Close(std::initializer_list<int> streams) {
+  std::map<std::string, SharedFd> fds;
+  for (const int stream : streams) {
+    if (SharedFd fd = EndOf(stream).Release()) fds[NameOf(stream)] = std::move(fd);
+  }
+  ForgetAndClose(share_, store_, std::move(fds));
 }
 
-void Pipes::DrainAndClose(std::function<void()> done) {
+void Pipes::Drain(std::function<void()> done) {
   input_.Close();
-  input_.pipe().Close();
   output_.Drain(std::move(done));
+}
+
+PipeEnd& Pipes::EndOf(int stream) {
+  return stream == STDIN_FILENO ? input_.pipe() : output_.pipe(stream == STDERR_FILENO);
 }
 
 std::string Pipes::NameOf(int stream) const { return PipeName(file_.spec().id(), stream); }

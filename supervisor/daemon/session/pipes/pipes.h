@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <initializer_list>
 #include <memory>
 #include <string>
 #include <vector>
@@ -32,17 +33,21 @@ class Pipes {
   absl::Status Recover(StoredFds& stored);
 
   absl::Status Keep();
-  void Forget();
+  // Both the daemon's ends and the store's copies.
+  void Close();
 
   InputQueue& input() { return input_; }
   PipeOutput& output() { return output_; }
   // Fails all writes, reads the last bytes, and calls `done`. No process may be left.
-  void DrainAndClose(std::function<void()> done);
+  void Drain(std::function<void()> done);
 
  private:
   absl::Status OpenEnd(int stream, UniqueFd fd);
+  void Close(std::initializer_list<int> streams);
+  PipeEnd& EndOf(int stream);
   std::string NameOf(int stream) const;
 
+  Share& share_;
   const SessionFile& file_;
   FdStore& store_;
   PipeInput input_;
