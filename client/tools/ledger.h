@@ -16,8 +16,12 @@ namespace ptyd::tools {
 struct ShellState {
   // Empty until a command has changed it.
   std::string cwd;
+  // The id of the last one that the agent has had a result of.
+  uint64_t command = 0;
   // The agent has not been told how the last command ended.
   bool command_is_open = false;
+  // That command's call was cancelled, so it may never have been sent.
+  bool cancelled = false;
 };
 
 // What the tools remember between calls, and the daemon does not know. Thread-safe; never blocks.

@@ -58,8 +58,10 @@ bool IsDrawn(const ToolCall& call, const SessionInfo& session, const Screen& scr
   const uint64_t bytes = std::min(screen.cursor - since, kLastFramesBytes);
   const absl::StatusOr<Chunk> output =
       call.client.Read(session.id, screen.cursor - bytes, static_cast<uint32_t>(bytes));
+  const Activity activity = session.activity.value_or(Activity{});
+  // A shell's prompt can be painted, but is no menu.
   const bool waits =
-      session.activity && session.activity->waiting_for_input == Activity::Waiting::kYes;
+      activity.waiting_for_input == Activity::Waiting::kYes && activity.shell_at_prompt.empty();
   return output.ok() && IsDrawnOnScreen(screen, text.lines, output->data, waits);
 }
 

@@ -1,6 +1,8 @@
 #include "client/tools/screen_view.h"
 
 #include <algorithm>
+#include <cstdlib>
+#include <iterator>
 #include <utility>
 
 #include "absl/strings/ascii.h"
@@ -16,6 +18,7 @@ constexpr size_t kRowFrameBytes = 16;
 
 // More than any indentation that is likely.
 constexpr size_t kMinCountedBlanks = 32;
+constexpr size_t kMinScrolledBytes = 200;
 
 // A status line or a dialog is mostly padding.
 void CountLongBlanks(std::string& row) {
@@ -61,6 +64,45 @@ ScreenView ViewWhole(const std::vector<std::string>& rows, TerminalSize size, si
   return ViewChanges(rows, std::move(seen), budget, offset);
 }
 
+// Up, or down if `by` is negative. The rows that come in are unknown.
+SeenScreen Scrolled(SeenScreen screen, std::ptrdiff_t by) {
+  auto& rows = screen.rows;
+  rows.insert(by > 0 ? rows.end() : rows.begin(), std::abs(by), std::nullopt);
+  const auto gone = by > 0 ? rows.begin() : rows.end() + by;
+  rows.erase(gone, gone + std::abs(by));
+  return screen;
+}
+
+// The scroll, in rows up, after which most of the text is where it was seen. Often 0.
+std::ptrdiff_t LikeliestScroll(const std::vector<std::string>& rows, const SeenScreen& seen) {
+  const std::ptrdiff_t count = std::ssize(rows);
+  const auto bytes_in_place = [&](std::ptrdiff_t by) {
+    size_t bytes = 0;
+    for (auto row = std::max<std::ptrdiff_t>(0, -by); row < std::min(count, count - by); ++row) {
+      if (seen.rows[row + by] == rows[row]) bytes += rows[row].size();
+    }
+    return bytes;
+  };
+  std::pair<size_t, std::ptrdiff_t> best = {bytes_in_place(0), 0};
+  for (std::ptrdiff_t by = 1 - count; by < count; ++by) {
+    if (const size_t bytes = bytes_in_place(by); bytes > best.first) best = {bytes, by};
+  }
+  return best.second;
+}
+
+ScreenView ViewSince(const std::vector<std::string>& rows, const SeenScreen& seen, size_t budget,
+                     size_t offset) {
+  ScreenView view = ViewChanges(rows, seen, budget, offset);
+  view.summary = view.text.empty() ? "no row changed" : "changed rows";
+  // A scroll is harder to follow than the rows themselves, so it must save much.
+  const std::ptrdiff_t by = view.text.size() > kMinScrolledBytes ? LikeliestScroll(rows, seen) : 0;
+  if (by == 0) return view;
+  ScreenView scrolled = ViewChanges(rows, Scrolled(seen, by), budget, offset);
+  scrolled.summary = absl::StrCat("all rows moved ", by > 0 ? "up " : "down ", std::abs(by),
+                                  ", then these changed");
+  return 2 * scrolled.text.size() < view.text.size() ? scrolled : view;
+}
+
 struct Jumps {
   size_t count = 0;
   size_t newlines_after_last = 0;
@@ -97,10 +139,9 @@ ScreenView ViewScreen(const Screen& screen, const std::optional<SeenScreen>& bef
   ScreenView view = ViewWhole(rows, screen.size, budget, offset);
   view.summary = "screen";
   if (before && before->size == screen.size && before->rows.size() == rows.size()) {
-    ScreenView changes = ViewChanges(rows, *before, budget, offset);
+    ScreenView changes = ViewSince(rows, *before, budget, offset);
     // A screen that did not fit goes on where it stopped.
     if (changes.text.size() < view.text.size() || changes.seen.rows != view.seen.rows) {
-      changes.summary = changes.text.empty() ? "no row changed" : "changed rows";
       view = std::move(changes);
     }
   }

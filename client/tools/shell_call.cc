@@ -28,13 +28,18 @@ absl::StatusOr<SessionInfo> FindOrStartShell(const ToolCall& call, const std::st
     return Refusal(
         absl::StrCat("PTY session ", name, " has ended. Leave out id to use your own shell."));
   }
-  if (found.ok() || name != kDefaultShellName) {
+  // The agent may count on an earlier one's directory and variables, or have misspelt the name.
+  const bool had_one = found.ok() || !call.shared.ledger.Fate(call.caller.owner, name).empty();
+  if (had_one || name != kDefaultShellName) {
     AddNote("This is a new shell, in the project's directory.", remarks);
   }
+  const SpawnParameters bash = {
+      .argv = {"bash"}, .description = "An agent's shell", .name = name, .approved = true};
+  PTYD_ASSIGN_OR_RETURN(SessionInfo session, Start(call, bash, remarks));
+  call.shared.ledger.SetFate(call.caller.owner, name,
+                             "That shell was removed, and pty_shell starts a new one.");
   started = true;
-  return Start(
-      call, {.argv = {"bash"}, .description = "An agent's shell", .name = name, .approved = true},
-      remarks);
+  return session;
 }
 
 // A shell goes wherever `cd` takes it, so the host is asked about that place as about a `workdir`.
@@ -80,7 +85,9 @@ absl::StatusOr<Json> RunCommand(const ToolCall& call, const SessionInfo& session
   call.caller.awaited.Set(session.id, session.cursor);
   absl::StatusOr<ExecResult> exec = Exec(call.client, session.id, shell.command, options);
   if (GetErrorReason(exec.status()) == ErrorReason::kCancelled) {
-    ledger.SetShell(session.id, {.cwd = before.cwd, .command_is_open = true});
+    ledger.SetShell(
+        session.id,
+        {.cwd = before.cwd, .command = before.command, .command_is_open = true, .cancelled = true});
   }
   PTYD_RETURN_IF_ERROR(exec.status());
 
@@ -88,6 +95,7 @@ absl::StatusOr<Json> RunCommand(const ToolCall& call, const SessionInfo& session
   Json result = {{"type", kShellResult}, {"status", exec->detail}};
   // Then the earlier command stays open, and its output unread.
   if (reason != ExecResult::Reason::kBusy && reason != ExecResult::Reason::kNotAShell) {
+    ledger.SetShell(session.id, {.cwd = before.cwd, .command = exec->command_id});
     PTYD_ASSIGN_OR_RETURN(Waited waited, ReportCommand(call, kShellResult, *std::move(exec)));
     result = std::move(waited.result);
     AddNewOutput(call, std::move(waited.output), {}, result);

@@ -73,6 +73,12 @@ std::string CommandPhrase(const ExecResult& exec) {
   return EscapeUnreadable(exec.detail);
 }
 
+// A shell tells only of its last command, which need not be the one that the agent means.
+const char* WhoseStatus(const ShellState& shell, uint64_t command) {
+  if (shell.cancelled) return command == shell.command ? "not run; the command before it: " : "";
+  return command == shell.command ? "" : "its status is unknown; somebody else's later command: ";
+}
+
 // A call that was cancelled leaves its command open, though it may never have been sent.
 bool CloseIfNeverSent(const ToolCall& call, const std::string& id, const absl::Status& resumed) {
   if (GetErrorReason(resumed) != ErrorReason::kBadRequest) return false;
@@ -143,8 +149,9 @@ absl::StatusOr<Waited> ReportCommand(const ToolCall& call, const char* type, Exe
     PTYD_ASSIGN_OR_RETURN(exec.session, call.client.Status(id));
   }
   Json result = ResultFor(type, exec.session);
-  std::string status = CommandPhrase(exec);
   ShellState shell = call.shared.ledger.Shell(id);
+  std::string status = absl::StrCat(WhoseStatus(shell, exec.command_id), CommandPhrase(exec));
+  shell = {.cwd = shell.cwd, .command = exec.command_id};
   if (!exec.cwd.empty() && exec.cwd != (shell.cwd.empty() ? exec.session.cwd : shell.cwd)) {
     absl::StrAppend(&status, "; now in ",
                     Clip(EscapeUnreadable(exec.cwd), kMaxShownDirectoryChars));

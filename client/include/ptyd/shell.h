@@ -91,6 +91,8 @@ struct ExecResult {
   uint64_t start_cursor = 0;
   // As last reported.
   SessionInfo session;
+  // ShellCommand::id, or 0 if nothing was sent. It tells whether ResumeExec found the same command.
+  uint64_t command_id = 0;
 
   // The lines of `text` as one string.
   std::string Output() const;

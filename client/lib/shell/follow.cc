@@ -148,7 +148,7 @@ absl::StatusOr<std::optional<ExecResult::Reason>> CommandFollower::OnActivity(
 }
 
 absl::StatusOr<ExecResult> CommandFollower::Conclude(Reason reason) {
-  ExecResult result{.reason = reason, .session = stream_.session()};
+  ExecResult result{.reason = reason, .session = stream_.session(), .command_id = command_.id};
   result.detail = WhyItStopped(reason, result.session);
   const auto now = std::chrono::floor<std::chrono::microseconds>(WallTime::clock::now());
   result.duration = std::max(result.session.ended_at.value_or(now) - command_.started_at, {});

@@ -6,7 +6,7 @@ import { test } from "node:test";
 import { connectMcp } from "./mcp-host.js";
 import { PluginHost } from "./plugin-host.js";
 import { Project } from "./project.js";
-import { eventually, ptyctl, shell, temporaryDirectory } from "./support.js";
+import { allSessions, eventually, ptyctl, shell, temporaryDirectory } from "./support.js";
 
 /** Each tool resolves to its result's text, and `start` to a spawn's `id` and the `rest`. */
 async function compactAgent(t, options = [], cwd = temporaryDirectory()) {
@@ -151,6 +151,15 @@ test("the shell gives a command's status and output alone, and keeps its state",
   assert.match(await pty.read({ id: "shell", offset, limit: 1 }), /\]\n11$/);
   assert.match(await run("exit 3"), /^\[the shell ended: exit 3\]/);
   assert.match(await run('echo "<$X>"'), /^\[exit 0; .*new shell.*\]\n<>$/);
+  for (const { id } of await allSessions()) await ptyctl("rm", id);
+  assert.match(await run("true"), /new shell/);
+});
+
+test("a shell's painted prompt is not taken for a menu", async (t) => {
+  const pty = await compactAgent(t);
+  const env = { PS1: "\\[\\e[44m\\]me\\[\\e[m\\] " };
+  const { id } = await pty.start({ command: "bash", args: ["--norc"], env, description: "", wait: {} });
+  assert.equal(await pty.write({ id, data: "echo hi\n", wait: {} }), "[waiting for input]\nhi\nme ");
 });
 
 test("a command that asks or runs on gives its status to the write or read that sees it end", async (t) => {
@@ -175,6 +184,11 @@ test("a command that asks or runs on gives its status to the write or read that 
   await open();
   await ptyctl("wait", id, "--input");
   assert.match(await pty.write({ id, data: "y\n", wait }), /^\[exit 4; Nothing was sent/);
+
+  await run("cat gate; false", 0);
+  await open();
+  await ptyctl("exec", id, "true");
+  assert.match(await pty.read({ id, wait }), /^\[its status is unknown; somebody else's/);
 
   assert.match(await run("vim --clean"), /^\[screen, cursor 1,1; .*\]\n2-\d+\|~/);
   assert.equal(await pty.write({ id, data: ":cq\n", wait: { exit: true } }), "[exit 1]");

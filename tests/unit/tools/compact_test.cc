@@ -114,6 +114,21 @@ TEST(ScreenView, GivesTheWholeScreenOnceAndThenWhatChanged) {
   EXPECT_EQ(ViewScreen(screen, first.seen, 1000).summary, "screen, cursor 1,1");
 }
 
+TEST(ScreenView, AScrollGivesOnlyTheRowsThatCameIn) {
+  const auto pager_at = [](int first) {
+    Screen screen = {.size = {20, 31}, .cursor_visible = false};
+    for (int i = 0; i < 30; ++i) screen.lines.push_back("line " + std::to_string(first + i));
+    screen.lines.emplace_back(":");
+    return screen;
+  };
+  const ScreenView down = ViewScreen(pager_at(11), ViewScreen(pager_at(10), {}, 1000).seen, 1000);
+  EXPECT_EQ(down.summary, "all rows moved up 1, then these changed");
+  EXPECT_EQ(down.text, "30|line 40\n31|:");
+  const ScreenView up = ViewScreen(pager_at(9), down.seen, 1000);
+  EXPECT_EQ(up.summary, "all rows moved down 2, then these changed");
+  EXPECT_EQ(up.text, "1|line 9\n2|line 10\n31|:");
+}
+
 TEST(ScreenView, CountsPaddingButKeepsIndentation) {
   const Screen screen = {.size = {120, 1}, .lines = {"        a" + std::string(90, ' ') + "b"}};
   EXPECT_EQ(ViewScreen(screen, std::nullopt, 1000).text, "1|        a{90 blanks}b");
