@@ -11,6 +11,7 @@
 
 #include "base/io.h"
 #include "base/subprocess.h"
+#include "client/command_line/values.h"
 
 namespace ptyd::cli {
 namespace {
@@ -43,6 +44,17 @@ void StartPasswordAgent() {
   password_agent = agent.pid;
   ready->write_end.Reset();
   ReadAll(ready->read_end.get(), 0).IgnoreError();
+}
+
+absl::StatusOr<uid_t> TakeUidOption(const std::string& user, const ConnectOptions& connect) {
+  absl::StatusOr<uid_t> uid = ParseUser(user, connect.endpoint);
+  if (!uid.ok()) return Annotate(uid.status(), "--uid");
+  // With --all-users there is one already.
+  if (*uid != geteuid() && !connect.all_users && !connect.no_ask_password &&
+      connect.endpoint.host.empty()) {
+    StartPasswordAgent();
+  }
+  return uid;
 }
 
 void StopPasswordAgent() {

@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include <limits>
 #include <optional>
 
@@ -118,14 +116,7 @@ class HistoryCommand final : public Command {
     if (query_.since) query_.limit = std::numeric_limits<uint32_t>::max();
     query_.limit = limit_.value_or(query_.limit);
     if (!user_) return absl::OkStatus();
-    const absl::StatusOr<uid_t> uid = ParseUser(*user_, connect.endpoint);
-    if (!uid.ok()) return Annotate(uid.status(), "--uid");
-    query_.uid = *uid;
-    // With --all-users there is one already.
-    if (*uid != geteuid() && !connect.all_users && !connect.no_ask_password &&
-        connect.endpoint.host.empty()) {
-      StartPasswordAgent();
-    }
+    PTYD_ASSIGN_OR_RETURN(query_.uid, TakeUidOption(*user_, connect));
     return absl::OkStatus();
   }
 

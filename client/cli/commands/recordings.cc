@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
@@ -23,7 +21,8 @@ const char* KindOf(const RecordingInfo& recording) {
 Table::Cell RecordingResultCell(const RecordingInfo& recording) {
   const SessionInfo& session = recording.session;
   if (recording.open) return {"recording", Color::kGreen};
-  const std::string result = session.outcome ? FormatOutcome(*session.outcome) : "unknown";
+  const char* unfinished = session.state == SessionState::kRunning ? "running" : "unknown";
+  const std::string result = session.outcome ? FormatOutcome(*session.outcome) : unfinished;
   if (!session.recording_error.empty()) return {result + ", cut short", Color::kYellow};
   return {result, session.outcome ? ColorOf(session) : Color::kDim};
 }
@@ -84,7 +83,9 @@ class RecordingsCommand final : public Command {
 
   absl::StatusOr<int> Run(const Globals& globals) override {
     PTYD_RETURN_IF_ERROR(CheckUse());
-    PTYD_RETURN_IF_ERROR(SettleUser(globals.connect));
+    if (!user_.empty()) {
+      PTYD_ASSIGN_OR_RETURN(filter_.uid, TakeUidOption(user_, globals.connect));
+    }
     PTYD_ASSIGN_OR_RETURN(Client client, Client::Connect(globals.connect));
     if (delete_) return DeleteEach(client);
     PTYD_ASSIGN_OR_RETURN(const RecordingList list, List(client));
@@ -105,19 +106,6 @@ class RecordingsCommand final : public Command {
       return absl::InvalidArgumentError("--since is later than --until");
     }
     for (const std::string& session : sessions_) PTYD_RETURN_IF_ERROR(NotEmpty(session).status());
-    return absl::OkStatus();
-  }
-
-  absl::Status SettleUser(const ConnectOptions& connect) {
-    if (user_.empty()) return absl::OkStatus();
-    const absl::StatusOr<uid_t> uid = ParseUser(user_, connect.endpoint);
-    if (!uid.ok()) return Annotate(uid.status(), "--uid");
-    filter_.uid = *uid;
-    // With --all-users there is one already.
-    if (*uid != geteuid() && !connect.all_users && !connect.no_ask_password &&
-        connect.endpoint.host.empty()) {
-      StartPasswordAgent();
-    }
     return absl::OkStatus();
   }
 

@@ -147,25 +147,19 @@ absl::StatusOr<std::optional<uint64_t>> Archive::Resume(const RecordingName& nam
   Item& item = items_.at(name);
   if (item.ending_offset > 0) return std::nullopt;
   PTYD_ASSIGN_OR_RETURN(BlockReader reader, BlockReader::Open(PathOf(name)));
-  uint64_t cursor = 0;
-  while (true) {
-    PTYD_ASSIGN_OR_RETURN(const std::optional<stored::Block> block, reader.Next());
-    if (!block) break;
-    if (block->has_ending()) return std::nullopt;
-    if (block->last()) {
-      item.error.clear();
-      return std::nullopt;
-    }
-    cursor = block->cursor();
-  }
+  // Other sessions' recordings wait meanwhile, and this one can be gigabytes long.
+  PTYD_RETURN_IF_ERROR(reader.SkipToLast(item.size));
+  PTYD_ASSIGN_OR_RETURN(const std::optional<stored::Block> newest, reader.Next());
+  if (!newest) return absl::DataLossError(PathOf(name) + " is damaged");
+  item.error.clear();
+  if (newest->last() || newest->has_ending()) return std::nullopt;
   if (truncate(PathOf(name).c_str(), static_cast<off_t>(reader.offset())) < 0) {
     return ErrnoError(errno, PathOf(name));
   }
   SetSize(name, item, reader.offset());
   SetOpen(name, item, max_bytes);
-  item.cursor = cursor;
-  item.error.clear();
-  return cursor;
+  item.cursor = newest->cursor();
+  return item.cursor;
 }
 
 absl::Status Archive::Append(const RecordingName& name, stored::Block block) {
@@ -189,8 +183,9 @@ absl::Status Archive::Append(const RecordingName& name, stored::Block block) {
 // An ending is a few hundred bytes at most, and is let past the limits.
 absl::Status Archive::End(const RecordingName& name, wire::Session ending) {
   const auto found = items_.find(name);
-  if (found == items_.end() || found->second.ending_offset != 0) return absl::OkStatus();
+  if (found == items_.end() || !found->second.ending_offset) return absl::OkStatus();
   Item& item = found->second;
+  if (item.ending_offset > 0 && item.name == ending.name()) return absl::OkStatus();
   if (!item.error.empty() && ending.recording_error().empty()) {
     ending.set_recording_error(item.error);
   }

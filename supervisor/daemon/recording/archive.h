@@ -57,7 +57,7 @@ class Archive {
 
   // The last block closes the recording, and so does an error. Reaching a limit is one.
   absl::Status Append(const RecordingName& name, stored::Block block);
-  // Adds how the session ended to a closed recording, unless it has that already.
+  // Adds how the session ended to a closed recording, unless it has that already under this name.
   absl::Status End(const RecordingName& name, wire::Session ending);
   void Delete(const RecordingName& name);
 

@@ -167,7 +167,6 @@ wire::RecordingInfo Archive::Describe(const Items::value_type& recording) const 
   const auto& [name, item] = recording;
   wire::RecordingInfo info;
   wire::Session& session = *info.mutable_session() = BlockAt(PathOf(name), 0).session();
-  session.set_state(wire::STATE_RUNNING);
   session.set_cursor(item.cursor.value_or(0));
   if (const std::optional<wire::Session> ending = ReadEnding(recording)) session.MergeFrom(*ending);
   session.set_first_cursor(session.cursor());

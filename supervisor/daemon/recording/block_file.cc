@@ -39,12 +39,26 @@ absl::StatusOr<std::string> BlockReader::ReadAt(uint64_t offset, size_t size) co
   return bytes;
 }
 
-absl::StatusOr<std::optional<stored::Block>> BlockReader::Next() {
-  PTYD_ASSIGN_OR_RETURN(const std::string header, ReadAt(offset_, kFrameHeaderBytes));
+absl::StatusOr<size_t> BlockReader::PayloadSizeAt(uint64_t offset) const {
+  PTYD_ASSIGN_OR_RETURN(const std::string header, ReadAt(offset, kFrameHeaderBytes));
   size_t size = 0;
   for (const char byte : header) size = size << 8 | static_cast<unsigned char>(byte);
+  return header.size() < kFrameHeaderBytes || size > kMaxBlockBytes ? 0 : size;
+}
+
+absl::Status BlockReader::SkipToLast(uint64_t file_size) {
+  for (uint64_t next = offset_;;) {
+    PTYD_ASSIGN_OR_RETURN(const size_t size, PayloadSizeAt(next));
+    if (size == 0 || next + kFrameHeaderBytes + size > file_size) return absl::OkStatus();
+    offset_ = next;
+    next += kFrameHeaderBytes + size;
+  }
+}
+
+absl::StatusOr<std::optional<stored::Block>> BlockReader::Next() {
+  PTYD_ASSIGN_OR_RETURN(const size_t size, PayloadSizeAt(offset_));
   // A power cut can leave zeros where blocks were to be.
-  if (header.size() < kFrameHeaderBytes || size == 0 || size > kMaxBlockBytes) return std::nullopt;
+  if (size == 0) return std::nullopt;
   PTYD_ASSIGN_OR_RETURN(const std::string payload, ReadAt(offset_ + kFrameHeaderBytes, size));
   stored::Block block;
   if (payload.size() < size || !block.ParseFromString(payload)) return std::nullopt;

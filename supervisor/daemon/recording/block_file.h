@@ -23,6 +23,9 @@ class BlockReader {
   // Nothing at the end of the file, or at a block that a crash left unfinished.
   absl::StatusOr<std::optional<stored::Block>> Next();
 
+  // Goes to the last whole block of a file that is `file_size` long, by their lengths alone.
+  absl::Status SkipToLast(uint64_t file_size);
+
   // Just after the last block read.
   uint64_t offset() const { return offset_; }
 
@@ -30,6 +33,8 @@ class BlockReader {
   BlockReader(UniqueFd file, uint64_t offset) : file_(std::move(file)), offset_(offset) {}
 
   absl::StatusOr<std::string> ReadAt(uint64_t offset, size_t size) const;
+  // 0 if no block starts there.
+  absl::StatusOr<size_t> PayloadSizeAt(uint64_t offset) const;
 
   UniqueFd file_;
   uint64_t offset_;

@@ -259,8 +259,9 @@ void Transcript::Detach(bool for_good) {
     unread.set_to(cursor_);
     NoteGap(unread, session_->ring().newlines());
     Close();
-    End();
   }
+  // Once more, because a finished session can be renamed.
+  if (state_ >= State::kClosed && session_->exited()) End();
   Flush();
   stop_timer_.reset();
   session_ = nullptr;

@@ -118,6 +118,18 @@ TEST_F(RequestedRecordingTest, OnlyWhatWasAskedForCanBeDeletedAndOnlyByItsUser) 
   EXPECT_EQ(PtyctlOk({"read", "--limit", "1", id}), "1");
 }
 
+TEST_F(RequestedRecordingTest, ItGoesByItsSessionsLastName) {
+  UsePolicy(DefaultProfileWith(""));
+  const std::string id = Spawn("echo hello", {"--record", "--name", "first"});
+  AwaitEnd(id);
+  PtyctlOk({"rename", id, "second"});
+  EXPECT_EQ(PtyctlJson({"recordings", id})[0]["name"], "second");
+  PtyctlOk({"rm", id});
+  daemon().Restart();
+  EXPECT_EQ(PtyctlOk({"read", "second"}), "hello");
+  ExpectRefusal(Ptyctl({"read", "first"}), "PTY session not found");
+}
+
 TEST_F(RequestedRecordingTest, AProfileCanForbidIt) {
   UsePolicy(DefaultProfileWith("record_on_request = false"));
   ExpectRefusal(Ptyctl({"run", "--record", "--", "true"}), "profiles.default.record_on_request");

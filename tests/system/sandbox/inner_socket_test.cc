@@ -66,6 +66,16 @@ TEST_P(SharedSandboxTest, FromInsideThereIsNoWayOut) {
   EXPECT_EQ(Sandboxes().size(), 2);
 }
 
+TEST_P(SharedSandboxTest, FromInsideOnlyItsOwnRecordingsAreReadAndNoneDeleted) {
+  PtyctlOk({"run", "--record", "--name", "outside", "--", "echo", "secret"});
+  const Finished inside = RunIn("dev", R"(ptyctl run -n --record --name mine -- echo own >/dev/null
+      ptyctl read --raw mine; ptyctl read outside || ptyctl recordings --delete mine)");
+  EXPECT_CONTAINS(inside.out, "own");
+  EXPECT_CONTAINS(inside.out, "not found: outside");
+  EXPECT_CONTAINS(inside.out, "from inside a sandbox");
+  PtyctlOk({"recordings", "--delete", "outside", "mine"});
+}
+
 TEST_P(SharedSandboxTest, FromInsideNoNameIsTakenOverAndNoResultErased) {
   const std::string mine = Spawn("true", {"--name", "deploy"});
   AwaitEnd(mine);

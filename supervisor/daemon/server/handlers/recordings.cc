@@ -111,6 +111,17 @@ void ReadGoneSession(const RequestContext& context, const wire::Read& read) {
       });
 }
 
+// A file tells only of its session's start and end.
+void UpdateKeptSessions(const Registry& registry, wire::RecordingList& list) {
+  for (wire::RecordingInfo& recording : *list.mutable_recordings()) {
+    wire::Session& listed = *recording.mutable_session();
+    const Session* kept = registry.Find({}, listed.id()).value_or(nullptr);
+    if (kept == nullptr || kept->spec().unit_name() != listed.unit_name()) continue;
+    listed.set_name(kept->name());
+    if (!kept->exited()) listed.set_state(kept->status().state());
+  }
+}
+
 }  // namespace
 
 void HandleRead(const RequestContext& context) {
@@ -145,7 +156,9 @@ void HandleListRecordings(const RequestContext& context) {
   if (!AdmitToDisk(*context.call)) return;
   context.services.recordings.List(
       context.call->share(), RecordingQueryOf(context), context.request.list_recordings(),
-      [call = context.call, missing = WhyNoRecording(context)](auto list) {
+      [call = context.call, &registry = context.services.registry,
+       missing = WhyNoRecording(context)](absl::StatusOr<wire::RecordingList> list) {
+        if (list.ok()) UpdateKeptSessions(registry, *list);
         call->FinishOffLoop(OrIfMissing(std::move(list), missing),
                             wire::Reply::kRecordingsFieldNumber);
       });
