@@ -98,6 +98,13 @@ TEST_F(RemoteTest, ASessionIsSteeredFromAfar) {
   EXPECT_EQ(StatusOf(id, "bob")["result"], "success");
 }
 
+TEST_F(RemoteTest, ARecordingIsMadeAndReadFromAfar) {
+  OutputOf(On("far", {"run", "--record", "--name", "taped", "--", "echo", "kept"}));
+  EXPECT_EQ(OutputOf(On("far", {"read", "taped"})), "kept");
+  EXPECT_CONTAINS(OutputOf(On("far", {"replay", "taped"})), "kept\r\n");
+  PtyctlOk({"recordings", "--delete", "taped"}, "bob");
+}
+
 TEST_F(RemoteTest, ACommandRunsInAShellFromAfar) {
   OutputOf(On("far", {"exec", "--create", "sh", "v='a\tb!'"}));
   const Finished finished = Execute(On("far", {"exec", "sh", "echo \"$USER $v\"; (exit 3)"}));
