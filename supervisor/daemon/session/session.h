@@ -49,6 +49,8 @@ class SessionObserver {
 // A stream that shows a session on a terminal.
 struct SessionViewer {
   wire::Viewer described;
+  // It came through a sandbox's inner socket.
+  bool from_inside = false;
   // Ends the stream, at the request of that uid. Empty if its client would not understand that.
   std::function<void(uid_t)> detach;
 };

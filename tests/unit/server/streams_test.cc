@@ -110,6 +110,40 @@ TEST_F(StreamsTest, AListStreamFollowsTheCallersOwnSessions) {
   EXPECT_EQ(News(client), "a:STATE_EXITED a:STATE_EXITED removed");
 }
 
+TEST_F(StreamsTest, ASandboxCannotDetachWhoeverWatchesItFromOutside) {
+  wire::Spawn spawn = SpawnNamed("");
+  spawn.set_sandbox("dev");
+  const std::string no_owner;
+  const auto start_as = [&](const Credentials& caller, int commands) {
+    host_.core->spawner.Spawn({caller, no_owner, spawn}, [](const auto& /*session*/) {});
+    host_.loop.Run();
+    for (int i = 0; i < commands; ++i) {
+      host_.CommandOf(*host_.sessions().back()).Report(LaunchReport::kExecuting);
+      host_.loop.Run();
+    }
+  };
+  // The keeper, and then the session that it was made for.
+  start_as({.uid = kAliceUid}, 2);
+  const std::string sandbox_id = host_.sessions().front()->id();
+  start_as({.uid = kAliceUid, .sandbox_id = sandbox_id}, 1);
+  const Session& session = *host_.sessions().back();
+  ASSERT_TRUE(session.spec().from_inside());
+  wire::Request watch = WatchOf(session);
+  watch.mutable_watch()->set_viewer(true);
+  watch.mutable_watch()->mutable_place();
+  wire::Request detach = On(session);
+  detach.mutable_detach();
+
+  PairedClient& inside = Connect(kAliceUid, sandbox_id);
+  inside.Ask(watch);
+  EXPECT_EQ(VerdictOf(Connect(kAliceUid, sandbox_id).Ask(detach)), "OK");
+  EXPECT_EQ(News(inside), "DETACHED");
+
+  Connect().Ask(watch);
+  EXPECT_EQ(VerdictOf(inside.Ask(detach)), "DENIED: that cannot be done from inside a sandbox");
+  EXPECT_EQ(session.viewers(), 1);
+}
+
 TEST_F(StreamsTest, AListStreamThatOutgrowsTheShareEnds) {
   PairedClient& client = Connect();
   wire::Request watch;

@@ -1,5 +1,6 @@
 // Requests that start, change or end a session.
 
+#include <algorithm>
 #include <functional>
 #include <string>
 #include <utility>
@@ -200,7 +201,11 @@ void HandleUpdate(const RequestContext& context) {
 
 void HandleDetach(const RequestContext& context) {
   // What is confined may not send away the person who watches it.
-  if (ReachesOutside(context)) return context.call->Finish(NotFromInside());
+  const bool reaches_viewer_outside =
+      !context.scope.sandbox_id.empty() &&
+      !std::ranges::all_of(context.session->attached(), &SessionViewer::from_inside);
+  if (ReachesOutside(context) || reaches_viewer_outside)
+    return context.call->Finish(NotFromInside());
   context.session->DetachViewers(context.call->caller().uid);
   AnswerWithSession(*context.call, *context.session);
 }

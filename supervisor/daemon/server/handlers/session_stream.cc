@@ -92,6 +92,7 @@ class SessionStream : public SessionTask, private ViewerStream {
   uint64_t cursor() const override { return cursor_; }
 
   void JoinViewers() {
+    viewer_.from_inside = !call().caller().sandbox_id.empty();
     viewer_.described.set_uid(call().caller().uid);
     viewer_.described.set_read_only(watch_.read_only());
     viewer_.described.set_since_us(UnixMicrosNow());
