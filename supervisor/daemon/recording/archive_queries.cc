@@ -51,11 +51,18 @@ absl::StatusOr<std::vector<Archive::Found>> Archive::Find(const RecordingQuery& 
     const auto& [name, item] = recording;
     if (key.empty() || !IsInScope(scope, recording)) continue;
     const bool named = key == item.name && (item.uid == caller || scope.others_names);
-    if (named || key == item.id || key == name.unit) found.push_back(&recording);
-    if (is_prefix && item.id.starts_with(key)) by_prefix.push_back(&recording);
+    if (named || key == item.id || key == name.unit) {
+      found.push_back(&recording);
+    } else if (is_prefix && item.id.starts_with(key)) {
+      by_prefix.push_back(&recording);
+    }
   }
-  const bool exact = !found.empty();
-  if (!exact) found = std::move(by_prefix);
+  // A name that another user or a sandbox chose does not come before the start of an id.
+  const bool chose_name = std::ranges::any_of(found, [&](Found recording) {
+    return recording->second.uid == query.caller && !recording->second.from_inside;
+  });
+  const bool exact = chose_name || by_prefix.empty();
+  if (!exact) found.insert(found.end(), by_prefix.begin(), by_prefix.end());
   if (found.empty()) return SessionNotFound(key);
   std::set<std::string> ids;
   std::set<uid_t> users;

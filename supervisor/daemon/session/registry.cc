@@ -29,6 +29,11 @@ int64_t LivedUntil(const Session& session) {
   return session.exited() ? session.status().exited_at_monotonic_us() : INT64_MAX;
 }
 
+// Otherwise another user or a sandbox may have.
+bool ChoseItsName(const Scope& asker, const Session& session) {
+  return asker.uid && (!asker.sandbox_id.empty() || !session.spec().from_inside());
+}
+
 // One line for each.
 std::string Candidates(const std::vector<Session*>& sessions) {
   constexpr size_t kMostListed = 10;
@@ -106,9 +111,16 @@ absl::StatusOr<Session*> Registry::Find(const Scope& scope, const std::string& k
   } else if (!key.empty()) {
     absl::StatusOr<Session*> named =
         scope.uid || scope.others_names ? FindByName(scope, key) : NotFoundIn(scope, key);
-    const bool unknown = ReasonOf(named.status()) == wire::Error::SESSION_NOT_FOUND;
-    return unknown && scope.id_prefixes && key.starts_with(kIdPrefix) ? FindByPrefix(scope, key)
-                                                                      : named;
+    if (!scope.id_prefixes || !key.starts_with(kIdPrefix)) return named;
+    if (ReasonOf(named.status()) == wire::Error::SESSION_NOT_FOUND) return FindByPrefix(scope, key);
+    if (!named.ok() || ChoseItsName(scope, **named)) return named;
+    // Any user can see ids in the units' names, and could name a decoy after one.
+    absl::StatusOr<Session*> started = FindByPrefix(scope, key);
+    if (ReasonOf(started.status()) == wire::Error::SESSION_NOT_FOUND) return named;
+    if (!started.ok() || *started == *named) return started;
+    return MakeError(wire::Error::BAD_REQUEST,
+                     absl::StrCat(key, " is both a name and the start of an id; give the whole id",
+                                  Candidates({*named, *started})));
   }
   return NotFoundIn(scope, key);
 }

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "proto/errors.h"
 #include "tests/unit/server/server_test.h"
 
 namespace ptyd::test {
@@ -10,8 +11,10 @@ namespace {
 class LooseNamesTest : public ServerTest {
  protected:
   // A finished session, since only so can a test choose the id.
-  void Keep(const std::string& id, const std::string& name = "", uid_t uid = kAliceUid) {
+  void Keep(const std::string& id, const std::string& name = "", uid_t uid = kAliceUid,
+            bool from_inside = false) {
     stored::Spec spec;
+    spec.set_from_inside(from_inside);
     spec.set_id(id);
     spec.set_name(name);
     spec.set_uid(uid);
@@ -60,6 +63,21 @@ TEST_F(LooseNamesTest, ANameComesBeforeTheStartOfAnId) {
   Keep("pty_3fa85f64");
   Keep("pty_00000000", "pty_3fa8");
   EXPECT_EQ(Find("pty_3fa8"), "pty_00000000");
+}
+
+TEST_F(LooseNamesTest, ASandboxOrAnotherUserCannotNameADecoyAfterAnId) {
+  Keep("pty_3fa85f64");
+  Keep("pty_00000000", "pty_3fa8", kAliceUid, /*from_inside=*/true);
+  EXPECT_EQ(Find("pty_3fa8"),
+            "BAD_REQUEST: pty_3fa8 is both a name and the start of an id; give the whole id\n"
+            "  pty_00000000  uid 1000, name pty_3fa8\n"
+            "  pty_3fa85f64  uid 1000");
+  Keep("pty_11111111", "pty_3fa85", kBobUid);
+  Keep("pty_22222222", "pty_7777", kBobUid);
+  const Registry& registry = host_.core->registry;
+  const Scope all{.id_prefixes = true, .others_names = true};
+  EXPECT_EQ(ReasonOf(registry.Find(all, "pty_3fa85").status()), wire::Error::BAD_REQUEST);
+  EXPECT_EQ(registry.Find(all, "pty_7777").value()->id(), "pty_22222222");
 }
 
 TEST_F(LooseNamesTest, HistoryOfAnotherUserTakesTheRightToListThem) {
