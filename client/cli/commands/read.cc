@@ -109,15 +109,18 @@ class ReadCommand final : public Command {
 
   // Up to where the output ended at the start, however fast it grows.
   absl::Status PrintRaw(Client& client) const {
+    PTYD_ASSIGN_OR_RETURN(const SessionInfo session, client.StatusOrRecorded(session_));
     uint64_t cursor = since_.value_or(0);
     uint64_t end = UINT64_MAX;
     do {
-      PTYD_ASSIGN_OR_RETURN(const Chunk chunk, client.Read(session_, cursor));
+      PTYD_ASSIGN_OR_RETURN(const Chunk chunk, client.Read(session.id, cursor));
       if (chunk.gap) WarnOfGap(*chunk.gap);
       PTYD_RETURN_IF_ERROR(Print(BytesOf(chunk, text_.streams)));
       cursor = chunk.next_cursor();
       end = std::min(end, chunk.end_cursor);
     } while (cursor < end);
+    // One that was broken off does not know how much it lacks, and so has no gap to show for it.
+    if (!session.recording_error.empty()) Warn(DescribeCut(session.recording_error));
     return absl::OkStatus();
   }
 

@@ -128,11 +128,13 @@ absl::Status Archive::Begin(const RecordingName& name, stored::Block heading, ui
   heading.set_ending_offset(0);
   Item item = ItemFor(heading);
   item.max_bytes = max_bytes;
+  const size_t max_files = item.from_inside ? kMaxRequestedPerUser / 2 : kMaxRequestedPerUser;
   if (name.kind == RecordingName::kAudit) {
     PTYD_RETURN_IF_ERROR(MakeRoomInTotal(item, heading));
-  } else if (usage_[item.uid].requested_files >= kMaxRequestedPerUser) {
-    return absl::ResourceExhaustedError(absl::StrCat(
-        "this user is at the limit of ", kMaxRequestedPerUser, " recordings", kHowToMakeRoom));
+  } else if (usage_[item.uid].requested_files >= max_files) {
+    return absl::ResourceExhaustedError(
+        absl::StrCat("this user is at ", item.from_inside ? "a sandbox's half of " : "",
+                     "the limit of ", kMaxRequestedPerUser, " recordings", kHowToMakeRoom));
   } else if (const Room room = RoomFor(name, item); room.bytes < kRoomToBeginBytes) {
     return room.limit;
   }

@@ -33,12 +33,10 @@ struct RecordingName {
 // apart, so that neither takes room from the other.
 //
 //   audit       A profile had it made. All users' share the policy's total. When room is needed,
-//   the
-//               user who has the most loses their oldest. An open one is never deleted, so one
+//               the user who has the most loses their oldest. An open one is never deleted, so one
 //               user's open recordings may fill only half of the total.
 //   requested   A spawn asked for it. Each user's have a share of their own, in which only that
-//   user
-//               makes room.
+//               user makes room.
 //
 // Every call can block, and all calls come from one thread.
 class Archive {

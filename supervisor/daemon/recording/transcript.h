@@ -27,8 +27,7 @@ struct RecordingContext {
 // pauses the command instead, so that the ring has all that the disk lacks, even after a crash.
 //
 //   kOpening   Nothing is read from the ring. Begin opens it at once; Resume does so when the
-//   worker
-//              has found where the last daemon stopped, unless the recording is complete.
+//              worker has found where the last daemon stopped, unless the recording is complete.
 //   kOpen      Output goes into a block, which is sent when it is full, or after 100 ms.
 //   kClosed    The last block is sent, or there was an error.
 //   kEnded     The session has ended too, and that is sent.

@@ -59,6 +59,22 @@ TEST_F(RequestedRecordingTest, LosesNothingToACrashOfTheDaemon) {
   EXPECT_TRUE(RawOutput(id) == half + half);
 }
 
+TEST_F(RequestedRecordingTest, ARawReadSaysThatOneWasBrokenOff) {
+  UsePolicy(DefaultProfileWith(""));
+  const std::string id = Spawn("echo early; exec cat", {"--record"});
+  PtyctlOk({"wait", id, "--for", "early"});
+  // A question about it has what waits written. The copy is what a power cut would leave.
+  PtyctlOk({"recordings", id});
+  MustShell("cd /var/lib/ptyd/recordings; cp *.requested ../at-power-cut");
+  PtyctlOk({"rm", id});
+  PtyctlOk({"recordings", id});
+  MustShell("cd /var/lib/ptyd/recordings; mv ../at-power-cut *.requested");
+  daemon().Restart();
+  const Finished raw = Ptyctl({"read", "--raw", id});
+  EXPECT_EQ(raw.out, "early\r\n");
+  EXPECT_CONTAINS(raw.err, "the recording ends early: it was broken off");
+}
+
 TEST_F(RequestedRecordingTest, KeepsUpWithPipesAndKeepsTheirStreamsApart) {
   UsePolicy(DefaultProfileWith("output_buffer = '64K'"));
   // Far faster than a terminal, and more than may wait for the disk.

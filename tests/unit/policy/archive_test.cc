@@ -318,6 +318,24 @@ TEST_F(ArchiveTest, ASandboxSeesOnlyWhatItsSessionsAskedForAndHasHalfTheShare) {
   Begin("my-next");
 }
 
+TEST_F(ArchiveTest, ASandboxLeavesItsUserHalfOfTheNumber) {
+  archive_.SetRules({.keep_free_bytes = 0});
+  heading_.set_from_inside(true);
+  for (int i = 0; i < 5000; ++i) Begin("my-" + std::to_string(i));
+  EXPECT_TRUE(absl::IsResourceExhausted(TryToBegin("my-next")));
+  heading_.Clear();
+  Begin("my-next");
+}
+
+TEST_F(ArchiveTest, OnlyOnesOwnNameComesBeforeTheStartOfAnId) {
+  RecordWhole("pty_3fa85f64", 1000, 1);
+  heading_.mutable_session()->set_name("pty_3fa8");
+  RecordWhole("pty_00000000", 1001, 1);
+  const Scope all{.id_prefixes = true, .others_names = true};
+  EXPECT_EQ(ReasonOf(archive_.List({all, "pty_3fa8", 0}, {}).status()), wire::Error::BAD_REQUEST);
+  EXPECT_EQ(archive_.List({all, "pty_3fa8", 1001}, {}).value().recordings(0).session().uid(), 1001);
+}
+
 TEST_F(ArchiveTest, ListsEachOnceInPages) {
   for (int i = 0; i < 150; ++i) Begin("r" + std::to_string(i));
   wire::ListRecordings filter;
