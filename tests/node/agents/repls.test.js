@@ -17,8 +17,8 @@ const REPLS = {
 
 // They run side by side, so each is the others' load.
 test("a wait for input ends after the answer and the next prompt", { concurrency: true }, async (all) => {
-  await Promise.all(Object.entries(REPLS).map(([command, { args, product }]) => all.test(command, async (t) => {
-    const { call } = await connectMcp(t, { args: ["mcp"] });
+  await Promise.all(Object.entries(REPLS).map(([command, { args, product }]) => all.test(command, async (repl) => {
+    const { call } = await connectMcp(repl, { args: ["mcp"] });
     const env = { NODE_REPL_HISTORY: "", HISTFILE: "" };
     const { id } = await call("spawn", { command, args, env, description: "a test", wait });
     const early = [];
