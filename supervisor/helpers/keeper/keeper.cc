@@ -5,6 +5,7 @@
 #include <sys/epoll.h>
 #include <sys/file.h>
 #include <sys/signalfd.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 
 #include <array>
@@ -195,6 +196,9 @@ void Keeper::OnInitEnded() {
   AnswerWithStatus([this](const wire::SandboxAnswer& answer) {
     SendAnswer(keeper::kLastStatus, answer);
     log_.Flush();
+    // Clients hear the last status once this is closed, and the kernel takes some 15 ms to free our
+    // inotify watches.
+    shutdown(daemon_.fd(), SHUT_RDWR);
     loop_.Exit();
   });
 }
