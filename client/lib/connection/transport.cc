@@ -56,13 +56,17 @@ absl::Status Transport::Send(const wire::Request& request) {
 
 void Transport::Flush() {
   if (unsent_.empty()) return;
-  const ssize_t count = send(fd(), unsent_.data(), unsent_.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+  const ssize_t count =
+      send(fd(), unsent_.data() + sent_, unsent_.size() - sent_, MSG_DONTWAIT | MSG_NOSIGNAL);
   if (count >= 0) {
-    unsent_.erase(0, static_cast<size_t>(count));
+    sent_ += static_cast<size_t>(count);
+    // Not after each send, or a long queue would be moved up again and again.
+    if (sent_ >= unsent_.size() - sent_) unsent_.erase(0, std::exchange(sent_, 0));
   } else if (errno != EAGAIN) {
     // Replies that came before the break can still be read.
     shutdown(fd(), SHUT_RDWR);
     unsent_.clear();
+    sent_ = 0;
   }
 }
 

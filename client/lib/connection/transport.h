@@ -44,7 +44,9 @@ class Transport {
   // Null over ssh, where the bridge has one.
   std::unique_ptr<AgentLender> agent_lender_;
   UniqueFd socket_;
+  // But for its first `sent_` bytes.
   std::string unsent_;
+  size_t sent_ = 0;
   FrameDecoder decoder_;
   // What came over ssh, for as long as the bridge's marker has not.
   std::optional<std::string> preamble_;
