@@ -24,7 +24,7 @@ absl::Status InsideItself() {
 
 }  // namespace
 
-LoopProbe::LoopProbe() : mark_("\x1b]7873;ptyd-" + RandomHex(kMarkDigits) + "\a") {}
+LoopProbe::LoopProbe() : mark_("\x1b]7873;ptyd-" + RandomHex(kMarkDigits) + "\x1b\\") {}
 
 bool LoopProbe::FindsMarkIn(std::string_view output) {
   tail_ += output.substr(0, mark_.size());
