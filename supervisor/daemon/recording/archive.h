@@ -25,6 +25,7 @@ struct RecordingName {
   std::string unit;
   Kind kind = kAudit;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the implicit 0 for a pointer.
   auto operator<=>(const RecordingName&) const = default;
 };
 

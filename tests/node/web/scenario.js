@@ -68,8 +68,12 @@ export class Scenario {
 
   /** A session that has printed `wanted`, and is now quiet. */
   async started(script, wanted) {
-    const path = await this.api.script(script, this.root);
-    await (await (await this.api.connect(`${path}/connect`)).sees(wanted)).close();
+    // opencode can lose what a command prints at its very start, so the command waits for a viewer.
+    // Ctrl-D is the one key that is not echoed.
+    const path = await this.api.script(`read _; ${script}`, this.root);
+    const viewer = await (await this.api.connect(`${path}/connect`)).replayed();
+    viewer.socket.send("\x04");
+    await (await viewer.sees(wanted)).close();
     return path;
   }
 
