@@ -11,8 +11,10 @@
 namespace ptyd {
 namespace {
 
-// What one session may read before the others get their turn. The kernel gives 4,095 at a time.
-constexpr size_t kReadTurnBytes = 16380;
+// What one session may read before the others get their turn: as much as the kernel has ready at a
+// time. Reading on would sleep until the kernel has refilled its buffer, even without blocking I/O,
+// and every other session's echo would wait too.
+constexpr size_t kReadTurnBytes = 4095;
 // A smaller read has emptied the terminal, and an echo should not wait for a second one.
 constexpr size_t kFloodReadBytes = 256;
 // Observers hear of a flood in batches, each well within the smallest ring.
