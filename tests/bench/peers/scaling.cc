@@ -168,23 +168,28 @@ void ScaleSessions() {
 }
 
 void HoldMostSessions() {
-  constexpr size_t kMost = 4000;
+  constexpr int kMost = 4000;
   test::Daemon daemon;
   Client client = test::ConnectAs(daemon, kUser);
   std::vector<std::string> ids(kMost);
   const double start = Milliseconds([&] {
     for (std::string& id : ids) id = SpawnIdle(client);
   });
-  const double restart = Milliseconds([&] { daemon.Restart(); });
-  const auto running =
-      std::ranges::count(Must(client.List()), SessionState::kRunning, &SessionInfo::state);
+  std::vector<SessionInfo> listed;
+  const double restart = Milliseconds([&] {
+    daemon.Restart();
+    const test::ActAs reconnecting(kUser);
+    listed = Must(client.List());
+  });
+  const auto running = std::ranges::count(listed, SessionState::kRunning, &SessionInfo::state);
+  if (running != kMost) test::Abandon(absl::StrCat("only ", running, " sessions still run"));
   const double remove = Milliseconds([&] {
     for (const std::string& id : ids) Must(client.Remove(id));
   });
   absl::PrintF(
-      "| Sessions | Start, s | Restart the daemon, s | Running after that | Remove, s |\n"
-      "|---|---|---|---|---|\n| %d | %.1f | %.1f | %d | %.1f |\n",
-      kMost, start / 1000, restart / 1000, running, remove / 1000);
+      "| Live sessions | Start them, s | Restart the daemon and list them, s | Remove them, s |\n"
+      "|---|---|---|---|\n| %d | %.1f | %.1f | %.1f |\n",
+      running, start / 1000, restart / 1000, remove / 1000);
 }
 
 void ScaleOutput() {
