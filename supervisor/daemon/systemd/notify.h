@@ -32,8 +32,12 @@ class SystemdFdStore : public FdStore {
   std::function<void()> Barrier() const override;
 
  private:
+  void Count(const std::string& name);
+
   size_t capacity_;
   std::set<std::string> names_;
+  // How many descriptors the manager holds, at most, for the sessions.
+  size_t manager_fds_ = 0;
 };
 
 }  // namespace ptyd

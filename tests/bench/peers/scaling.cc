@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -62,9 +63,11 @@ std::vector<pid_t> ScreenProcesses() {
 }
 
 // Like a shell at its prompt, it gets a screen process and then does nothing.
-std::string SpawnIdle(Client& client) {
-  return Must(client.Spawn({.argv = {"sh", "-c", "printf '\\033[1m$\\033[m '; exec sleep 1h"}})).id;
+SpawnOptions IdleShell() {
+  return {.argv = {"sh", "-c", "printf '\\033[1m$\\033[m '; exec sleep 1h"}};
 }
+
+std::string SpawnIdle(Client& client) { return Must(client.Spawn(IdleShell())).id; }
 
 template <typename Work>
 std::string Repeatedly(Work timed_work) {
@@ -168,28 +171,40 @@ void ScaleSessions() {
 }
 
 void HoldMostSessions() {
-  constexpr int kMost = 4000;
+  constexpr size_t kMost = 4000;
   test::Daemon daemon;
   Client client = test::ConnectAs(daemon, kUser);
-  std::vector<std::string> ids(kMost);
+  const auto time_until_all_are_listed = [&](const test::Args& upheaval, size_t count) {
+    return Milliseconds([&] {
+      test::Systemctl(upheaval);
+      const test::ActAs reconnecting(kUser);
+      const auto running =
+          std::ranges::count(Must(client.List()), SessionState::kRunning, &SessionInfo::state);
+      if (std::cmp_not_equal(running, count))
+        test::Abandon(absl::StrCat("only ", running, " sessions still run"));
+    });
+  };
+
+  std::vector<std::string> ids;
   const double start = Milliseconds([&] {
-    for (std::string& id : ids) id = SpawnIdle(client);
+    while (ids.size() < kMost) {
+      const absl::StatusOr<SessionInfo> spawned = client.Spawn(IdleShell());
+      if (GetErrorReason(spawned.status()) == ErrorReason::kLimitReached) {
+        absl::PrintF("Refused: %s\n\n", spawned.status().message());
+        break;
+      }
+      ids.push_back(Must(spawned).id);
+    }
   });
-  std::vector<SessionInfo> listed;
-  const double restart = Milliseconds([&] {
-    daemon.Restart();
-    const test::ActAs reconnecting(kUser);
-    listed = Must(client.List());
-  });
-  const auto running = std::ranges::count(listed, SessionState::kRunning, &SessionInfo::state);
-  if (running != kMost) test::Abandon(absl::StrCat("only ", running, " sessions still run"));
+  const double reexec = time_until_all_are_listed({"daemon-reexec"}, ids.size());
+  const double restart = time_until_all_are_listed({"restart", "ptyd.service"}, ids.size());
   const double remove = Milliseconds([&] {
     for (const std::string& id : ids) Must(client.Remove(id));
   });
   absl::PrintF(
-      "| Live sessions | Start them, s | Restart the daemon and list them, s | Remove them, s |\n"
-      "|---|---|---|---|\n| %d | %.1f | %.1f | %.1f |\n",
-      running, start / 1000, restart / 1000, remove / 1000);
+      "| Live sessions | Start them, s | `daemon-reexec`, s | Restart ptyd and list them, s | "
+      "Remove them, s |\n|---|---|---|---|---|\n| %d | %.1f | %.1f | %.1f | %.1f |\n",
+      ids.size(), start / 1000, reexec / 1000, restart / 1000, remove / 1000);
 }
 
 void ScaleOutput() {
