@@ -53,7 +53,8 @@ absl::StatusOr<Platform> Platform::Create(Loop& loop, wire::Mode mode, const Sto
                         SystemdBackend::Create(loop, mode));
   platform.fd_store_capacity = systemd->fd_store_capacity();
   if (platform.fd_store_capacity > 0) {
-    platform.fd_store = std::make_unique<SystemdFdStore>(platform.fd_store_capacity, stored);
+    platform.fd_store = std::make_unique<SystemdFdStore>(platform.fd_store_capacity,
+                                                         systemd->fds_per_unit(), stored);
     platform.is_stopping_for_good =
         std::bind_front(&SystemdBackend::CheckForStopJob, systemd.get());
   }

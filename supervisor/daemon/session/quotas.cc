@@ -72,9 +72,10 @@ absl::Status CheckQuotas(const Registry& registry, const Asker& asker, const Quo
   return absl::OkStatus();
 }
 
-void EvictForQuotas(const Registry& registry, const Session& added, const Quotas& quotas) {
+void EvictForQuotas(const Registry& registry, const Session& added, const Quotas& quotas,
+                    size_t most_sessions) {
   Quotas to_keep = quotas;
-  to_keep.per_host = std::max(quotas.per_host, quotas.kept_per_host);
+  to_keep.per_host = std::min(std::max(quotas.per_host, quotas.kept_per_host), most_sessions);
   const stored::Spec& spec = added.spec();
   const Asker asker{spec.uid(), spec.owner(), spec.from_inside() ? spec.sandbox_id() : ""};
   for (const Quota& quota : QuotasFor(asker, to_keep)) {

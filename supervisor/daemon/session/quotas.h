@@ -34,8 +34,10 @@ bool IsEvictable(const Session* session);
 absl::Status CheckQuotas(const Registry& registry, const Asker& asker, const Quotas& quotas,
                          size_t more = 1);
 
-// Evicts until the quotas hold again, after `added` has started.
-void EvictForQuotas(const Registry& registry, const Session& added, const Quotas& quotas);
+// After `added` has started, evicts until the quotas hold again and the host has no more than
+// `most_sessions`.
+void EvictForQuotas(const Registry& registry, const Session& added, const Quotas& quotas,
+                    size_t most_sessions);
 
 // Applies the policy's retention time and count.
 class RetentionTimer : private RegistryObserver {

@@ -62,7 +62,9 @@ absl::Status AddLostSession(const SessionContext& context, Registry& registry,
 
   PTYD_ASSIGN_OR_RETURN(auto file, SessionFile::Create(spec, std::move(status), kKiB));
   file->ring().MarkBreak();
-  PTYD_RETURN_IF_ERROR(context.fd_store.Keep(FileName(name.id, name.uid), file->fd()));
+  if (const absl::Status kept = context.fd_store.Keep(FileName(name.id, name.uid), file->fd());
+      !kept.ok())
+    LogWarning(absl::StrCat("the next daemon will not list ", name.id, ": ", kept.message()));
   const Session& lost =
       registry.Add(std::make_unique<Session>(context, std::move(file), std::nullopt), true);
   const wire::Record end = SessionRecord(wire::Record::END, lost);

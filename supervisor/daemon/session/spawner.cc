@@ -258,7 +258,7 @@ void Spawner::OnChange(Session& session) {
   if (session.status().state() == wire::STATE_STARTING) return;
   const auto started = starting_.extract(&session);
   if (!started.empty() && session.launch_failure().ok())
-    EvictForQuotas(registry_, session, started.mapped());
+    EvictForQuotas(registry_, session, started.mapped(), context_.fd_store.MostSessions());
 }
 
 }  // namespace ptyd

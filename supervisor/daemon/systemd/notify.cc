@@ -18,24 +18,16 @@
 namespace ptyd {
 namespace {
 
-// For the manager's own descriptors, and its copies of them.
-constexpr size_t kSpareManagerFds = 512;
-
-// A session's file counts twice, since the manager also holds that session's launcher socket.
-size_t ManagerFdsFor(const std::string& name) { return ParseFileName(name) ? 2 : 1; }
-
-// The manager duplicates all its descriptors when it reloads. Without room for that, daemon-reload
-// fails silently and daemon-reexec is fatal to it. Its limit can be that low in a container.
-absl::Status CheckManagerCanReload(size_t manager_fds) {
+// It is a million or more, except in some containers.
+size_t ManagerFdLimit() {
   rlimit limit{};
-  if (prlimit(getppid(), RLIMIT_NOFILE, nullptr, &limit) < 0 ||
-      (2 * manager_fds) + kSpareManagerFds <= limit.rlim_cur) {
-    return absl::OkStatus();
-  }
-  return MakeError(wire::Error::LIMIT_REACHED,
-                   absl::StrCat("with one more session systemd could not reload, since its "
-                                "RLIMIT_NOFILE is only ",
-                                limit.rlim_cur, "; raise that, or remove sessions"));
+  return prlimit(getppid(), RLIMIT_NOFILE, nullptr, &limit) == 0 ? limit.rlim_cur : SIZE_MAX;
+}
+
+// How many descriptors the manager can hold for sessions, and still reload.
+size_t RoomForSessions(size_t fd_limit) {
+  constexpr size_t kForItsOwn = 256;
+  return std::max(fd_limit / 2, kForItsOwn) - kForItsOwn;
 }
 
 }  // namespace
@@ -60,9 +52,14 @@ InheritedFds TakeInheritedFds() {
 
 void NotifyManager(const std::string& state) { sd_notify(0, state.c_str()); }
 
-SystemdFdStore::SystemdFdStore(size_t capacity, const StoredFds& stored)
-    : capacity_(std::min(capacity, kMaxStoredFds)) {
+SystemdFdStore::SystemdFdStore(size_t capacity, size_t fds_per_unit, const StoredFds& stored)
+    : capacity_(std::min(capacity, kMaxStoredFds)), fds_per_unit_(fds_per_unit) {
   for (const auto& [name, fd] : stored) Count(name);
+}
+
+// Each session has one file, so its unit's descriptors are counted with that.
+size_t SystemdFdStore::ManagerFdsFor(const std::string& name) const {
+  return ParseFileName(name) ? 1 + fds_per_unit_ : 1;
 }
 
 void SystemdFdStore::Count(const std::string& name) {
@@ -75,7 +72,13 @@ absl::Status SystemdFdStore::Keep(const std::string& name, int fd) {
                      absl::StrCat("systemd's fd store is at its limit of ", capacity_,
                                   " descriptors; a session with pipes takes four"));
   }
-  PTYD_RETURN_IF_ERROR(CheckManagerCanReload(manager_fds_ + ManagerFdsFor(name)));
+  if (const size_t limit = ManagerFdLimit();
+      manager_fds_ + ManagerFdsFor(name) > RoomForSessions(limit)) {
+    return MakeError(wire::Error::LIMIT_REACHED,
+                     absl::StrCat("with one more session systemd could not reload, since its "
+                                  "RLIMIT_NOFILE is only ",
+                                  limit, "; raise that, or remove sessions"));
+  }
   // With polling, systemd would drop a master as soon as its slave is closed.
   const std::string state = absl::StrCat("FDSTORE=1\nFDPOLL=0\nFDNAME=", name);
   const int result = sd_pid_notify_with_fds(0, 0, state.c_str(), &fd, 1);
@@ -88,6 +91,10 @@ void SystemdFdStore::Forget(const std::string& name) {
   if (names_.erase(name) == 0) return;
   manager_fds_ -= ManagerFdsFor(name);
   NotifyManager(absl::StrCat("FDSTOREREMOVE=1\nFDNAME=", name));
+}
+
+size_t SystemdFdStore::MostSessions() const {
+  return RoomForSessions(ManagerFdLimit()) / (2 + fds_per_unit_);
 }
 
 std::function<void()> SystemdFdStore::Barrier() const {

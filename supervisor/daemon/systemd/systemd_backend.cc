@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "base/log.h"
 #include "base/paths.h"
@@ -25,6 +26,12 @@ constexpr char kManagerSignals[] = "type='signal',sender='org.freedesktop.system
 constexpr char kManagerOwnerChanges[] =
     "type='signal',sender='org.freedesktop.DBus',member='NameOwnerChanged',arg0='org.freedesktop."
     "systemd1'";
+
+// The launcher's socket, and from systemd 255 on up to two pidfds.
+size_t FdsPerUnit(const std::string& version) {
+  int major = 0;
+  return absl::SimpleAtoi(version.substr(0, 3), &major) && major < 255 ? 1 : 3;
+}
 
 class ServiceHandle : public Unit {
  public:
@@ -75,6 +82,7 @@ class ManagerBackend : public SystemdBackend {
     PTYD_RETURN_IF_ERROR(bus_->CallAndWait(manager::GetAll(manager::kPath, own_manager)));
     PTYD_ASSIGN_OR_RETURN(CgroupTree cgroups, CgroupTree::Open(own_manager->control_group));
     cgroups_ = std::make_unique<CgroupTree>(std::move(cgroups));
+    fds_per_unit_ = FdsPerUnit(own_manager->version);
 
     // Started by hand, the daemon is in no unit, or in someone else's.
     const auto own_unit = std::make_shared<Properties>();
@@ -86,6 +94,7 @@ class ManagerBackend : public SystemdBackend {
 
   wire::Mode mode() const override { return mode_; }
   size_t fd_store_capacity() const override { return fd_store_capacity_; }
+  size_t fds_per_unit() const override { return fds_per_unit_; }
   Bus& bus() override { return *bus_; }
 
   std::set<std::string> features() const override {
@@ -242,6 +251,7 @@ class ManagerBackend : public SystemdBackend {
   std::unique_ptr<StopJobs> stops_;
   std::unique_ptr<CgroupTree> cgroups_;
   size_t fd_store_capacity_ = 0;
+  size_t fds_per_unit_ = 0;
   StartQueue starts_;
   std::map<std::string, std::shared_ptr<Service>> by_hex_;
   std::map<std::string, std::shared_ptr<Service>> by_path_;

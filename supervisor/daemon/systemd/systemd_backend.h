@@ -26,6 +26,8 @@ class SystemdBackend : public Backend {
 
   // How many descriptors the daemon's own unit can store; 0 if it is not run as a service.
   virtual size_t fd_store_capacity() const = 0;
+  // How many descriptors the manager holds for a session's running unit, besides the stored ones.
+  virtual size_t fds_per_unit() const = 0;
 
   virtual Bus& bus() = 0;
 

@@ -1,11 +1,8 @@
 // Sessions outlive the daemon, and whatever happens to systemd and the bus.
 
-#include <sys/resource.h>
-
 #include <filesystem>
 #include <set>
 
-#include "absl/cleanup/cleanup.h"
 #include "tests/system/survival/managed.h"
 
 namespace ptyd::test {
@@ -199,35 +196,6 @@ TEST_P(Managed, ReloadReexecAndABusRestartChangeNoResult) {
     EXPECT_EQ(Ending(client.AwaitEnd(client.Spawn("true"))), "SUCCESS 1 0");
     EXPECT_TRUE(Eventually([&] { return daemon().SessionUnits().empty(); }));
   }
-}
-
-TEST_P(Managed, SessionsLeaveSystemdTheDescriptorsThatItNeedsToReload) {
-  const pid_t manager =
-      std::stoi(OutputOf({.argv = {"ps", "-o", "ppid=", std::to_string(daemon().pid())}}));
-  rlimit usual{};
-  ASSERT_EQ(prlimit(manager, RLIMIT_NOFILE, nullptr, &usual), 0);
-  const rlimit low{1200, usual.rlim_max};
-  ASSERT_EQ(prlimit(manager, RLIMIT_NOFILE, &low, nullptr), 0);
-  const absl::Cleanup restore = [&] { prlimit(manager, RLIMIT_NOFILE, &usual, nullptr); };
-
-  // Six descriptors for each, and 512 spare.
-  Args ids(114);
-  Driver before = Connect();
-  for (std::string& id : ids) id = before.Spawn("exec cat");
-  daemon().Crash();
-  const Args one_more = {"spawn", "--", "cat"};
-  const Finished refused = Ptyctl(one_more);
-  EXPECT_EQ(refused.status, 125);
-  EXPECT_CONTAINS(refused.err, "systemd could not reload, since its RLIMIT_NOFILE is only 1200");
-  EXPECT_TRUE(Eventually([&] { return StoredFds() == 2 * ids.size(); })) << StoredFds();
-  PtyctlOk({"rm", ids.back()});
-  EXPECT_TRUE(Eventually([&] { return Ptyctl(one_more).status == 0; }));
-
-  daemon().Systemctl({"daemon-reexec"});
-  daemon().Crash();
-  AwaitHealth();
-  Connect().Write(ids.front(), "still here\n");
-  AwaitOutput(ids.front(), "still here");
 }
 
 TEST_P(Managed, TheRetentionTimeRunsOnAfterACrash) {

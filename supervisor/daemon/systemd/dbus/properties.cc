@@ -45,6 +45,7 @@ bool Properties::ReadValue(const std::string& name, sdbus::Message& in) {
   if (name == "Result") return ReadVariant(in, "s", end.result);
   if (name == "FileDescriptorStoreMax") return ReadVariant(in, "u", fd_store_max);
   if (name == "ControlGroup") return ReadVariant(in, "s", control_group);
+  if (name == "Version") return ReadVariant(in, "s", version);
   if (name != "Job") return false;
   sdbus::Struct<uint32_t, sdbus::ObjectPath> job;
   ReadVariant(in, "(uo)", job);

@@ -25,6 +25,7 @@ struct Properties {
   ServiceEnd end;
   // The manager.
   std::string control_group;
+  std::string version;
 
   // Reads an a{sv}, keeping what it does not mention. Throws as sdbus-c++ does.
   void Merge(sdbus::Message& message);
