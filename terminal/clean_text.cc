@@ -120,7 +120,7 @@ void CleanText::Print(const Token& token) {
     if (!cursor.wrap_due && cursor.at.col < cursor_row().TextWidth())
       cursor_row().note.overprinted = true;
     NumberCursorRow();
-    const std::string_view part = ascii.substr(0, emulator_->cols() - cursor.at.col);
+    const std::string_view part = ascii.substr(0, emulator_->ColumnsToNextMargin());
     ascii.remove_prefix(part.size());
     if (token.kind == Token::kText) emulator_->PrintAscii(part);
     if (token.kind == Token::kControl) PrintTab();

@@ -58,6 +58,8 @@ class Emulator {
   void PrintAscii(std::string_view text);
   bool PrintCharacter(char32_t code_point);
   void Print(Glyph glyph, int width);
+  // How many columns lie before the next side margin or the edge, where printing acts differently.
+  int ColumnsToNextMargin() const;
   void MoveTo(Position position);
   int NextTabStop() const;
 

@@ -22,6 +22,10 @@ Area Emulator::Reach() const {
           .right = cursor_.at.col < margins_.right ? margins_.right : cols()};
 }
 
+int Emulator::ColumnsToNextMargin() const {
+  return (cursor_.at.col < margins_.left ? margins_.left : Reach().right) - cursor_.at.col;
+}
+
 void Emulator::MoveTo(Position position) {
   cursor_ = {position};
   just_printed_ = false;

@@ -15,7 +15,7 @@ void Emulator::PrintAscii(std::string_view text) {
   }
   while (!text.empty()) {
     if (cursor_.wrap_due && modes_.Has(kAutoWrap)) Wrap();
-    const std::string_view part = text.substr(0, Reach().right - cursor_.at.col);
+    const std::string_view part = text.substr(0, ColumnsToNextMargin());
     Cell* cell = ClaimCells(static_cast<int>(part.size()));
     for (const char byte : part) *cell++ = {.glyph = static_cast<Glyph>(byte), .pen = pen_};
     text.remove_prefix(part.size());

@@ -91,6 +91,10 @@ TEST(Emulator, HasSideMarginsAndRectangles) {
   EXPECT_EQ(At10x5("a\033[1\"qb\033[0\"qc\033[?2J"), " b");
 }
 
+TEST(Emulator, TextThatRunsIntoTheSideMarginsIsInsertedFromThere) {
+  EXPECT_EQ(At10x5("abc\033[4h\033[?69h\033[2;8sXYZ"), "XYZbc");
+}
+
 TEST(Emulator, HasTabStops) {
   EXPECT_EQ(At10x5("a\tb\tc"), "a       bc");
   EXPECT_EQ(At10x5("\033[3g\033[4G\033H\ra\tb\033[9G\033[Z\033[Zc"), "c  b");
