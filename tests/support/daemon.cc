@@ -2,7 +2,6 @@
 
 #include <array>
 #include <csignal>
-#include <filesystem>
 #include <ostream>
 
 #include "absl/strings/str_cat.h"
@@ -10,6 +9,7 @@
 #include "base/paths.h"
 #include "base/socket.h"
 #include "tests/support/connection.h"
+#include "tests/support/descriptors.h"
 #include "tests/support/users.h"
 
 namespace ptyd::test {
@@ -61,10 +61,7 @@ pid_t Daemon::pid() const {
   return std::stoi(Property("ptyd.service", "MainPID"));
 }
 
-size_t Daemon::CountFds() const {
-  const std::filesystem::directory_iterator fds(absl::StrCat("/proc/", pid(), "/fd"));
-  return static_cast<size_t>(std::distance(begin(fds), end(fds)));
-}
+size_t Daemon::CountFds() const { return test::CountFds(pid()); }
 
 void Daemon::Start() {
   if (mode_ == Mode::kUser) {

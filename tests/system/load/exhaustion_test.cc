@@ -4,8 +4,10 @@
 
 #include <cerrno>
 #include <list>
+#include <memory>
 
 #include "proto/limits.h"
+#include "tests/support/descriptors.h"
 #include "tests/system/load/load_test.h"
 
 namespace ptyd::test {
@@ -17,19 +19,14 @@ class Exhaustion : public LoadTest {
     // Elsewhere, these would be the limits of somebody's machine.
     ASSERT_EQ(Contents("/run/systemd/container"), "testbed\n");
     LoadTest::SetUp();
-    ASSERT_EQ(prlimit(pid_, RLIMIT_NOFILE, nullptr, &usual_fds_), 0);
+    fd_limit_ = std::make_unique<FdLimit>(pid_);
   }
 
   void TearDown() override {
-    if (usual_fds_.rlim_cur == 0) return;
-    LimitFds(usual_fds_.rlim_cur);
+    if (!fd_limit_) return;
+    fd_limit_.reset();
     LimitPtys(1 << 20);
     LoadTest::TearDown();
-  }
-
-  void LimitFds(rlim_t count) const {
-    const rlimit limit = {count, usual_fds_.rlim_max};
-    ASSERT_EQ(prlimit(pid_, RLIMIT_NOFILE, &limit, nullptr), 0);
   }
 
   // The guest has a devpts of its own. The other options are those of tests/guest/init.
@@ -43,7 +40,7 @@ class Exhaustion : public LoadTest {
     EXPECT_EQ(reply.error().system_error(), EMFILE);
   }
 
-  rlimit usual_fds_{};
+  std::unique_ptr<FdLimit> fd_limit_;
 };
 
 TEST_F(Exhaustion, OfPtys) {
@@ -70,7 +67,7 @@ TEST_F(Exhaustion, OfFdsAtEachStepOfASpawn) {
     SCOPED_TRACE(spare);
     ASSERT_LT(spare, 100);
     ASSERT_TRUE(alice.List().empty());
-    LimitFds(in_use + spare);
+    fd_limit_->Set(in_use + spare);
     reply = alice.Ask(SpawnRequest({"true"}));
     if (reply.has_error()) ExpectOutOfFds(reply);
   }
@@ -83,7 +80,7 @@ TEST_F(Exhaustion, OfFdsByConnectionsLeavesSessionsWorking) {
   Driver bob(daemon(), "bob");
   const std::string id = bob.Spawn("exec cat");
   const size_t in_use = daemon().CountFds();
-  LimitFds(in_use + 60);
+  fd_limit_->Set(in_use + 60);
   std::list<Connection> alices;
   wire::Request hello;
   hello.mutable_hello()->set_version(kProtocolVersion);
