@@ -1,5 +1,6 @@
 add_library(ptyd_client STATIC
-  client.cc convert.cc monitoring.cc names.cc stream.cc trial.cc viewer.cc waiting.cc
+  client.cc convert.cc field_checks.cc monitoring.cc names.cc stream.cc trial.cc viewer.cc
+  waiting.cc
   connection/bridge.cc connection/link.cc connection/local.cc connection/poller.cc
   connection/round_trip.cc connection/ssh.cc connection/transport.cc
   input/input_queue.cc input/typing.cc
